@@ -1,0 +1,108 @@
+"""What the benchmarks share: running a compiled model in this process, and timing."""
+
+import ctypes
+import os
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+BUILD = Path(os.environ["XLAKIT_BUILD"])
+CACHE = Path(os.environ["XLAKIT_CACHE"]) / "bench"
+Array = NDArray[Any]
+
+# In the order of XlakitType.
+TYPES = [np.dtype(code) for code in ("?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8")]
+TYPES += [np.dtype(code) for code in ("f2", "f4", "f8")]
+
+
+class Tensor(ctypes.Structure):
+    _fields_ = (
+        ("data", ctypes.c_void_p),
+        ("dims", ctypes.POINTER(ctypes.c_int64)),
+        ("rank", ctypes.c_int32),
+        ("type", ctypes.c_int32),
+    )
+
+
+class Program:
+    """A compiled model with its inputs bound. Calling it runs it once."""
+
+    def __init__(self, path: Path, inputs: Sequence[Array], outputs: int, threads: int) -> None:
+        self.runtime = ctypes.CDLL(str(BUILD / "lib/libxlakit_runtime.so"))
+        self.runtime.xlakitErrorMessage.restype = ctypes.c_char_p
+        model, self.instance = ctypes.c_void_p(), ctypes.c_void_p()
+        self.check(self.runtime.xlakitModelLoad(bytes(path), ctypes.byref(model)))
+        self.check(self.runtime.xlakitInstanceCreate(model, threads, ctypes.byref(self.instance)))
+        self.arrays = [np.array(array, order="C") for array in inputs]
+        self.inputs, self.outputs = (Tensor * len(inputs))(), (Tensor * outputs)()
+        for i, array in enumerate(self.arrays):
+            dims = (ctypes.c_int64 * array.ndim)(*array.shape)
+            self.inputs[i] = Tensor(array.ctypes.data, dims, array.ndim, TYPES.index(array.dtype))
+
+    def check(self, status: int) -> None:
+        if status != 0:
+            raise RuntimeError(self.runtime.xlakitErrorMessage().decode())
+
+    def __call__(self) -> None:
+        self.check(
+            self.runtime.xlakitInstanceRun(
+                self.instance, 0, self.inputs, len(self.inputs), self.outputs, len(self.outputs)
+            )
+        )
+
+    def get_output(self, index: int) -> Array:
+        tensor = self.outputs[index]
+        shape, dtype = tensor.dims[: tensor.rank], TYPES[tensor.type]
+        data = ctypes.string_at(tensor.data, int(np.prod(shape)) * dtype.itemsize)
+        return np.frombuffer(data, dtype).reshape(shape)
+
+
+def compile_model(model: Path, output: Path, *flags: str) -> float:
+    """Returns the seconds that the whole process took."""
+    start = time.perf_counter()
+    subprocess.run([BUILD / "bin/xlakit", "compile", model, "-o", output, *flags], check=True)
+    return time.perf_counter() - start
+
+
+def require_agreement(ours: Array, theirs: Array) -> float:
+    """Returns the largest error, as a share of the largest value."""
+    if ours.shape != theirs.shape or np.ptp(theirs) == 0:
+        raise SystemExit("the outputs differ in shape, or are constant and prove nothing")
+    error = float(np.abs(ours - theirs).max() / np.abs(theirs).max())
+    if not error <= 2e-4:
+        raise SystemExit(f"the outputs disagree by {error:.1e} of the largest value")
+    return error
+
+
+def time_interleaved(runners: Sequence[Callable[[], object]], rounds: int) -> list[list[float]]:
+    """Returns, for each runner, its median milliseconds in each round."""
+    medians: list[list[float]] = [[] for _ in runners]
+    for round_number in range(rounds):
+        for i in range(len(runners))[:: 1 if round_number % 2 else -1]:
+            # The last runner's threads spin for a while, and would hold a core.
+            time.sleep(0.1)
+            times: list[float] = []
+            while len(times) < 8 or sum(times) < 100:
+                start = time.perf_counter()
+                runners[i]()
+                times.append(1e3 * (time.perf_counter() - start))
+            medians[i].append(statistics.median(times[len(times) // 4 :]))
+    return medians
+
+
+def describe(values: Sequence[float], digits: int = 2) -> str:
+    """The median, and the middle half of the values."""
+    low, middle, high = statistics.quantiles(values, n=4)
+    return f"{middle:.{digits}f} ({low:.{digits}f}-{high:.{digits}f})"
+
+
+def describe_machine() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    name = next((line.partition(": ")[2] for line in lines if line.startswith("model name")), "?")
+    return f"{name}, {len(os.sched_getaffinity(0))} CPUs"

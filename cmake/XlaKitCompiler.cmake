@@ -1,0 +1,89 @@
+# Finds MLIR, and defines the functions that declare the compiler's targets.
+
+find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+if(NOT LLVM_VERSION_MAJOR EQUAL 22)
+  message(FATAL_ERROR "xlakit needs MLIR 22, but ${MLIR_DIR} is ${LLVM_PACKAGE_VERSION}")
+endif()
+find_package(LLD REQUIRED CONFIG HINTS ${LLVM_LIBRARY_DIR}/cmake/lld)
+find_package(FlatBuffers REQUIRED NAMES FlatBuffers Flatbuffers flatbuffers)
+
+add_library(XlaKitMLIR INTERFACE)
+target_include_directories(XlaKitMLIR SYSTEM INTERFACE
+  ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(XlaKitMLIR INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(XlaKitMLIR INTERFACE MLIR LLVM)
+
+# Everything that TableGen, flatc and protoc write.
+add_custom_target(xlakit-generated)
+
+function(xlakit_configure_target target)
+  target_link_libraries(${target} PUBLIC XlaKitMLIR)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+  # Executables too: they must match the precompiled header.
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  target_compile_options(${target} PRIVATE -fPIC -fvisibility-inlines-hidden
+    "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+endfunction()
+
+set(upstream_headers ${PROJECT_SOURCE_DIR}/cmake/precompiled-headers.txt)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${upstream_headers})
+file(STRINGS ${upstream_headers} upstream_headers)
+file(CONFIGURE OUTPUT pch.cpp CONTENT "")
+add_library(XlaKitPCH OBJECT ${PROJECT_BINARY_DIR}/pch.cpp)
+xlakit_configure_target(XlaKitPCH)
+target_precompile_headers(XlaKitPCH PRIVATE ${upstream_headers})
+file(TIMESTAMP ${LLVM_LIBRARY_DIR}/libMLIR.so mlir_date UTC)
+file(CONFIGURE OUTPUT CMakeFiles/XlaKitPCH.dir/cmake_pch.hxx.pch.sum
+  CONTENT "${LLVM_PACKAGE_VERSION} ${mlir_date} ${upstream_headers}")
+
+function(xlakit_finish_target target)
+  cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
+  target_sources(${target} PRIVATE ${ARG_UNPARSED_ARGUMENTS})
+  xlakit_configure_target(${target})
+  target_precompile_headers(${target} REUSE_FROM XlaKitPCH)
+  target_link_libraries(${target} PUBLIC ${ARG_LINK})
+  add_dependencies(${target} xlakit-generated)
+endfunction()
+
+# xlakit_add_library(<name> <source>... [LINK <library>...])
+function(xlakit_add_library name)
+  add_library(${name} STATIC)
+  xlakit_finish_target(${name} ${ARGN})
+endfunction()
+
+# xlakit_add_tool(<name> <source>... [LINK <library>...])
+function(xlakit_add_tool name)
+  add_executable(${name})
+  xlakit_finish_target(${name} ${ARGN})
+endfunction()
+
+# Adds `output` to xlakit-generated.
+function(xlakit_track_generated output)
+  file(RELATIVE_PATH name ${PROJECT_BINARY_DIR} ${output})
+  string(MAKE_C_IDENTIFIER ${name} name)
+  add_custom_target(${name} DEPENDS ${output})
+  add_dependencies(xlakit-generated ${name})
+endfunction()
+
+# xlakit_tablegen(<path/File.td> <suffix> <flag>...) writes
+# generated/<path/File><suffix>, where path is relative to include/ or lib/.
+function(xlakit_tablegen source suffix)
+  file(RELATIVE_PATH stem ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+  string(REGEX REPLACE "^[a-z]+/(.*)\\.td$" "\\1" stem ${stem})
+  set(output ${PROJECT_BINARY_DIR}/generated/${stem}${suffix})
+  list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/mlir-tblgen ${ARGN} ${includes}
+            -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/lib
+            ${CMAKE_CURRENT_SOURCE_DIR}/${source}
+            --write-if-changed -o ${output} -d ${output}.d
+    DEPENDS ${source} DEPFILE ${output}.d COMMENT "Generating ${stem}${suffix}")
+  xlakit_track_generated(${output})
+endfunction()
+
+# xlakit_tablegen_pair(<File.td> <infix> <kind> <flag>...) writes both the
+# declarations and the definitions of -gen-<kind>.
+function(xlakit_tablegen_pair source infix kind)
+  xlakit_tablegen(${source} ${infix}.h.inc -gen-${kind}-decls ${ARGN})
+  xlakit_tablegen(${source} ${infix}.cpp.inc -gen-${kind}-defs ${ARGN})
+endfunction()

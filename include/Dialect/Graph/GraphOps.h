@@ -1,0 +1,72 @@
+//===- GraphOps.h - The graph dialect ---------------------------*- C++ -*-===//
+
+#ifndef XLAKIT_DIALECT_GRAPH_GRAPHOPS_H
+#define XLAKIT_DIALECT_GRAPH_GRAPHOPS_H
+
+#include "Dialect/Graph/ShapeContext.h"
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/Dialect/Quant/IR/Quant.h"
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/OpDefinition.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/IR/PatternMatch.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#include "Dialect/Graph/GraphBaseDialect.h.inc"
+#include "Dialect/Graph/GraphBaseEnums.h.inc"
+
+namespace mlir::xlakit::graph {
+
+inline RankedTensorType getTensorType(Value tensor) {
+  return cast<RankedTensorType>(tensor.getType());
+}
+inline int64_t getRank(Value tensor) { return getTensorType(tensor).getRank(); }
+inline bool isQuantized(Value tensor) {
+  return isa<quant::QuantizedType>(getElementTypeOrSelf(tensor));
+}
+
+namespace trait {
+template <typename ConcreteType>
+class Broadcasting : public OpTrait::TraitBase<ConcreteType, Broadcasting> {};
+} // namespace trait
+
+namespace detail {
+LogicalResult verifyShape(Operation *op);
+bool haveSameElementKind(ArrayRef<Value> tensors);
+} // namespace detail
+
+} // namespace mlir::xlakit::graph
+
+#include "Dialect/Graph/GraphInterfaces.h.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "Dialect/Graph/GraphBaseTypes.h.inc"
+
+#define GET_OP_CLASSES
+#include "Dialect/Graph/StructureOps.h.inc"
+#define GET_OP_CLASSES
+#include "Dialect/Graph/ElementwiseOps.h.inc"
+#define GET_OP_CLASSES
+#include "Dialect/Graph/NetworkOps.h.inc"
+#define GET_OP_CLASSES
+#include "Dialect/Graph/ReductionOps.h.inc"
+#define GET_OP_CLASSES
+#include "Dialect/Graph/LayoutOps.h.inc"
+#define GET_OP_CLASSES
+#include "Dialect/Graph/IndexingOps.h.inc"
+
+namespace mlir::xlakit::graph {
+
+/// Runs the shape function of `op`, and holds the result to the limits.
+Shape inferCheckedShape(ShapeFunction op, ShapeContext &context);
+
+/// Returns the multiply-adds of a convolution or matrix product, and 0 for any
+/// other op.
+Dim countMultiplyAdds(Operation *op, ShapeContext &context);
+
+} // namespace mlir::xlakit::graph
+
+#endif // XLAKIT_DIALECT_GRAPH_GRAPHOPS_H

@@ -1,0 +1,130 @@
+//===- NetworkOps.td - Layers of neural networks -----------*- tablegen -*-===//
+
+#ifndef XLAKIT_DIALECT_GRAPH_NETWORKOPS_TD
+#define XLAKIT_DIALECT_GRAPH_NETWORKOPS_TD
+
+include "Dialect/Graph/GraphInterfaces.td"
+
+// Weights may be quantized when the activations are not.
+class Graph_WeightedOp<string mnemonic>
+    : Graph_TensorOp<mnemonic, [Graph_SameElementKind<["input", "result"]>]> {
+  let hasVerifier = 1;
+}
+
+class Graph_ConvOp<string mnemonic> : Graph_WeightedOp<mnemonic> {
+  let arguments = (ins Graph_NumberTensor:$input, Graph_NumberTensor:$filter,
+                       Optional<Graph_NumberTensor>:$bias, Graph_Padding:$padding,
+                       Graph_Steps:$strides, Graph_Steps:$dilations);
+  let results = (outs Graph_NumberTensor:$result);
+  let assemblyFormat = [{
+    $input `,` $filter (`,` $bias^)? $padding (`strides` $strides^)?
+    (`dilations` $dilations^)?
+  }] # signature;
+  let extraClassDeclaration = [{ Window getWindow(ShapeContext &context); }];
+}
+
+def Graph_Conv2DOp : Graph_ConvOp<"conv2d"> {
+  let summary = "Convolution with an OHWI filter";
+  let description = [{
+    When the filter has fewer input channels than the input, both channel
+    dimensions are split into groups.
+
+    ```mlir
+    %0 = graph.conv2d %x, %w, %b same strides [2, 2]
+        : (tensor<1x8x8x3xf32>, tensor<16x3x3x3xf32>, tensor<16xf32>)
+        -> tensor<1x4x4x16xf32>
+    ```
+  }];
+}
+
+def Graph_DepthwiseConv2DOp : Graph_ConvOp<"depthwise_conv2d"> {
+  let summary = "Convolution of each channel on its own, with a 1HWO filter";
+  let description = [{
+    With `M` times as many output as input channels, output channel `o` reads
+    input channel `o / M`.
+  }];
+}
+
+def Graph_TransposeConv2DOp : Graph_WeightedOp<"transpose_conv2d"> {
+  let summary = "The gradient of a convolution, with an OHWI filter";
+  let description = [{
+    `shape` is the result's. The attributes describe the convolution that would
+    take the result's size to the input's.
+  }];
+  let arguments = (ins Graph_NumberTensor:$input, Graph_NumberTensor:$filter,
+                       Graph_IndexVector:$shape, Optional<Graph_NumberTensor>:$bias,
+                       Graph_Padding:$padding, Graph_Steps:$strides,
+                       Graph_Steps:$dilations);
+  let results = (outs Graph_NumberTensor:$result);
+  let assemblyFormat = [{
+    $input `,` $filter `,` $shape (`,` $bias^)? $padding (`strides` $strides^)?
+    (`dilations` $dilations^)?
+  }] # signature;
+  let extraClassDeclaration = [{ Window getWindow(ShapeContext &context); }];
+}
+
+def Graph_DenseOp : Graph_WeightedOp<"dense"> {
+  let summary = "Multiplies the last dimension by an [outputs, inputs] matrix";
+  let arguments = (ins Graph_NumberTensor:$input,
+                       Graph_NumberTensor:$filter,
+                       Optional<Graph_NumberTensor>:$bias);
+  let results = (outs Graph_NumberTensor:$result);
+  let assemblyFormat = "$input `,` $filter (`,` $bias^)?" # signature;
+}
+
+def Graph_MatMulOp : Graph_TensorOp<"matmul",
+    [Graph_SameElementKind<["lhs", "rhs", "result"]>]> {
+  let summary = "Multiplies the last two dimensions, and broadcasts the others";
+  let arguments = (ins Graph_NumberTensor:$lhs, Graph_NumberTensor:$rhs,
+                       UnitAttr:$transposeLhs, UnitAttr:$transposeRhs);
+  let results = (outs Graph_NumberTensor:$result);
+  let assemblyFormat = [{
+    $lhs (`transposed` $transposeLhs^)? `,` $rhs (`transposed` $transposeRhs^)?
+  }] # signature;
+}
+
+class Graph_PoolOp<string mnemonic, string text>
+    : Graph_TensorOp<mnemonic, [Graph_SameElementKind<["input", "result"]>]> {
+  let summary = text;
+  let arguments = (ins Graph_NumberTensor:$input, Graph_HeightWidth:$size,
+                       Graph_Padding:$padding, Graph_Steps:$strides);
+  let results = (outs Graph_NumberTensor:$result);
+  let assemblyFormat = "$input $size $padding (`strides` $strides^)?" # signature;
+  let extraClassDeclaration = [{ Window getWindow(ShapeContext &context); }];
+}
+
+def Graph_MaxPoolOp : Graph_PoolOp<"max_pool", "The maximum of each window">;
+def Graph_AvgPoolOp : Graph_PoolOp<"avg_pool",
+    "The mean of each window, not counting the padding">;
+
+class Graph_SoftmaxBase<string mnemonic, string text>
+    : Graph_TensorOp<mnemonic, [Graph_SameElementKind<["input", "result"]>]> {
+  let summary = text;
+  let arguments = (ins Graph_RealTensor:$input,
+                       DefaultValuedAttr<F32Attr, "1.0f">:$beta);
+  let results = (outs Graph_RealTensor:$result);
+  let assemblyFormat = [{
+    $input (`beta` $beta^)? attr-dict `:`
+    custom<Signature>(type($result), type($input))
+  }];
+}
+
+def Graph_SoftmaxOp : Graph_SoftmaxBase<"softmax",
+    "`exp(beta * x)`, scaled to sum to 1 over the last dimension">;
+def Graph_LogSoftmaxOp : Graph_SoftmaxBase<"log_softmax",
+    "The logarithm of `graph.softmax`">;
+
+def Graph_ResizeOp : Graph_TensorOp<"resize",
+    [AllElementTypesMatch<["input", "result"]>]> {
+  let summary = "Resamples an image to the height and width in `size`";
+  let arguments = (ins Graph_ResizeMethod:$method, Graph_NumberTensor:$input,
+                       Graph_IndexVector:$size, UnitAttr:$alignCorners,
+                       UnitAttr:$halfPixelCenters);
+  let results = (outs Graph_NumberTensor:$result);
+  let assemblyFormat = [{
+    $method $input `,` $size (`align_corners` $alignCorners^)?
+    (`half_pixel_centers` $halfPixelCenters^)?
+  }] # signature;
+}
+
+#endif // XLAKIT_DIALECT_GRAPH_NETWORKOPS_TD

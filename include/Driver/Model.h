@@ -1,0 +1,62 @@
+//===- Model.h - Loads, describes and compiles models -----------*- C++ -*-===//
+//
+// What the command line calls. Nothing here prints or exits: an error's message
+// is the text to show, of at most ten lines.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef XLAKIT_DRIVER_MODEL_H
+#define XLAKIT_DRIVER_MODEL_H
+
+#include "Dialect/Graph/Signature.h"
+#include "Target/CPU/CPUTarget.h"
+#include "Target/ImportOptions.h"
+
+#include "absl/status/statusor.h"
+
+#include <map>
+
+namespace mlir::xlakit {
+
+struct ModelSummary {
+  std::vector<graph::Signature> signatures;
+  /// By the op's name in the graph dialect, without constants.
+  std::map<std::string, int64_t> opCounts;
+  /// In one pass over each op. Absent if that depends on dynamic sizes.
+  std::optional<int64_t> multiplyAdds;
+  int64_t weightBytes = 0;
+};
+
+/// A model in the graph dialect.
+class Model {
+public:
+  /// Takes each warning or note, as the text to show.
+  using Listener = std::function<void(const std::string &)>;
+
+  /// Reads the model at `path`, whose format is recognised by its content.
+  static absl::StatusOr<Model> load(const std::string &path,
+                                    const ImportOptions &options = {},
+                                    const Listener &listener = nullptr);
+
+  ModelSummary summarize() const;
+
+  /// Writes a `model.so`. On failure, an earlier file at `path` stays as it
+  /// was.
+  absl::Status compile(const std::string &path,
+                       const CPUTargetOptions &options = {}) const;
+
+private:
+  Model() = default;
+
+  std::shared_ptr<MLIRContext> context;
+  /// Its deleter keeps the context alive.
+  std::shared_ptr<Operation> module;
+  std::vector<graph::Signature> signatures;
+};
+
+/// Returns true if the file at `path` is machine code, rather than a model.
+bool isCompiledModel(const std::string &path);
+
+} // namespace mlir::xlakit
+
+#endif // XLAKIT_DRIVER_MODEL_H

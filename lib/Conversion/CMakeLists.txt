@@ -1,0 +1,5 @@
+xlakit_tablegen(InternalPasses.td .h.inc -gen-pass-decls -name InternalConversion)
+
+add_subdirectory(ExecToLLVM)
+add_subdirectory(GraphToCPU)
+add_subdirectory(GraphToLinalg)

@@ -1,0 +1,169 @@
+//===- ABIBuilder.cpp - Builds code against the runtime's ABI -------------===//
+
+#include "Conversion/ExecToLLVM/ABIBuilder.h"
+
+#include "Dialect/Graph/Signature.h"
+#include "ModuleABI.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+
+ABIBuilder::ABIBuilder(ModuleOp module)
+    : ImplicitLocOpBuilder(module.getLoc(), module.getContext()),
+      module(module), converter(module.getContext()) {}
+
+Value ABIBuilder::integer(int64_t value) {
+  return LLVM::ConstantOp::create(*this, getI64Type(), value);
+}
+
+Value ABIBuilder::offset(Value pointer, int64_t bytes) {
+  if (bytes == 0)
+    return pointer;
+  return LLVM::GEPOp::create(*this, getPointerType(), getI8Type(), pointer,
+                             ValueRange{integer(bytes)});
+}
+
+Value ABIBuilder::load(Type type, Value pointer, int64_t bytes) {
+  return LLVM::LoadOp::create(*this, type, offset(pointer, bytes));
+}
+
+void ABIBuilder::store(Value value, Value pointer, int64_t bytes) {
+  LLVM::StoreOp::create(*this, value, offset(pointer, bytes));
+}
+
+Value ABIBuilder::fromLLVM(Value value, Type type) {
+  if (value.getType() == type)
+    return value;
+  return UnrealizedConversionCastOp::create(*this, type, value).getResult(0);
+}
+
+Value ABIBuilder::toLLVM(Value value) {
+  return fromLLVM(value, convertType(value.getType()));
+}
+
+//===----------------------------------------------------------------------===//
+// Buffers
+//===----------------------------------------------------------------------===//
+
+/// Returns the offset, the sizes and the strides of `type`.
+static SmallVector<int64_t> getLayout(MemRefType type) {
+  auto [strides, offset] = type.getStridesAndOffset();
+  SmallVector<int64_t> layout = {offset};
+  llvm::append_range(layout, type.getShape());
+  llvm::append_range(layout, strides);
+  return layout;
+}
+
+static Value packBuffer(ABIBuilder &b, MemRefType type, Value data,
+                        ValueRange layout) {
+  Location loc = b.getLoc();
+  auto descriptor = MemRefDescriptor::poison(b, loc, b.convertType(type));
+  descriptor.setAllocatedPtr(b, loc, data);
+  descriptor.setAlignedPtr(b, loc, data);
+  descriptor.setOffset(b, loc, layout[0]);
+  for (int64_t dim = 0; dim < type.getRank(); ++dim) {
+    descriptor.setSize(b, loc, dim, layout[1 + dim]);
+    descriptor.setStride(b, loc, dim, layout[1 + type.getRank() + dim]);
+  }
+  return b.fromLLVM(descriptor, type);
+}
+
+Value ABIBuilder::makeBuffer(MemRefType type, Value data,
+                             ValueRange dynamicSizes) {
+  int64_t rank = type.getRank();
+  SmallVector<Value> layout(1 + 2 * rank, integer(0));
+  Value stride = integer(1);
+  for (int64_t dim = rank - 1; dim >= 0; --dim) {
+    Value size = type.isDynamicDim(dim)
+                     ? dynamicSizes[type.getDynamicDimIndex(dim)]
+                     : integer(type.getDimSize(dim));
+    layout[1 + dim] = size;
+    layout[1 + rank + dim] = stride;
+    stride = LLVM::MulOp::create(*this, stride, size);
+  }
+  return packBuffer(*this, type, data, layout);
+}
+
+SmallVector<Value> ABIBuilder::splitArgument(Value argument) {
+  auto type = dyn_cast<MemRefType>(argument.getType());
+  if (!type)
+    return {toLLVM(argument)};
+  MemRefDescriptor descriptor(toLLVM(argument));
+  SmallVector<Value> words = {descriptor.alignedPtr(*this, getLoc())};
+  size_t rank = type.getRank();
+  for (auto [i, field] : llvm::enumerate(getLayout(type)))
+    if (ShapedType::isDynamic(field))
+      words.push_back(i == 0 ? descriptor.offset(*this, getLoc())
+                      : i <= rank
+                          ? descriptor.size(*this, getLoc(), i - 1)
+                          : descriptor.stride(*this, getLoc(), i - 1 - rank));
+  return words;
+}
+
+Value ABIBuilder::joinArgument(Type type, function_ref<Value(Type)> nextWord) {
+  auto buffer = dyn_cast<MemRefType>(type);
+  if (!buffer)
+    return fromLLVM(nextWord(convertType(type)), type);
+  Value data = nextWord(getPointerType());
+  SmallVector<Value> layout;
+  for (int64_t field : getLayout(buffer))
+    layout.push_back(ShapedType::isDynamic(field) ? nextWord(getI64Type())
+                                                  : integer(field));
+  return packBuffer(*this, buffer, data, layout);
+}
+
+//===----------------------------------------------------------------------===//
+// Constant data
+//===----------------------------------------------------------------------===//
+
+LLVM::GlobalOp ABIBuilder::addGlobal(Type type, Attribute value,
+                                     int64_t alignment) {
+  InsertionGuard guard(*this);
+  setInsertionPointToEnd(module.getBody());
+  return LLVM::GlobalOp::create(
+      *this, type, /*isConstant=*/true, LLVM::Linkage::Private,
+      "exec.data" + std::to_string(globalCount++), value, alignment);
+}
+
+LLVM::GlobalOp ABIBuilder::getString(StringRef text) {
+  LLVM::GlobalOp &global = strings[text];
+  if (!global)
+    global = addGlobal(LLVM::LLVMArrayType::get(getI8Type(), text.size() + 1),
+                       getStringAttr(text.str() + '\0'), 1);
+  return global;
+}
+
+Value ABIBuilder::getSite(StringRef text) {
+  LLVM::GlobalOp fields[] = {
+      getString(llvm::join(graph::getNodeNames(getLoc()), " + ")),
+      getString(text)};
+  LLVM::GlobalOp &site = sites[{fields[0], fields[1]}];
+  if (!site) {
+    auto type = LLVM::LLVMArrayType::get(getPointerType(), std::size(fields));
+    site = addGlobal(type, nullptr, alignof(xlart::abi::Site));
+    InsertionGuard guard(*this);
+    createBlock(&site.getInitializerRegion());
+    Value value = LLVM::PoisonOp::create(*this, type);
+    for (auto [i, field] : llvm::enumerate(fields))
+      value = LLVM::InsertValueOp::create(
+          *this, value, LLVM::AddressOfOp::create(*this, field),
+          ArrayRef<int64_t>(i));
+    LLVM::ReturnOp::create(*this, value);
+  }
+  return LLVM::AddressOfOp::create(*this, site);
+}
+
+Value ABIBuilder::getWeights(DenseResourceElementsAttr weights) {
+  LLVM::GlobalOp &global = blobs[weights.getRawHandle().getResource()];
+  if (!global) {
+    // LLVM writes an array of bytes at once, but any other one element by
+    // element.
+    int64_t bytes = std::ssize(weights.getData());
+    global = addGlobal(
+        LLVM::LLVMArrayType::get(getI8Type(), bytes),
+        DenseResourceElementsAttr::get(
+            RankedTensorType::get(bytes, getI8Type()), weights.getRawHandle()),
+        xlart::abi::kAlignment);
+  }
+  return LLVM::AddressOfOp::create(*this, global);
+}

@@ -1,0 +1,5 @@
+xlakit_add_library(XlaKitGraphToCPU
+  GraphToCPU.cpp
+  Tiles.cpp
+  LINK XlaKitCPUDialect XlaKitGraphToLinalg
+)

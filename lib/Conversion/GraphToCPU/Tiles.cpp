@@ -1,0 +1,75 @@
+//===- Tiles.cpp - Chooses register tiles ---------------------------------===//
+
+#include "Conversion/GraphToCPU/Tiles.h"
+
+#include "llvm/Support/MathExtras.h"
+
+#include <algorithm>
+#include <cmath>
+
+using namespace mlir::xlakit;
+
+static int64_t ceilDiv(int64_t a, int64_t b) {
+  return llvm::divideCeilSigned(a, b);
+}
+
+/// Returns the size of the fewest even pieces of `total` that `limit` allows.
+static int64_t balance(int64_t total, int64_t limit) {
+  return ceilDiv(total, ceilDiv(total, limit));
+}
+
+/// Estimates the cycles of one step of a tile, on a core that starts two
+/// multiply-adds and two loads a cycle, and takes four for a multiply-add.
+static double estimateStep(int64_t rows, int64_t vectors) {
+  if (rows == 0 || vectors == 0)
+    return 0;
+  int64_t halfCycles = std::max<int64_t>({rows * vectors, rows + vectors, 8});
+  // Loads don't overlap perfectly, and the weights' come from farther away.
+  return 0.5 * static_cast<double>(halfCycles) +
+         0.03 * static_cast<double>(rows + 3 * vectors);
+}
+
+GemmTile mlir::xlakit::chooseGemmTile(const Machine &machine,
+                                      std::optional<int64_t> rows,
+                                      int64_t columns, int64_t depth) {
+  // Each row may need a general register for its address.
+  constexpr int64_t kMaxRows = 8, kMaxVectors = 8, kTypicalRows = 48;
+  int64_t rowCount = rows.value_or(kTypicalRows);
+  int64_t vectorCount = ceilDiv(columns, machine.lanes);
+  GemmTile best{};
+  double bestCost = HUGE_VAL;
+  for (int64_t vectors = 1; vectors <= std::min(kMaxVectors, vectorCount);
+       ++vectors) {
+    // Besides the sums: one register for each column, and one for the input.
+    int64_t fit = std::clamp<int64_t>(
+        (machine.registers - vectors - 1) / vectors, 1, kMaxRows);
+    int64_t tiles = ceilDiv(rowCount, fit), blocks = vectorCount / vectors;
+    auto estimateTiles = [&](int64_t count, int64_t tileRows) {
+      return static_cast<double>(count) *
+             (static_cast<double>(blocks) * estimateStep(tileRows, vectors) +
+              estimateStep(tileRows, vectorCount % vectors));
+    };
+    double cost = estimateTiles(rowCount % tiles, rowCount / tiles + 1) +
+                  estimateTiles(tiles - rowCount % tiles, rowCount / tiles);
+    if (cost < bestCost) {
+      bestCost = cost;
+      best = {rows ? balance(rowCount, fit) : fit, vectors, 0};
+    }
+  }
+  // The other half of the cache is for the rows that pass through. A single
+  // tile of rows reuses no weights, and its blocks are all that threads can
+  // share.
+  int64_t fit =
+      machine.cacheElements / 2 / (best.vectors * machine.lanes * depth);
+  best.group = rowCount <= best.rows
+                   ? 1
+                   : balance(ceilDiv(vectorCount, best.vectors),
+                             std::max<int64_t>(fit, 1));
+  return best;
+}
+
+int64_t mlir::xlakit::chooseDepthwiseColumns(const Machine &machine,
+                                             int64_t width) {
+  // Eight sums hide the latency; the other registers hold a row of taps.
+  return balance(width, std::min<int64_t>(8, machine.registers / 2));
+}

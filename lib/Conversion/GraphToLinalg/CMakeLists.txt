@@ -1,0 +1,12 @@
+xlakit_add_library(XlaKitGraphToLinalg
+  Arithmetic.cpp
+  Elementwise.cpp
+  GraphToLinalg.cpp
+  Indexing.cpp
+  Layout.cpp
+  Lowering.cpp
+  Network.cpp
+  Reduction.cpp
+  Structure.cpp
+  LINK XlaKitSupport XlaKitTransforms
+)

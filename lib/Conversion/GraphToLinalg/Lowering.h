@@ -1,0 +1,129 @@
+//===- Lowering.h - The state and tools of one op's lowering ----*- C++ -*-===//
+
+#ifndef XLAKIT_CONVERSION_GRAPHTOLINALG_LOWERING_H
+#define XLAKIT_CONVERSION_GRAPHTOLINALG_LOWERING_H
+
+#include "Dialect/Graph/Constants.h"
+#include "Dialect/Graph/GraphOps.h"
+#include "Support/IndexBuilder.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Transforms/DialectConversion.h"
+
+namespace mlir::xlakit {
+
+/// Lowers one graph op. As a `ShapeContext` it answers for the op's original
+/// operands, and turns requirements into checks. Every other method takes and
+/// gives lowered tensors.
+class Lowering : public IndexBuilder, public graph::ShapeContext {
+public:
+  Lowering(Operation *op, ConversionPatternRewriter &rewriter)
+      : IndexBuilder(op->getLoc(), rewriter), rewriter(rewriter) {}
+
+  /// The shape and stored element type of the op's first result.
+  Shape shape;
+  Type element;
+
+  /// Returns the lowered form of an operand; null for null.
+  Value get(Value original);
+  Shape shapeOf(Value tensor);
+
+  Value empty(ArrayRef<Dim> sizes, Type type);
+  Value fill(ArrayRef<Dim> sizes, Value scalar);
+  Value extract(Value tensor, ArrayRef<Dim> indices);
+  Value reshape(Value tensor, ArrayRef<Dim> sizes);
+  /// Gives `tensor` a type that says more, or less, about its shape.
+  Value retype(Value tensor, Type type);
+  Value slice(Value tensor, ArrayRef<graph::Span> spans);
+  Value insert(Value part, Value whole, ArrayRef<graph::Span> spans);
+  /// `amounts` has what goes before and after each dimension.
+  Value pad(Value tensor, ArrayRef<Dim> amounts, Value scalar);
+  Value padImage(Value image, const graph::Window &window, Value scalar);
+
+  /// An input of `linalg.generic`, with its indices in terms of the loops.
+  struct Access {
+    Value tensor;
+    SmallVector<AffineExpr> indices;
+  };
+  Access identity(Value tensor);
+  /// Reads `tensor` as if broadcast to `sizes`.
+  Access broadcastTo(Value tensor, ArrayRef<Dim> sizes);
+  AffineExpr loopIndex(unsigned loop) { return getAffineDimExpr(loop); }
+
+  using Body = function_ref<Value(ValueRange)>;
+  /// Computes each element from the elements of `inputs`.
+  Value map(ArrayRef<Dim> sizes, Type type, ArrayRef<Access> inputs, Body body);
+  /// Computes each element from its own indices.
+  Value generate(ArrayRef<Dim> sizes, Type type,
+                 function_ref<Value(Shape)> body);
+  /// Updates `outputs` in a nest of `loops`, of which those that index no
+  /// output are reductions. The body gets the inputs' elements, then the
+  /// outputs'.
+  SmallVector<Value>
+  accumulate(unsigned loops, ArrayRef<Access> inputs, ArrayRef<Access> outputs,
+             function_ref<SmallVector<Value>(ValueRange)> body);
+
+  /// Ends the run with `message` unless `predicate` holds for all of `tensor`.
+  void requireAll(Value tensor, function_ref<Value(Value)> predicate,
+                  const Twine &message);
+
+private:
+  Dim sizeOf(Value tensor, int64_t dim);
+  Dim getDynamicSize(Value tensor, int64_t dim) final;
+  Dim getDynamicValue(Value tensor, int64_t position) final;
+  void requireAtRunTime(Dim condition, const Twine &rule) final;
+
+  ConversionPatternRewriter &rewriter;
+};
+
+/// Collects conversion patterns, given as plain functions.
+class LoweringSet {
+public:
+  using Function = std::function<SmallVector<Value>(Lowering &, Operation *)>;
+  using Predicate = std::function<bool(Operation *)>;
+
+  LoweringSet(const TypeConverter &converter, RewritePatternSet &patterns)
+      : converter(converter), patterns(patterns) {}
+
+  /// Has `lower(Lowering &, OpTy)` give the result or results of each of `Ops`.
+  /// A lowering with a predicate is preferred wherever that holds.
+  template <typename... Ops, typename Lower>
+  void add(Lower lower, const Predicate &applies = nullptr) {
+    (addFunction(
+         Ops::getOperationName(),
+         [lower](Lowering &l, Operation *op) {
+           return SmallVector<Value>{lower(l, cast<Ops>(op))};
+         },
+         applies),
+     ...);
+  }
+
+  const TypeConverter &converter;
+  RewritePatternSet &patterns;
+
+private:
+  void addFunction(StringRef name, Function lower, const Predicate &applies);
+};
+
+void addStructureLowerings(LoweringSet &set);
+void addElementwiseLowerings(LoweringSet &set);
+void addNetworkLowerings(LoweringSet &set);
+void addReductionLowerings(LoweringSet &set);
+void addLayoutLowerings(LoweringSet &set);
+void addIndexingLowerings(LoweringSet &set);
+
+/// Lowers all graph ops in `module`. `addPreferred` may add other lowerings.
+LogicalResult
+lowerGraph(ModuleOp module,
+           function_ref<void(LoweringSet &)> addPreferred = nullptr);
+
+/// Returns a lowered constant.
+Value lowerConstant(Lowering &l, ElementsAttr storage);
+/// Adds a bias, if there is one, along the last dimension.
+Value addBias(Lowering &l, Value tensor, Value bias);
+
+} // namespace mlir::xlakit
+
+#endif // XLAKIT_CONVERSION_GRAPHTOLINALG_LOWERING_H

@@ -1,0 +1,268 @@
+//===- Network.cpp - Lowers the layers of neural networks -----------------===//
+
+#include "Conversion/GraphToLinalg/Arithmetic.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::graph;
+using Access = Lowering::Access;
+
+//===----------------------------------------------------------------------===//
+// Contractions
+//===----------------------------------------------------------------------===//
+
+/// Sums `lhs * rhs` into a new tensor of `sizes`, which the first loops index.
+static Value contract(Lowering &l, ArrayRef<Dim> sizes, unsigned reductions,
+                      const Access &lhs, const Access &rhs) {
+  Arithmetic a(l, l.element);
+  return l.accumulate(
+      sizes.size() + reductions, {lhs, rhs},
+      l.identity(l.fill(sizes, a.number(0))), [&](ValueRange in) {
+        return SmallVector<Value>{a.add(in[2], a.mul(in[0], in[1]))};
+      })[0];
+}
+
+Value xlakit::addBias(Lowering &l, Value tensor, Value bias) {
+  if (!bias)
+    return tensor;
+  Arithmetic a(l, l.element);
+  return l.map(l.shape, l.element,
+               {l.identity(tensor), {bias, {l.loopIndex(l.shape.size() - 1)}}},
+               [&](ValueRange in) { return a.add(in[0], in[1]); });
+}
+
+/// Returns the indices of a padded image but for its channel, where loops 0 to
+/// 2 run over the result, and the two from `firstTap` over the window.
+static SmallVector<AffineExpr> indexWindow(Lowering &l, const Window &window,
+                                           unsigned firstTap) {
+  SmallVector<AffineExpr> indices = {l.loopIndex(0)};
+  for (auto [i, axis] : llvm::enumerate(window))
+    indices.push_back(l.loopIndex(1 + i) * axis.stride +
+                      l.loopIndex(firstTap + i) * axis.dilation);
+  return indices;
+}
+
+/// Splits dimension `dim` into `groups` and the rest.
+static Shape splitDim(Shape shape, size_t dim, Dim groups) {
+  shape[dim] = shape[dim] / groups;
+  shape.insert(shape.begin() + dim, groups);
+  return shape;
+}
+
+static Value lowerConv(Lowering &l, Conv2DOp op) {
+  Window window = op.getWindow(l);
+  Value input =
+      l.padImage(l.get(op.getInput()), window, l.number(l.element, 0));
+  Value filter = l.get(op.getFilter());
+  Shape inputShape = l.shapeOf(input), filterShape = l.shapeOf(filter),
+        sizes = l.shape;
+  Dim groups = inputShape[3] / filterShape[3];
+  if (!groups.is(1)) {
+    input = l.reshape(input, splitDim(inputShape, 3, groups));
+    filter = l.reshape(filter, splitDim(filterShape, 0, groups));
+    sizes = splitDim(sizes, 3, groups);
+  }
+  unsigned firstTap = sizes.size();
+  Access pixels{input, indexWindow(l, window, firstTap)}, weights{filter, {}};
+  if (!groups.is(1))
+    pixels.indices.push_back(l.loopIndex(3));
+  pixels.indices.push_back(l.loopIndex(firstTap + 2));
+  for (unsigned loop = 3; loop < firstTap + 3; ++loop)
+    weights.indices.push_back(l.loopIndex(loop));
+  return addBias(l, l.reshape(contract(l, sizes, 3, pixels, weights), l.shape),
+                 l.get(op.getBias()));
+}
+
+static Value lowerDepthwiseConv(Lowering &l, DepthwiseConv2DOp op) {
+  Window window = op.getWindow(l);
+  Value input =
+      l.padImage(l.get(op.getInput()), window, l.number(l.element, 0));
+  Value filter = l.get(op.getFilter());
+  Dim channels = l.shapeOf(input)[3];
+  Shape sizes = l.shape;
+  if (!channels.is(sizes[3])) {
+    filter = l.reshape(filter, splitDim(l.shapeOf(filter), 3, channels));
+    sizes = splitDim(sizes, 3, channels);
+  }
+  unsigned firstTap = sizes.size();
+  Access pixels{input, indexWindow(l, window, firstTap)};
+  pixels.indices.push_back(l.loopIndex(3));
+  Access weights{filter,
+                 {l.getAffineConstantExpr(0), l.loopIndex(firstTap),
+                  l.loopIndex(firstTap + 1)}};
+  for (unsigned loop = 3; loop < firstTap; ++loop)
+    weights.indices.push_back(l.loopIndex(loop));
+  return addBias(l, l.reshape(contract(l, sizes, 2, pixels, weights), l.shape),
+                 l.get(op.getBias()));
+}
+
+/// Spreads the input out with zeros, then convolves with the flipped filter.
+static Value lowerTransposeConv(Lowering &l, TransposeConv2DOp op) {
+  Window window = op.getWindow(l);
+  Value input = l.get(op.getInput()), filter = l.get(op.getFilter());
+  Shape spreadShape = l.shapeOf(input);
+  auto spans =
+      llvm::map_to_vector(spreadShape, [](Dim size) { return Span{0, size}; });
+  for (auto [i, axis] : llvm::enumerate(window)) {
+    Dim reach = (axis.size - 1) * axis.dilation;
+    spans[i + 1].offset = reach - axis.padBefore;
+    spans[i + 1].stride = std::exchange(axis.stride, 1);
+    spreadShape[i + 1] = axis.input + reach;
+  }
+  Value spread =
+      l.insert(input, l.fill(spreadShape, l.number(l.element, 0)), spans);
+  Value flipped = l.generate(l.shapeOf(filter), l.element, [&](Shape at) {
+    for (auto [i, axis] : llvm::enumerate(window))
+      at[i + 1] = axis.size - 1 - at[i + 1];
+    return l.extract(filter, at);
+  });
+  Access pixels{spread, indexWindow(l, window, 4)};
+  pixels.indices.push_back(l.loopIndex(6));
+  Access weights{
+      flipped,
+      {l.loopIndex(3), l.loopIndex(4), l.loopIndex(5), l.loopIndex(6)}};
+  return addBias(l, contract(l, l.shape, 3, pixels, weights),
+                 l.get(op.getBias()));
+}
+
+static Value lowerDense(Lowering &l, DenseOp op) {
+  unsigned depth = l.shape.size();
+  Access rows = l.identity(l.get(op.getInput()));
+  rows.indices.back() = l.loopIndex(depth);
+  Access weights{l.get(op.getFilter()),
+                 {l.loopIndex(depth - 1), l.loopIndex(depth)}};
+  return addBias(l, contract(l, l.shape, 1, rows, weights),
+                 l.get(op.getBias()));
+}
+
+static Value lowerMatMul(Lowering &l, MatMulOp op) {
+  unsigned depth = l.shape.size();
+  auto access = [&](Value operand, unsigned rowLoop, unsigned columnLoop,
+                    bool transposed) {
+    Shape sizes(ArrayRef(l.shape).drop_back(2));
+    llvm::append_range(sizes, ArrayRef(l.getShape(operand)).take_back(2));
+    Access matrix = l.broadcastTo(l.get(operand), sizes);
+    matrix.indices.end()[-2] = l.loopIndex(transposed ? columnLoop : rowLoop);
+    matrix.indices.end()[-1] = l.loopIndex(transposed ? rowLoop : columnLoop);
+    return matrix;
+  };
+  Access lhs = access(op.getLhs(), depth - 2, depth, op.getTransposeLhs());
+  Access rhs = access(op.getRhs(), depth, depth - 1, op.getTransposeRhs());
+  return contract(l, l.shape, 1, lhs, rhs);
+}
+
+//===----------------------------------------------------------------------===//
+// Pools
+//===----------------------------------------------------------------------===//
+
+static Value pool(Lowering &l, Value input, const Window &window, Value neutral,
+                  function_ref<Value(Value, Value)> combine) {
+  Access pixels{l.padImage(l.get(input), window, neutral),
+                indexWindow(l, window, 4)};
+  pixels.indices.push_back(l.loopIndex(3));
+  // Never read: it gives the window's loops their bounds.
+  Access taps{l.empty({window[0].size, window[1].size}, l.element),
+              {l.loopIndex(4), l.loopIndex(5)}};
+  return l.accumulate(6, {pixels, taps}, l.identity(l.fill(l.shape, neutral)),
+                      [&](ValueRange in) {
+                        return SmallVector<Value>{combine(in[2], in[0])};
+                      })[0];
+}
+
+static Value lowerMaxPool(Lowering &l, MaxPoolOp op) {
+  Arithmetic a(l, op.getInput());
+  return pool(l, op.getInput(), op.getWindow(l), a.lowest(),
+              [&](Value x, Value y) { return a.max(x, y); });
+}
+
+static Value lowerAvgPool(Lowering &l, AvgPoolOp op) {
+  Arithmetic a(l, op.getInput());
+  Window window = op.getWindow(l);
+  Value sums = pool(l, op.getInput(), window, a.number(0),
+                    [&](Value x, Value y) { return a.add(x, y); });
+  return l.map(l.shape, l.element, l.identity(sums), [&](ValueRange in) {
+    Dim count = 1;
+    for (auto [i, axis] : llvm::enumerate(window)) {
+      if (axis.padAfter.is(0)) {
+        count = count * axis.size;
+        continue;
+      }
+      Dim at = l.toDim(linalg::IndexOp::create(l, i + 1).getResult());
+      Dim begin = at * axis.stride - axis.padBefore;
+      Dim end = min(begin + axis.size, axis.input);
+      count = count * (end - max(begin, 0));
+    }
+    return a.div(in[0], a.fromIndex(count));
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Resizing
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// The two source positions that a result position lies between.
+struct Sample {
+  Dim low, high;
+  /// How far it is from `low`, in f32.
+  Value fraction;
+};
+} // namespace
+
+/// Follows TensorFlow's arithmetic in f32, since rounding decides which pixel
+/// is the nearest.
+static Sample locateSample(Lowering &l, ResizeOp op, Dim at, Dim from, Dim to) {
+  Arithmetic a(l, l.getF32Type());
+  bool isNearest = op.getMethod() == ResizeMethod::Nearest;
+  Dim corner = both(op.getAlignCorners(), lt(1, to));
+  Value numerator = a.fromIndex(from - corner);
+  Value scale = a.div(numerator, a.fromIndex(to - corner));
+  Value half = a.number(op.getHalfPixelCenters() ? 0.5 : 0);
+  Value position = a.mul(a.add(a.fromIndex(at), half), scale);
+  if (!isNearest)
+    position = a.sub(position, half);
+
+  auto toPixel = [&](Value whole) {
+    Value integer = arith::FPToSIOp::create(l, l.getI64Type(), whole);
+    return min(max(l.toDim(integer), 0), from - 1);
+  };
+  if (isNearest && op.getAlignCorners())
+    position = math::RoundOp::create(l, position);
+  Value floor = math::FloorOp::create(l, position);
+  return {toPixel(floor), toPixel(math::CeilOp::create(l, position)),
+          a.sub(position, floor)};
+}
+
+static Value lowerResize(Lowering &l, ResizeOp op) {
+  Value input = l.get(op.getInput());
+  Shape from = l.shapeOf(input);
+  return l.generate(l.shape, l.element, [&](Shape at) {
+    Sample row = locateSample(l, op, at[1], from[1], l.shape[1]);
+    Sample column = locateSample(l, op, at[2], from[2], l.shape[2]);
+    auto read = [&](Dim y, Dim x) {
+      return l.extract(input, {at[0], y, x, at[3]});
+    };
+    if (op.getMethod() == ResizeMethod::Nearest)
+      return read(row.low, column.low);
+    Arithmetic a(l, l.element), fractions(l, l.getF32Type());
+    auto blend = [&](const Sample &sample, function_ref<Value(Dim)> get) {
+      Value low = get(sample.low), step = a.sub(get(sample.high), low);
+      return a.add(
+          low, a.mul(step, fractions.convertTo(l.element, sample.fraction)));
+    };
+    return blend(row, [&](Dim y) {
+      return blend(column, [&](Dim x) { return read(y, x); });
+    });
+  });
+}
+
+void xlakit::addNetworkLowerings(LoweringSet &set) {
+  set.add<Conv2DOp>(lowerConv);
+  set.add<DepthwiseConv2DOp>(lowerDepthwiseConv);
+  set.add<TransposeConv2DOp>(lowerTransposeConv);
+  set.add<DenseOp>(lowerDense);
+  set.add<MatMulOp>(lowerMatMul);
+  set.add<MaxPoolOp>(lowerMaxPool);
+  set.add<AvgPoolOp>(lowerAvgPool);
+  set.add<ResizeOp>(lowerResize);
+}

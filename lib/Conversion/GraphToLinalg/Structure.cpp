@@ -1,0 +1,108 @@
+//===- Structure.cpp - Lowers constants and control flow ------------------===//
+
+#include "Conversion/GraphToLinalg/Arithmetic.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::graph;
+
+Value xlakit::lowerConstant(Lowering &l, ElementsAttr storage) {
+  auto splat = dyn_cast<SplatElementsAttr>(storage);
+  if (!splat || splat.size() <= kMaxRank)
+    return arith::ConstantOp::create(l, cast<TypedAttr>(storage));
+  return l.fill(Shape(splat.getType().getShape()),
+                arith::ConstantOp::create(l, splat.getSplatValue<TypedAttr>()));
+}
+
+static Value lowerPredicate(Lowering &l, Value predicate) {
+  return Arithmetic(l, predicate).isNonZero(l.extract(l.get(predicate), {}));
+}
+
+/// Returns the lowered `values`, with the wider `types` that they flow into.
+static SmallVector<Value> widen(Lowering &l, ValueRange values,
+                                TypeRange types) {
+  SmallVector<Value> widened;
+  for (auto [value, type] : llvm::zip_equal(values, types))
+    widened.push_back(l.retype(l.get(value), type));
+  return widened;
+}
+
+static LogicalResult lowerIf(IfOp op, ConversionPatternRewriter &rewriter,
+                             const TypeConverter &converter) {
+  Lowering l(op, rewriter);
+  SmallVector<Type> types;
+  if (failed(converter.convertTypes(op.getResultTypes(), types)))
+    return failure();
+  auto lowered =
+      scf::IfOp::create(l, types, lowerPredicate(l, op.getCondition()),
+                        /*addThenBlock=*/false, /*addElseBlock=*/false);
+  for (auto [from, to] :
+       llvm::zip_equal(op->getRegions(), lowered->getRegions()))
+    rewriter.inlineRegionBefore(from, to, to.end());
+  rewriter.replaceOp(op, lowered);
+  return success();
+}
+
+static LogicalResult lowerWhile(WhileOp op, ConversionPatternRewriter &rewriter,
+                                const TypeConverter &converter) {
+  Lowering l(op, rewriter);
+  SmallVector<Type> types;
+  if (failed(converter.convertTypes(op.getResultTypes(), types)))
+    return failure();
+  auto lowered = scf::WhileOp::create(l, types, widen(l, op.getInits(), types));
+  for (auto [from, to] :
+       llvm::zip_equal(op->getRegions(), lowered->getRegions())) {
+    rewriter.inlineRegionBefore(from, to, to.end());
+    if (failed(rewriter.convertRegionTypes(&to, converter)))
+      return failure();
+  }
+  rewriter.replaceOp(op, lowered);
+  return success();
+}
+
+/// Runs after the parent's lowering, so the parent is an scf op.
+static LogicalResult lowerYield(YieldOp op, ConversionPatternRewriter &rewriter,
+                                const TypeConverter &) {
+  Lowering l(op, rewriter);
+  auto loop = dyn_cast<scf::WhileOp>(op->getParentOp());
+  if (loop && op->getParentRegion() == &loop.getBefore())
+    scf::ConditionOp::create(l, lowerPredicate(l, op.getOperand(0)),
+                             loop.getBeforeArguments());
+  else
+    scf::YieldOp::create(
+        l, widen(l, op.getValues(), op->getParentOp()->getResultTypes()));
+  rewriter.eraseOp(op);
+  return success();
+}
+
+namespace {
+/// For the ops that need the rewriter itself, because they move regions.
+template <typename OpTy, auto Lower>
+struct RegionPattern : OpConversionPattern<OpTy> {
+  using OpConversionPattern<OpTy>::OpConversionPattern;
+
+  LogicalResult
+  matchAndRewrite(OpTy op, typename OpTy::Adaptor,
+                  ConversionPatternRewriter &rewriter) const final {
+    return Lower(op, rewriter, *this->getTypeConverter());
+  }
+};
+} // namespace
+
+void xlakit::addStructureLowerings(LoweringSet &set) {
+  set.add<ConstantOp>([](Lowering &l, ConstantOp op) {
+    return lowerConstant(l, op.getValue());
+  });
+  set.add<AssertOp>([](Lowering &l, AssertOp op) {
+    cf::AssertOp::create(l, lowerPredicate(l, op.getCondition()),
+                         op.getMessage());
+    return SmallVector<Value>();
+  });
+  set.patterns
+      .add<RegionPattern<IfOp, lowerIf>, RegionPattern<WhileOp, lowerWhile>,
+           RegionPattern<YieldOp, lowerYield>>(set.converter,
+                                               set.patterns.getContext());
+}

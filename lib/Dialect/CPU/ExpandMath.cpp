@@ -1,0 +1,63 @@
+//===- ExpandMath.cpp - Math that LLVM lacks, or does slowly --------------===//
+
+#include "Dialect/CPU/CPU.h"
+
+#include "mlir/Conversion/MathToLibm/MathToLibm.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Transforms/DialectConversion.h"
+
+namespace mlir::xlakit::cpu {
+#define GEN_PASS_DEF_EXPANDMATHPASS
+#include "Dialect/CPU/Passes.h.inc"
+} // namespace mlir::xlakit::cpu
+
+using namespace mlir;
+using namespace mlir::xlakit;
+
+/// Upstream's polynomials for these are within a few ulp everywhere. Those for
+/// sin and cos are not, for large arguments.
+static bool hasGoodPolynomial(Operation *op) {
+  return isa<math::ExpOp, math::TanhOp, math::ErfOp, math::ExpM1Op>(op) &&
+         getElementTypeOrSelf(op->getResult(0)).isF32();
+}
+
+/// LLVM has no intrinsic for these, and upstream's stand-ins lose precision.
+static bool needsLibm(Operation *op) {
+  return isa<math::ErfOp, math::ExpM1Op, math::Log1pOp, math::AsinhOp,
+             math::AcoshOp, math::AtanhOp>(op);
+}
+
+static bool convertsBFloat(Operation *op) {
+  auto isBFloat = [](Type type) { return getElementTypeOrSelf(type).isBF16(); };
+  return isa<arith::ExtFOp, arith::TruncFOp>(op) &&
+         (isBFloat(op->getOperand(0).getType()) ||
+          isBFloat(op->getResult(0).getType()));
+}
+
+namespace {
+struct ExpandMathPass : cpu::impl::ExpandMathPassBase<ExpandMathPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    RewritePatternSet patterns(&getContext());
+    if (approximate)
+      populateMathPolynomialApproximationPatterns(
+          patterns, [](StringRef) { return true; }, /*benefit=*/2);
+    populateMathToLibmConversionPatterns(patterns);
+    arith::populateExpandBFloat16Patterns(patterns);
+    ConversionTarget target(getContext());
+    target.markUnknownOpDynamicallyLegal([&](Operation *op) {
+      return !(approximate && hasGoodPolynomial(op)) && !needsLibm(op) &&
+             !convertsBFloat(op);
+    });
+    if (failed(
+            applyFullConversion(getOperation(), target, std::move(patterns))))
+      signalPassFailure();
+  }
+};
+} // namespace

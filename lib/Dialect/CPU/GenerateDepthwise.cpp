@@ -1,0 +1,152 @@
+//===- GenerateDepthwise.cpp - Depthwise convolutions ---------------------===//
+//
+// A tile is a few pixels of one row by one vector of channels, and loads each
+// input vector once for all the taps that use it. The image is not padded: rows
+// outside it shorten a loop, and the tiles at its sides get code of their own.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/CPU/KernelBuilder.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::cpu;
+
+namespace {
+
+class DepthwiseGenerator {
+public:
+  explicit DepthwiseGenerator(DepthwiseOp op)
+      : op(op), b(op), epilogue(b, op), lanes(op.getLanes()),
+        input(b.getBuffer(op.getInput())),
+        weights(b.getBuffer(op.getWeights())), bias(b.getBuffer(op.getBias())) {
+  }
+
+  void generate();
+
+private:
+  /// `count` output pixels from column `first` of the current row.
+  struct Tile {
+    Dim first;
+    int64_t count;
+  };
+
+  /// Returns the input column that `tap` of output `column` reads.
+  Dim getInputColumn(Dim column, int64_t tap) {
+    return column * op.getStrides()[1] +
+           (tap * op.getDilations()[1] - op.getPadding()[1]);
+  }
+  bool isInside(Dim column) {
+    return !both(le(0, column), lt(column, input.sizes[2])).is(0);
+  }
+
+  void emitRow();
+  void emitTile(Tile tile);
+  void emitVector(Tile tile, Dim channel, int64_t width);
+  SmallVector<Value> emitTaps(Tile tile, Dim inputAt, Dim weightsAt,
+                              int64_t width, ValueRange sums);
+
+  DepthwiseOp op;
+  KernelBuilder b;
+  Epilogue epilogue;
+  int64_t lanes;
+  Buffer input, weights, bias;
+  /// The current output row, the input row of its first taps, and which rows of
+  /// taps are inside the image.
+  Dim batch, row, top, firstTapRow, endTapRow;
+};
+
+} // namespace
+
+void DepthwiseGenerator::generate() {
+  ArrayRef<Dim> rows = ArrayRef(epilogue.pixelSizes).take_front(2);
+  auto [begin, end] = b.getShare(getProduct(rows));
+  b.loop(begin, end, 1, [&](Dim task) {
+    Shape indices = delinearize(task, rows);
+    batch = indices[0];
+    row = indices[1];
+    int64_t dilation = op.getDilations()[0];
+    top = row * op.getStrides()[0] - op.getPadding()[0];
+    firstTapRow = ceilDiv(max(0 - top, 0), dilation);
+    endTapRow =
+        min(ceilDiv(max(input.sizes[1] - top, 0), dilation), op.getWindow()[0]);
+    emitRow();
+  });
+}
+
+void DepthwiseGenerator::emitRow() {
+  int64_t width = epilogue.pixelSizes[2].toStatic(), columns = op.getColumns();
+  auto isInterior = [&](int64_t first) {
+    return first + columns <= width && isInside(getInputColumn(first, 0)) &&
+           isInside(getInputColumn(first + columns - 1, op.getWindow()[1] - 1));
+  };
+  for (int64_t first = 0, end = 0; first < width; first = end) {
+    while (isInterior(end))
+      end += columns;
+    if (end == first)
+      end = std::min(first + columns, width);
+    b.loop(first, end, columns,
+           [&](Dim at) { emitTile({at, std::min(columns, end - first)}); });
+  }
+}
+
+void DepthwiseGenerator::emitTile(Tile tile) {
+  int64_t rest = epilogue.channels % lanes, whole = epilogue.channels - rest;
+  b.loop(0, whole, lanes,
+         [&](Dim channel) { emitVector(tile, channel, lanes); });
+  if (rest)
+    emitVector(tile, whole, rest);
+}
+
+void DepthwiseGenerator::emitVector(Tile tile, Dim channel, int64_t width) {
+  SmallVector<Value> sums(tile.count, b.load(bias, channel, width));
+  sums = b.loop(firstTapRow, endTapRow, 1, sums,
+                [&](Dim tapRow, ValueRange carried) {
+                  Dim inputAt = dot({batch, top + tapRow * op.getDilations()[0],
+                                     getInputColumn(tile.first, 0), channel},
+                                    input.strides);
+                  Dim weightsAt = channel * op.getDepth() +
+                                  tapRow * (op.getWindow()[1] * lanes);
+                  return emitTaps(tile, inputAt, weightsAt, width, carried);
+                });
+  for (auto [i, sum] : llvm::enumerate(sums))
+    epilogue.emit(sum, epilogue.locate({batch, row, tile.first + i}), channel,
+                  width);
+}
+
+/// Adds one row of taps to the sums, in the order of the input's columns.
+SmallVector<Value> DepthwiseGenerator::emitTaps(Tile tile, Dim inputAt,
+                                                Dim weightsAt, int64_t width,
+                                                ValueRange sums) {
+  struct Product {
+    int64_t column, pixel, tap;
+  };
+  SmallVector<Product> products;
+  for (int64_t pixel = 0; pixel < tile.count; ++pixel)
+    for (int64_t tap = 0; tap < op.getWindow()[1]; ++tap)
+      // A tile in a loop is interior.
+      if (!tile.first.getConstant() ||
+          isInside(getInputColumn(tile.first + pixel, tap)))
+        products.push_back(
+            {pixel * op.getStrides()[1] + tap * op.getDilations()[1], pixel,
+             tap});
+  llvm::stable_sort(products,
+                    [](auto &x, auto &y) { return x.column < y.column; });
+
+  SmallVector<Value> next(sums), taps(op.getWindow()[1]);
+  DenseMap<int64_t, Value> columns;
+  for (auto [column, pixel, tap] : products) {
+    Value &x = columns[column];
+    if (!x)
+      x = b.load(input, inputAt + input.strides[2] * column, width,
+                 input.strides[3]);
+    if (!taps[tap])
+      taps[tap] = b.load(weights, weightsAt + tap * lanes, width);
+    next[pixel] = b.multiplyAdd(x, taps[tap], next[pixel]);
+  }
+  return next;
+}
+
+void cpu::generateDepthwise(DepthwiseOp op) {
+  DepthwiseGenerator(op).generate();
+}

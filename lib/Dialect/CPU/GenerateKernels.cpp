@@ -1,0 +1,54 @@
+//===- GenerateKernels.cpp - Expands kernels into vector code -------------===//
+
+#include "Dialect/CPU/KernelBuilder.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace mlir::xlakit::cpu {
+#define GEN_PASS_DEF_GENERATEKERNELSPASS
+#include "Dialect/CPU/Passes.h.inc"
+} // namespace mlir::xlakit::cpu
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::cpu;
+
+/// Returns the op that `--cpu-outline-kernels` put in `function`, or null.
+static Operation *getOutlinedOp(func::FuncOp function) {
+  ArrayRef<Type> types = function.getArgumentTypes();
+  if (function.isPublic() || function.isExternal() || types.size() < 2 ||
+      !llvm::all_of(types.take_back(2), llvm::IsaPred<IndexType>))
+    return nullptr;
+  Operation *op = function.front().getTerminator()->getPrevNode();
+  auto nest = dyn_cast_if_present<DestinationStyleOpInterface>(op);
+  return nest && nest.hasPureBufferSemantics() &&
+                 isa<KernelOp, linalg::LinalgOp>(op)
+             ? op
+             : nullptr;
+}
+
+namespace {
+struct GenerateKernelsPass
+    : cpu::impl::GenerateKernelsPassBase<GenerateKernelsPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    Operation *op = getOutlinedOp(getOperation());
+    if (!op)
+      return;
+    if (auto gemm = dyn_cast<GemmOp>(op)) {
+      generateGemm(gemm);
+    } else if (auto depthwise = dyn_cast<DepthwiseOp>(op)) {
+      generateDepthwise(depthwise);
+    } else if (failed(
+                   generateLoopNest(cast<linalg::LinalgOp>(op), vectorBytes))) {
+      // It will become plain loops, which one part must run whole.
+      KernelBuilder b(op);
+      b.branch(eq(b.getPart(), 0), [&] { b.clone(*op); });
+    }
+    op->erase();
+  }
+};
+} // namespace

@@ -1,0 +1,143 @@
+//===- OutlineKernels.cpp - Separates kernels from host code --------------===//
+
+#include "Dialect/CPU/CPU.h"
+#include "Dialect/Exec/Exec.h"
+#include "Support/IndexBuilder.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+namespace mlir::xlakit::cpu {
+#define GEN_PASS_DEF_OUTLINEKERNELSPASS
+#include "Dialect/CPU/Passes.h.inc"
+} // namespace mlir::xlakit::cpu
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::cpu;
+
+static Shape getSizes(IndexBuilder &b, Value buffer) {
+  return b.toDims(memref::getMixedSizes(b, b.getLoc(), buffer));
+}
+
+/// Up to this many, a call costs more than the loop.
+static bool hasFewIterations(linalg::LinalgOp op) {
+  constexpr int64_t kMaxIterations = 16;
+  SmallVector<int64_t> ranges = op.getStaticLoopRanges();
+  return ShapedType::isStaticShape(ranges) &&
+         le(getProduct(Shape(ArrayRef(ranges))), kMaxIterations).is(1);
+}
+
+static Dim countFlops(IndexBuilder &b, Operation *op) {
+  if (auto kernel = dyn_cast<KernelOp>(op))
+    return getProduct(getSizes(b, kernel.getOutput())) *
+           (2 * kernel.getDepth());
+  auto nest = cast<linalg::LinalgOp>(op);
+  Dim flops = std::ssize(nest.getBlock()->getOperations()) - 1;
+  for (Range range : nest.createLoopRanges(b, b.getLoc()))
+    flops = flops * b.toDim(range.size);
+  return flops;
+}
+
+static Dim countBytes(IndexBuilder &b, Operation *op) {
+  Dim bytes = 0;
+  for (Value operand : op->getOperands())
+    if (auto type = dyn_cast<MemRefType>(operand.getType()))
+      bytes = bytes + getProduct(getSizes(b, operand)) *
+                          (type.getElementTypeBitWidth() / 8);
+  return bytes;
+}
+
+static StringRef getKind(Operation *op) {
+  auto nest = dyn_cast<linalg::LinalgOp>(op);
+  if (!nest)
+    return op->getName().stripDialect();
+  if (nest.getNumReductionLoops() > 0)
+    return "reduction";
+  if (isa<linalg::FillOp>(op))
+    return "fill";
+  return llvm::hasSingleElement(*nest.getBlock()) ? "copy" : "elementwise";
+}
+
+namespace {
+class Outliner {
+public:
+  Outliner(ModuleOp module, bool serial) : symbols(module), serial(serial) {}
+
+  void outline(Operation *op);
+
+private:
+  func::FuncOp keepOrReuse(func::FuncOp kernel, StringRef kind);
+
+  SymbolTable symbols;
+  bool serial;
+  DenseMap<Type, SmallVector<func::FuncOp>> kernelsByType;
+  int64_t kernelCount = 0;
+};
+} // namespace
+
+func::FuncOp Outliner::keepOrReuse(func::FuncOp kernel, StringRef kind) {
+  SmallVector<func::FuncOp> &candidates =
+      kernelsByType[kernel.getFunctionType()];
+  for (func::FuncOp earlier : candidates) {
+    if (OperationEquivalence::isRegionEquivalentTo(
+            &earlier.getBody(), &kernel.getBody(),
+            OperationEquivalence::IgnoreLocations)) {
+      kernel.erase();
+      return earlier;
+    }
+  }
+  kernel.setName((kind + "_" + Twine(kernelCount++)).str());
+  kernel.setPrivate();
+  symbols.insert(kernel);
+  return candidates.emplace_back(kernel);
+}
+
+void Outliner::outline(Operation *op) {
+  SetVector<Value> used(op->operand_begin(), op->operand_end());
+  getUsedValuesDefinedAbove(op->getRegions(), used);
+  SmallVector<Value> arguments, constants;
+  for (Value value : used)
+    (value.getDefiningOp<arith::ConstantOp>() ? constants : arguments)
+        .push_back(value);
+
+  IndexBuilder b(op);
+  SmallVector<Type> types(ValueRange(arguments).getTypes());
+  types.append(2, b.getIndexType());
+  auto kernel =
+      func::FuncOp::create(op->getLoc(), "", b.getFunctionType(types, {}));
+  auto inside = OpBuilder::atBlockBegin(kernel.addEntryBlock());
+  IRMapping mapping;
+  mapping.map(arguments, kernel.getArguments());
+  for (Value constant : constants)
+    inside.clone(*constant.getDefiningOp(), mapping);
+  inside.clone(*op, mapping);
+  func::ReturnOp::create(inside, op->getLoc());
+
+  Value flops = b.toIndex(countFlops(b, op)),
+        bytes = b.toIndex(countBytes(b, op));
+  exec::DispatchOp::create(b, keepOrReuse(kernel, getKind(op)).getName(),
+                           getKind(op), serial, flops, bytes, arguments);
+  op->erase();
+}
+
+namespace {
+struct OutlineKernelsPass
+    : cpu::impl::OutlineKernelsPassBase<OutlineKernelsPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    SmallVector<Operation *> ops;
+    getOperation().walk([&](Operation *op) {
+      auto nest = dyn_cast<linalg::LinalgOp>(op);
+      if (isa<KernelOp>(op) || (nest && !hasFewIterations(nest)))
+        ops.push_back(op);
+    });
+    Outliner outliner(getOperation(), serial);
+    for (Operation *op : ops)
+      outliner.outline(op);
+  }
+};
+} // namespace

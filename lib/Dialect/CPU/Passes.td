@@ -1,0 +1,53 @@
+//===- Passes.td - Code generation for CPUs ----------------*- tablegen -*-===//
+
+#ifndef XLAKIT_DIALECT_CPU_PASSES_TD
+#define XLAKIT_DIALECT_CPU_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def FusePass : Pass<"cpu-fuse", "func::FuncOp"> {
+  let summary = "Internal: fuse elementwise ops into epilogues and each other";
+  let description = [{
+    Nothing is computed twice: an op is fused only into its one user, and only
+    if that reads each of its elements once, or if it merely moves data.
+  }];
+}
+
+def OutlineKernelsPass : Pass<"cpu-outline-kernels", "ModuleOp"> {
+  let summary = "Internal: move each op on buffers into a dispatched function";
+  let description = [{
+    Identical kernels share one function. Ops on a handful of elements, such as
+    shape arithmetic, stay in the host code.
+  }];
+  let options = [
+    Option<"serial", "serial", "bool", "false",
+           "The kernels will be plain loops, which can't be split">
+  ];
+  let dependentDialects = [
+    "arith::ArithDialect", "exec::ExecDialect", "memref::MemRefDialect"
+  ];
+}
+
+def GenerateKernelsPass : Pass<"cpu-generate-kernels", "func::FuncOp"> {
+  let summary = "Internal: expand an outlined kernel into vector code";
+  let options = [
+    Option<"vectorBytes", "vector-bytes", "int64_t", "32", "Bytes in a register">
+  ];
+  let dependentDialects = [
+    "arith::ArithDialect", "memref::MemRefDialect", "scf::SCFDialect",
+    "vector::VectorDialect"
+  ];
+}
+
+def ExpandMathPass : Pass<"cpu-expand-math", "ModuleOp"> {
+  let summary = "Internal: expand the math that LLVM lacks, or does slowly";
+  let options = [
+    Option<"approximate", "approximate", "bool", "true",
+           "Use polynomials, which vectorize, for common f32 functions">
+  ];
+  let dependentDialects = [
+    "arith::ArithDialect", "func::FuncDialect", "vector::VectorDialect"
+  ];
+}
+
+#endif // XLAKIT_DIALECT_CPU_PASSES_TD

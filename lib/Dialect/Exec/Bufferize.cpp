@@ -1,0 +1,125 @@
+//===- Bufferize.cpp - From signatures to entry points --------------------===//
+
+#include "Dialect/Exec/Exec.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
+#include "mlir/Dialect/Bufferization/Transforms/OneShotModuleBufferize.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Utils/Utils.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+
+namespace mlir::xlakit::exec {
+#define GEN_PASS_DEF_BUFFERIZEPASS
+#include "Dialect/Exec/Passes.h.inc"
+} // namespace mlir::xlakit::exec
+
+using namespace mlir;
+using namespace mlir::xlakit;
+
+static LogicalResult bufferize(ModuleOp module) {
+  // The caller's inputs are read-only.
+  for (auto function : module.getOps<func::FuncOp>())
+    for (unsigned i = 0; i < function.getNumArguments(); ++i)
+      function.setArgAttr(
+          i, bufferization::BufferizationDialect::kWritableAttrName,
+          BoolAttr::get(module.getContext(), false));
+  bufferization::OneShotBufferizationOptions options;
+  options.bufferizeFunctionBoundaries = true;
+  options.allowReturnAllocsFromLoops = true;
+  options.checkParallelRegions = false;
+  options.setFunctionBoundaryTypeConversion(
+      bufferization::LayoutMapOption::IdentityLayoutMap);
+  options.inferFunctionResultLayout = true;
+  bufferization::BufferizationState state;
+  return bufferization::runOneShotModuleBufferize(module, options, state);
+}
+
+/// Returns the allocation that `buffer` is the whole of, in the same order.
+static memref::AllocOp findWholeAllocation(Value buffer) {
+  while (isa_and_present<memref::CollapseShapeOp, memref::ExpandShapeOp,
+                         memref::CastOp>(buffer.getDefiningOp()))
+    buffer = buffer.getDefiningOp()->getOperand(0);
+  return buffer.getDefiningOp<memref::AllocOp>();
+}
+
+/// Returns a dense buffer that the instance owns, with the content of `result`.
+static Value makeOutputBuffer(OpBuilder &b, Value result) {
+  if (findWholeAllocation(result))
+    return result;
+  Location loc = result.getLoc();
+  Value copy =
+      memref::AllocOp::create(b, loc, memref::getMixedSizes(b, loc, result),
+                              getElementTypeOrSelf(result));
+  memref::CopyOp::create(b, loc, result, copy);
+  return copy;
+}
+
+static void makeEntryPoint(func::FuncOp function) {
+  Block &body = function.front();
+  IRRewriter b(OpBuilder::atBlockBegin(&body));
+  for (BlockArgument argument : body.getArguments())
+    argument.replaceAllUsesWith(exec::InputOp::create(
+        b, argument.getLoc(), argument.getType(), argument.getArgNumber()));
+  body.eraseArguments(0, body.getNumArguments());
+
+  Operation *terminator = body.getTerminator();
+  for (auto [position, result] : llvm::enumerate(terminator->getOperands())) {
+    b.setInsertionPoint(terminator);
+    exec::OutputOp::create(b, terminator->getLoc(), position,
+                           makeOutputBuffer(b, result));
+  }
+  terminator->setOperands({});
+  // Deallocation would free a dynamic output before the caller has read it.
+  for (auto output : body.getOps<exec::OutputOp>()) {
+    memref::AllocOp alloc = findWholeAllocation(output.getBuffer());
+    if (alloc && !alloc.getType().hasStaticShape()) {
+      b.setInsertionPoint(alloc);
+      b.replaceOpWithNewOp<exec::KeptAllocOp>(alloc, alloc.getType(),
+                                              alloc.getDynamicSizes());
+    }
+  }
+  function.setType(b.getFunctionType({}, {}));
+  function.removeArgAttrsAttr();
+  function.removeResAttrsAttr();
+}
+
+namespace {
+struct BufferizePass : exec::impl::BufferizePassBase<BufferizePass> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    for (auto function : module.getOps<func::FuncOp>()) {
+      if (!function.isPublic() || !function.getBody().hasOneBlock()) {
+        emitError(function.getLoc()) << "function '" << function.getName()
+                                     << "' can't be compiled: it is recursive, "
+                                        "or has no single-block body";
+        return signalPassFailure();
+      }
+    }
+    // Removes the copies of a buffer to itself that in-place updates leave.
+    OpPassManager cleanUp(ModuleOp::getOperationName());
+    cleanUp.addPass(createCSEPass());
+    cleanUp.addPass(createCanonicalizerPass());
+    if (failed(bufferize(module)) || failed(runPipeline(cleanUp, module)))
+      return signalPassFailure();
+
+    for (auto function : module.getOps<func::FuncOp>())
+      makeEntryPoint(function);
+    // A strided memref.copy would call into MLIR's runner library.
+    module.walk([](memref::CopyOp copy) {
+      OpBuilder b(copy);
+      linalg::makeMemRefCopyOp(b, copy.getLoc(), copy.getSource(),
+                               copy.getTarget());
+      copy.erase();
+    });
+    module.walk([](scf::WhileOp loop) {
+      auto b = OpBuilder::atBlockBegin(loop.getAfterBody());
+      exec::PollOp::create(b, loop.getLoc());
+    });
+  }
+};
+} // namespace

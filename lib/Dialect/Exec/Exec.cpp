@@ -1,0 +1,31 @@
+//===- Exec.cpp - What host code asks of the runtime ----------------------===//
+
+#include "Dialect/Exec/Exec.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+using namespace mlir;
+using namespace mlir::xlakit::exec;
+
+#include "Dialect/Exec/ExecDialect.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "Dialect/Exec/Exec.cpp.inc"
+
+void ExecDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "Dialect/Exec/Exec.cpp.inc"
+      >();
+}
+
+LogicalResult DispatchOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  SmallVector<Type> expected(getArguments().getTypes());
+  expected.append(2, IndexType::get(getContext()));
+  auto kernel =
+      symbols.lookupNearestSymbolFrom<func::FuncOp>(*this, getKernelAttr());
+  if (!kernel || kernel.getArgumentTypes() != ArrayRef(expected))
+    return emitOpError(
+        "needs a function that takes its arguments and two indices");
+  return success();
+}

@@ -1,0 +1,76 @@
+//===- Exec.td - What host code asks of the runtime --------*- tablegen -*-===//
+
+#ifndef XLAKIT_DIALECT_EXEC_EXEC_TD
+#define XLAKIT_DIALECT_EXEC_EXEC_TD
+
+include "mlir/IR/OpBase.td"
+include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Exec_Dialect : Dialect {
+  let name = "exec";
+  let cppNamespace = "::mlir::xlakit::exec";
+  let summary = "A model's host code, in terms of the runtime's ABI";
+  let description = [{
+    Internal: it exists only in the middle of `--lower-to-cpu`, and may change.
+    An entry point is a public function with no arguments and no results.
+  }];
+  let extraClassDeclaration = [{
+    /// On a module: the size of the arena that its entry points share.
+    static constexpr ::llvm::StringLiteral kArenaBytesAttr = "exec.arena_bytes";
+  }];
+}
+
+class Exec_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Exec_Dialect, mnemonic, traits>;
+
+def Exec_InputOp : Exec_Op<"input", [Pure]> {
+  let summary = "The caller's buffer for an input";
+  let arguments = (ins I64Attr:$position);
+  let results = (outs AnyMemRef:$result);
+  let assemblyFormat = "$position attr-dict `:` type($result)";
+}
+
+def Exec_OutputOp : Exec_Op<"output", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Hands a buffer that outlives the run to the caller";
+  let arguments = (ins I64Attr:$position, Arg<AnyMemRef, "", [MemRead]>:$buffer);
+  let assemblyFormat = "$position `,` $buffer attr-dict `:` type($buffer)";
+}
+
+def Exec_ArenaOp : Exec_Op<"arena", [Pure]> {
+  let summary = "The part of the arena that starts at a byte offset";
+  let arguments = (ins I64Attr:$offset);
+  let results = (outs AnyStaticShapeMemRef:$result);
+  let assemblyFormat = "$offset attr-dict `:` type($result)";
+}
+
+def Exec_KeptAllocOp : Exec_Op<"kept_alloc", [MemoryEffects<[MemWrite]>]> {
+  let summary = "A buffer that the instance frees when the next run starts";
+  let arguments = (ins Variadic<Index>:$sizes);
+  let results = (outs AnyMemRef:$result);
+  let assemblyFormat = "`(` $sizes `)` attr-dict `:` type($result)";
+}
+
+def Exec_DispatchOp : Exec_Op<"dispatch",
+    [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Runs a kernel, on as many threads as its work is worth";
+  let description = [{
+    The kernel takes `arguments`, then the indices `part` and `parts`, and does
+    that share of its work. A `serial` kernel is called once. `flops` and `bytes`
+    estimate the work, and `kind` labels it in profiles.
+  }];
+  let arguments = (ins FlatSymbolRefAttr:$kernel, StrAttr:$kind, UnitAttr:$serial,
+                       Index:$flops, Index:$bytes,
+                       Arg<Variadic<AnyType>, "", [MemRead, MemWrite]>:$arguments);
+  let assemblyFormat = [{
+    $kind (`serial` $serial^)? $kernel `(` $arguments `)` `flops` $flops
+    `bytes` $bytes attr-dict (`:` type($arguments)^)?
+  }];
+}
+
+def Exec_PollOp : Exec_Op<"poll", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Ends the run if it was cancelled";
+  let assemblyFormat = "attr-dict";
+}
+
+#endif // XLAKIT_DIALECT_EXEC_EXEC_TD

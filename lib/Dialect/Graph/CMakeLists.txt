@@ -1,0 +1,17 @@
+xlakit_add_library(XlaKitGraphDialect
+  Constants.cpp
+  Dim.cpp
+  ElementwiseOps.cpp
+  Evaluate.cpp
+  GraphBuilder.cpp
+  GraphDialect.cpp
+  Idioms.cpp
+  IndexingOps.cpp
+  KnownValues.cpp
+  LayoutOps.cpp
+  NetworkOps.cpp
+  ReductionOps.cpp
+  ShapeContext.cpp
+  Signature.cpp
+  StructureOps.cpp
+)

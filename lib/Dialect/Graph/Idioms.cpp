@@ -1,0 +1,167 @@
+//===- Idioms.cpp - Source ops that take several graph ops ----------------===//
+
+#include "Dialect/Graph/Idioms.h"
+
+namespace mlir::xlakit::graph {
+
+Value buildStridedSlice(GraphBuilder &b, Value input, Value begin, Value end,
+                        ArrayRef<int64_t> strides, SliceMasks masks) {
+  if (!b.require(std::ssize(strides) <= kMaxRank &&
+                     llvm::popcount(masks.ellipsis) <= 1,
+                 "a slice may have 32 indices, of which one is an ellipsis"))
+    return input;
+  auto has = [](uint32_t mask, size_t i) -> bool { return mask >> i & 1; };
+  int64_t consumed = llvm::count_if(llvm::seq(strides.size()), [&](size_t i) {
+    return !has(masks.ellipsis | masks.newAxis, i);
+  });
+
+  // For each dimension of the input, the entry of the specification it follows.
+  SmallVector<int64_t> entries, steps, newAxes;
+  uint64_t beginMask = 0, endMask = 0, shrinkMask = 0;
+  int64_t resultDim = 0;
+  auto addDim = [&](size_t i, bool isWhole) {
+    bool shrinks = !isWhole && has(masks.shrink, i);
+    beginMask |= uint64_t{isWhole || has(masks.begin, i)} << entries.size();
+    endMask |= uint64_t{isWhole || has(masks.end, i)} << entries.size();
+    shrinkMask |= uint64_t{shrinks} << entries.size();
+    entries.push_back(i);
+    steps.push_back(isWhole ? 1 : strides[i]);
+    resultDim += !shrinks;
+  };
+  for (size_t i = 0; i < strides.size(); ++i) {
+    if (has(masks.ellipsis, i))
+      for (int64_t n = consumed; n < getRank(input); ++n)
+        addDim(i, /*isWhole=*/true);
+    else if (has(masks.newAxis, i))
+      newAxes.push_back(resultDim++);
+    else
+      addDim(i, /*isWhole=*/false);
+  }
+  if (masks.ellipsis | masks.newAxis) {
+    begin = b.make<GatherOp>(begin, b.ints(entries), 0);
+    end = b.make<GatherOp>(end, b.ints(entries), 0);
+  }
+  Value slice = b.make<StridedSliceOp>(input, begin, end, steps, beginMask,
+                                       endMask, shrinkMask);
+  return b.make<ExpandDimsOp>(slice, newAxes);
+}
+
+Value buildSqueeze(GraphBuilder &b, Value input, ArrayRef<int64_t> axes) {
+  SmallVector<int64_t> dropped = b.resolveAxes(axes, getRank(input));
+  if (axes.empty())
+    for (auto [dim, size] : llvm::enumerate(getTensorType(input).getShape()))
+      if (size == 1)
+        dropped.push_back(dim);
+  return b.make<SqueezeOp>(input, dropped);
+}
+
+/// Returns consecutive slices along `axis`. Each of `sizes` is an i32 vector of
+/// length 1, and together they must cover the axis.
+static SmallVector<Value> cut(GraphBuilder &b, Value input, int64_t axis,
+                              ValueRange sizes) {
+  auto place = [&](Value entry, int64_t others) {
+    Value before = b.ints(SmallVector<int64_t>(axis, others));
+    Value after =
+        b.ints(SmallVector<int64_t>(getRank(input) - axis - 1, others));
+    return b.concat({before, entry, after});
+  };
+  SmallVector<Value> offsets = {b.ints(0)}, parts;
+  for (Value size : sizes)
+    offsets.push_back(b.make<AddOp>(offsets.back(), size));
+  Value covers =
+      b.compare(Comparison::EQ, offsets.back(), b.sizeOf(input, axis));
+  b.check(covers, "the parts must add up to the size of the axis");
+  for (auto [offset, size] : llvm::zip(offsets, sizes)) {
+    Value begin = place(offset, 0);
+    parts.push_back(b.make<SliceOp>(input, begin, place(size, -1)));
+  }
+  return parts;
+}
+
+SmallVector<Value> buildSplit(GraphBuilder &b, Value input, int64_t axis,
+                              int64_t count) {
+  axis = b.resolveAxis(axis, getRank(input));
+  if (!b.require(count > 0, "there must be at least one part"))
+    return {};
+  Value total = b.sizeOf(input, axis);
+  return cut(b, input, axis,
+             SmallVector<Value>(count, b.make<DivOp>(total, b.ints(count))));
+}
+
+SmallVector<Value> buildSplit(GraphBuilder &b, Value input, int64_t axis,
+                              Value sizes, int64_t count) {
+  axis = b.resolveAxis(axis, getRank(input));
+  sizes = b.reshape(b.cast(sizes, b.getI32Type()), count);
+  if (b.failed())
+    return {};
+  Value given =
+      b.reduce(ReduceKind::Sum, b.make<MaximumOp>(sizes, b.ints(0)), 0);
+  Value rest = b.make<SubOp>(b.sizeOf(input, axis), given);
+  sizes = b.select(b.compare(Comparison::EQ, sizes, b.ints(-1)), rest, sizes);
+  SmallVector<Value> entries;
+  for (int64_t i = 0; i < count; ++i)
+    entries.push_back(b.sliceAxis(sizes, 0, i, i + 1));
+  return cut(b, input, axis, entries);
+}
+
+SmallVector<Value> buildUnstack(GraphBuilder &b, Value input, int64_t axis,
+                                int64_t count) {
+  axis = b.resolveAxis(axis, getRank(input));
+  if (b.failed())
+    return {};
+  SmallVector<Value> parts =
+      cut(b, input, axis, SmallVector<Value>(count, b.ints(1)));
+  for (Value &part : parts)
+    part = b.make<SqueezeOp>(part, ArrayRef(axis));
+  return parts;
+}
+
+Value buildRowSelect(GraphBuilder &b, Value condition, Value onTrue,
+                     Value onFalse) {
+  if (getRank(condition) == 1 && getRank(onTrue) > 1)
+    condition = b.make<ExpandDimsOp>(
+        condition, llvm::to_vector(llvm::seq<int64_t>(1, getRank(onTrue))));
+  return b.select(condition, onTrue, onFalse);
+}
+
+/// Splits `image` into six dimensions, swaps the middle two, and joins them.
+static Value shuffleBlocks(GraphBuilder &b, Value image, int64_t block,
+                           bool toDepth) {
+  if (!b.require(
+          getRank(image) == 4 && block > 0 && block < 1 << 15,
+          "the input must have rank 4, and the block size must be positive"))
+    return image;
+  Value batch = b.sizeOf(image, 0), height = b.sizeOf(image, 1),
+        width = b.sizeOf(image, 2), depth = b.sizeOf(image, 3),
+        side = b.ints(block), area = b.ints(block * block);
+  SmallVector<Value> split, joined;
+  if (toDepth) {
+    Value rows = b.make<DivOp>(height, side),
+          columns = b.make<DivOp>(width, side);
+    split = {batch, rows, side, columns, side, depth};
+    joined = {batch, rows, columns, b.make<MulOp>(depth, area)};
+  } else {
+    Value channels = b.make<DivOp>(depth, area);
+    split = {batch, height, width, side, side, channels};
+    joined = {batch, b.make<MulOp>(height, side), b.make<MulOp>(width, side),
+              channels};
+  }
+  Value blocks = b.make<ReshapeOp>(image, b.concat(split));
+  blocks = b.make<TransposeOp>(blocks, ArrayRef<int64_t>{0, 1, 3, 2, 4, 5});
+  return b.make<ReshapeOp>(blocks, b.concat(joined));
+}
+
+Value buildSpaceToDepth(GraphBuilder &b, Value image, int64_t block) {
+  return shuffleBlocks(b, image, block, /*toDepth=*/true);
+}
+
+Value buildDepthToSpace(GraphBuilder &b, Value image, int64_t block) {
+  return shuffleBlocks(b, image, block, /*toDepth=*/false);
+}
+
+Value buildFullLike(GraphBuilder &b, Value like, double value) {
+  Value scalar = b.scalarLike(like, value);
+  return b.make<BroadcastToOp>(scalar, b.shapeOf(like));
+}
+
+} // namespace mlir::xlakit::graph

@@ -1,0 +1,114 @@
+//===- ShapeContext.cpp - What a shape function sees ----------------------===//
+
+#include "Dialect/Graph/ShapeContext.h"
+
+#include "Dialect/Graph/GraphOps.h"
+
+using namespace mlir;
+using namespace mlir::xlakit::graph;
+
+Shape ShapeContext::getShape(Value tensor) {
+  Shape shape;
+  for (auto [dim, size] : llvm::enumerate(getTensorType(tensor).getShape()))
+    shape.push_back(ShapedType::isStatic(size) ? Dim(size)
+                                               : getDynamicSize(tensor, dim));
+  return shape;
+}
+
+Shape ShapeContext::getValues(Value tensor) {
+  std::optional<Shape> values = getKnownValues(tensor);
+  if (!values) {
+    require(0, "an operand with one entry per dimension must be short and of "
+               "static shape");
+    return {};
+  }
+  for (auto [position, value] : llvm::enumerate(*values))
+    if (!value.getConstant())
+      value = getDynamicValue(tensor, position);
+  return *values;
+}
+
+Shape ShapeContext::broadcast(ValueRange tensors) {
+  return broadcast(llvm::map_to_vector<3>(
+      tensors, [&](Value tensor) { return getShape(tensor); }));
+}
+
+Shape ShapeContext::broadcast(ArrayRef<Shape> shapes) {
+  Shape result;
+  for (const Shape &shape : shapes) {
+    if (shape.size() > result.size())
+      result.insert(result.begin(), shape.size() - result.size(), 1);
+    for (auto [a, b] : llvm::zip(llvm::reverse(result), llvm::reverse(shape))) {
+      if (b.is(1) || a.is(b))
+        continue;
+      require(either(eq(a, b), either(eq(a, 1), eq(b, 1))),
+              "the shapes must broadcast", shapes);
+      a = b.getConstant() ? b : choose(eq(a, 1), b, a);
+    }
+  }
+  return result;
+}
+
+bool ShapeContext::require(Dim condition, const Twine &rule,
+                           ArrayRef<Shape> found) {
+  if (!condition.getConstant())
+    requireAtRunTime(condition, rule);
+  if (!condition.is(0))
+    return true;
+  if (error.empty()) {
+    llvm::raw_string_ostream os(error);
+    os << rule << (found.empty() ? "" : ", but got ");
+    llvm::interleave(
+        found, os, [&](const Shape &shape) { os << toString(shape); }, " and ");
+  }
+  return false;
+}
+
+Dim ShapeContext::requireEqual(Dim a, Dim b, const Twine &rule) {
+  Dim equal = eq(a, b);
+  if (equal.is(0))
+    require(0, rule + ", but got " + Twine(a.toStatic()) + " and " +
+                   Twine(b.toStatic()));
+  else
+    require(equal, rule);
+  return b.getConstant() ? b : a;
+}
+
+bool ShapeContext::requireAxes(ArrayRef<int64_t> axes, int64_t rank) {
+  bool valid = llvm::is_sorted(axes) &&
+               std::adjacent_find(axes.begin(), axes.end()) == axes.end() &&
+               (axes.empty() || (axes.front() >= 0 && axes.back() < rank));
+  return require(valid, "axes must increase and stay below " + Twine(rank),
+                 {Shape(axes)});
+}
+
+LogicalResult xlakit::graph::detail::verifyShape(Operation *op) {
+  ShapeContext context;
+  Shape shape = inferCheckedShape(cast<ShapeFunction>(op), context);
+  if (!context.getError().empty())
+    return op->emitOpError(context.getError());
+  for (Value result : op->getResults())
+    if (failed(verifyCompatibleShape(toStatic(shape),
+                                     getTensorType(result).getShape())))
+      return op->emitOpError("has a result of shape ")
+             << toString(context.getShape(result)) << ", but its operands give "
+             << toString(shape);
+  return success();
+}
+
+Shape xlakit::graph::inferCheckedShape(ShapeFunction op,
+                                       ShapeContext &context) {
+  Shape shape = op.inferShape(context);
+  Dim elements = 1;
+  for (Dim dim : shape) {
+    if (!dim.getConstant())
+      continue;
+    context.require(le(0, dim), "sizes must not be negative", {shape});
+    elements = elements * max(dim, 1);
+  }
+  context.require(std::ssize(shape) <= kMaxRank,
+                  "the rank must be at most " + Twine(kMaxRank));
+  context.require(le(elements, kMaxElements),
+                  "a tensor must have at most 2^36 elements", {shape});
+  return shape;
+}

@@ -1,0 +1,103 @@
+//===- Load.cpp - Reads a model of any format -----------------------------===//
+
+#include "Driver/Messages.h"
+#include "Support/Names.h"
+#include "Target/TFLite/Import.h"
+#include "Text.h"
+
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/BinaryFormat/Magic.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+
+static bool isMLIRText(StringRef text) {
+  return text.contains("func.func") && !text.contains('\0');
+}
+
+static OwningOpRef<ModuleOp>
+importMLIR(std::unique_ptr<llvm::MemoryBuffer> file, MLIRContext *context,
+           const ImportOptions &options) {
+  if (!options.inputShapes.empty() || !options.outputs.empty())
+    return emitError(UnknownLoc::get(context),
+                     "an MLIR module's inputs and outputs can't be changed by "
+                     "options"),
+           nullptr;
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(std::move(file), SMLoc());
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, context);
+  if (!module || options.signature.empty())
+    return module;
+  SmallVector<StringRef> names;
+  for (auto function : module->getOps<func::FuncOp>()) {
+    if (function.isPublic())
+      names.push_back(function.getName());
+    if (function.getName() != options.signature)
+      function.setPrivate();
+  }
+  if (!llvm::is_contained(names, options.signature))
+    return (void)reportUnknownName(context, "signature", options.signature,
+                                   names),
+           nullptr;
+  return module;
+}
+
+static OwningOpRef<ModuleOp> import(const std::string &path,
+                                    MLIRContext *context,
+                                    const ImportOptions &options) {
+  auto refuse = [&](const Twine &why) {
+    emitError(UnknownLoc::get(context), xlart::quote(path) + " " + why);
+    return nullptr;
+  };
+  // Only text needs a terminator, and asking for one can forbid mapping the
+  // file.
+  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                          /*RequiresNullTerminator=*/false);
+  if (!file)
+    return refuse("can't be read: " + file.getError().message());
+  StringRef content = (*file)->getBuffer();
+  if (isTFLite(content))
+    return importTFLite(std::move(*file), context, options);
+  if (isCompiledModel(path))
+    return refuse("is already compiled; give the model that it was made from");
+  if (isBytecode(**file))
+    return importMLIR(std::move(*file), context, options);
+  if (isMLIRText(content))
+    return importMLIR(llvm::MemoryBuffer::getMemBufferCopy(content, path),
+                      context, options);
+  return refuse(content.empty() ? "is empty"
+                                : "is not a .tflite or MLIR model");
+}
+
+absl::StatusOr<Model> Model::load(const std::string &path,
+                                  const ImportOptions &options,
+                                  const Listener &listener) {
+  DialectRegistry registry;
+  registerCPUDialects(registry);
+  auto context = std::make_shared<MLIRContext>(registry);
+  context->printOpOnDiagnostic(false);
+  MessageCollector messages(context.get(), listener);
+  OwningOpRef<ModuleOp> module = import(path, context.get(), options);
+  if (!module)
+    return messages.getError();
+  FailureOr<std::vector<graph::Signature>> signatures =
+      graph::getSignatures(*module);
+  if (failed(signatures))
+    return messages.getError();
+
+  Model model;
+  model.context = context;
+  model.module = {module.release().getOperation(),
+                  [context](Operation *op) { op->erase(); }};
+  model.signatures = std::move(*signatures);
+  return model;
+}
+
+bool xlakit::isCompiledModel(const std::string &path) {
+  llvm::file_magic magic;
+  return !llvm::identify_magic(path, magic) &&
+         magic == llvm::file_magic::elf_shared_object;
+}

@@ -1,0 +1,45 @@
+//===- Model.cpp - Describes and compiles a loaded model ------------------===//
+
+#include "Dialect/Graph/Constants.h"
+#include "Dialect/Graph/GraphOps.h"
+#include "Driver/Messages.h"
+#include "Support/Files.h"
+#include "Text.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+
+ModelSummary Model::summarize() const {
+  ModelSummary summary;
+  summary.signatures = signatures;
+  graph::Dim multiplyAdds = 0;
+  DenseSet<const char *> weights;
+  module->walk([&](Operation *op) {
+    if (auto constant = dyn_cast<graph::ConstantOp>(op)) {
+      std::optional<graph::HostTensor> data =
+          graph::HostTensor::match(constant);
+      if (data && weights.insert(data->getBytes().data()).second)
+        summary.weightBytes += std::ssize(data->getBytes());
+    } else if (isa_and_present<graph::GraphDialect>(op->getDialect()) &&
+               !isa<graph::YieldOp>(op)) {
+      ++summary.opCounts[op->getName().stripDialect().str()];
+      graph::ShapeContext shapes;
+      multiplyAdds = multiplyAdds + graph::countMultiplyAdds(op, shapes);
+    }
+  });
+  summary.multiplyAdds = multiplyAdds.getConstant();
+  return summary;
+}
+
+absl::Status Model::compile(const std::string &path,
+                            const CPUTargetOptions &options) const {
+  MessageCollector messages(context.get(), nullptr);
+  OwningOpRef<ModuleOp> copy = cast<ModuleOp>(module->clone());
+  std::unique_ptr<llvm::MemoryBuffer> compiled = compileForCPU(*copy, options);
+  if (!compiled)
+    return messages.getError();
+  if (std::error_code error = replaceFile(path, compiled->getBuffer()))
+    return absl::UnavailableError("can't write " + xlart::quote(path) + ": " +
+                                  error.message());
+  return absl::OkStatus();
+}

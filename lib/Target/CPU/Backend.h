@@ -1,0 +1,43 @@
+//===- Backend.h - From LLVM IR to a shared object --------------*- C++ -*-===//
+
+#ifndef XLAKIT_TARGET_CPU_BACKEND_H
+#define XLAKIT_TARGET_CPU_BACKEND_H
+
+#include "Dialect/Graph/Signature.h"
+#include "Target/CPU/CPUTarget.h"
+
+#include "llvm/IR/Module.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Target/TargetMachine.h"
+
+namespace mlir::xlakit {
+
+struct CPUDescription {
+  llvm::Triple triple;
+  /// The CPU to schedule for. Instructions come from `features` alone, so that
+  /// the loader can check for all of them.
+  std::string tuneFor;
+  SmallVector<StringRef> features;
+  int64_t vectorBytes, registers, cacheBytes;
+};
+
+llvm::Expected<CPUDescription> describeCPU(const CPUTargetOptions &options);
+std::unique_ptr<llvm::TargetMachine>
+createTargetMachine(const CPUDescription &cpu);
+
+/// Returns the name that the function of signature `index` is compiled under.
+/// A signature's own name is user text, and might be `memcpy`.
+std::string getEntryName(size_t index);
+
+/// Adds the `abi::Module` and the `abi::Note`, and hides all else.
+void addModuleDescriptor(llvm::Module &module,
+                         ArrayRef<graph::Signature> signatures,
+                         const CPUDescription &cpu, int64_t arenaBytes);
+
+/// Links `object`, and fills in the checksum.
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+linkModel(StringRef object, const llvm::Triple &triple);
+
+} // namespace mlir::xlakit
+
+#endif // XLAKIT_TARGET_CPU_BACKEND_H

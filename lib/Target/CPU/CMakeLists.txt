@@ -1,0 +1,9 @@
+xlakit_add_library(XlaKitCPUTarget
+  CPUDescription.cpp
+  Compile.cpp
+  Dialects.cpp
+  Link.cpp
+  ModuleDescriptor.cpp
+  Pipeline.cpp
+  LINK XlaKitExecToLLVM XlaKitGraphToCPU lldCommon lldELF
+)

@@ -1,0 +1,96 @@
+//===- CPUDescription.cpp - What the target CPU can do --------------------===//
+
+#include "ModuleABI.h"
+#include "Target/CPU/Backend.h"
+
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/TargetParser/Host.h"
+
+#include <unistd.h>
+
+using namespace mlir;
+using namespace mlir::xlakit;
+
+#define FEATURE_NAME(name, ...) name,
+static constexpr StringLiteral kX86Features[] = {
+    XLART_X86_FEATURES(FEATURE_NAME)};
+static constexpr StringLiteral kArmFeatures[] = {
+    XLART_ARM_FEATURES(FEATURE_NAME)};
+
+static const llvm::Target *findTarget(const llvm::Triple &triple) {
+  [[maybe_unused]] static bool initialized = [] {
+    llvm::InitializeAllTargetInfos();
+    llvm::InitializeAllTargets();
+    llvm::InitializeAllTargetMCs();
+    llvm::InitializeAllAsmPrinters();
+    return true;
+  }();
+  std::string ignored;
+  return llvm::TargetRegistry::lookupTarget(triple, ignored);
+}
+
+static StringRef getBaseline(const llvm::Triple &triple) {
+  return triple.isX86() ? "x86-64" : "generic";
+}
+
+llvm::Expected<CPUDescription>
+xlakit::describeCPU(const CPUTargetOptions &options) {
+  llvm::Triple host(llvm::sys::getProcessTriple());
+  CPUDescription cpu;
+  cpu.triple = options.triple.empty()
+                   ? host
+                   : llvm::Triple(llvm::Triple::normalize(options.triple));
+  const llvm::Target *target = findTarget(cpu.triple);
+  if (!target || !cpu.triple.isOSLinux() || cpu.triple.isX32() ||
+      !llvm::is_contained({llvm::Triple::x86_64, llvm::Triple::aarch64},
+                          cpu.triple.getArch()))
+    return llvm::createStringError(
+        "can't compile for '" + options.triple +
+        "'; try x86_64-linux-gnu or aarch64-linux-gnu");
+
+  bool isHost = (options.cpu.empty() || options.cpu == "native") &&
+                cpu.triple.getArch() == host.getArch();
+  cpu.tuneFor = isHost                ? llvm::sys::getHostCPUName().str()
+                : options.cpu.empty() ? getBaseline(cpu.triple).str()
+                                      : options.cpu;
+  auto getInfo = [&](StringRef name) {
+    return std::unique_ptr<llvm::MCSubtargetInfo>(
+        target->createMCSubtargetInfo(cpu.triple, name, ""));
+  };
+  if (!getInfo("")->isCPUStringValid(cpu.tuneFor))
+    return llvm::createStringError(
+        "there is no CPU '" + cpu.tuneFor + "' for " +
+        cpu.triple.getArchName() + "; try LLVM's names, such as " +
+        (cpu.triple.isX86() ? "x86-64-v3" : "cortex-a72"));
+
+  // A virtual machine may hide features that the CPU's name implies.
+  llvm::StringMap<bool> hostFeatures = llvm::sys::getHostCPUFeatures();
+  std::unique_ptr<llvm::MCSubtargetInfo> info = getInfo(cpu.tuneFor);
+  for (StringRef feature :
+       cpu.triple.isX86() ? ArrayRef(kX86Features) : ArrayRef(kArmFeatures))
+    if (isHost ? hostFeatures.lookup(feature)
+               : info->checkFeatures("+" + feature.str()))
+      cpu.features.push_back(feature);
+
+  bool hasAVX512 = llvm::is_contained(cpu.features, "avx512vl");
+  cpu.vectorBytes = hasAVX512                                 ? 64
+                    : llvm::is_contained(cpu.features, "avx") ? 32
+                                                              : 16;
+  cpu.registers = hasAVX512 || !cpu.triple.isX86() ? 32 : 16;
+  int64_t cacheBytes = isHost ? sysconf(_SC_LEVEL2_CACHE_SIZE) : 0;
+  cpu.cacheBytes = cacheBytes > 0 ? cacheBytes : 256 << 10;
+  return cpu;
+}
+
+std::unique_ptr<llvm::TargetMachine>
+xlakit::createTargetMachine(const CPUDescription &cpu) {
+  std::string features;
+  for (StringRef feature : cpu.features)
+    features += (features.empty() ? "+" : ",+") + feature.str();
+  return std::unique_ptr<llvm::TargetMachine>(
+      findTarget(cpu.triple)
+          ->createTargetMachine(cpu.triple, getBaseline(cpu.triple), features,
+                                llvm::TargetOptions(), llvm::Reloc::PIC_));
+}

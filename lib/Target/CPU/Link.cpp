@@ -1,0 +1,70 @@
+//===- Link.cpp - Links model.so with LLD, in this process ----------------===//
+
+#include "ElfImage.h"
+#include "Support/Files.h"
+#include "Target/CPU/Backend.h"
+
+#include "lld/Common/Driver.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FileSystem.h"
+
+#include <mutex>
+
+LLD_HAS_DRIVER(elf)
+
+using namespace mlir;
+
+static llvm::Error runLinker(ArrayRef<std::string> arguments) {
+  SmallVector<const char *> words = {"ld.lld", "-shared", "--threads=1", "-z",
+                                     "noexecstack"};
+  for (const std::string &argument : arguments)
+    words.push_back(argument.c_str());
+  // LLD has global state.
+  static std::mutex mutex;
+  std::scoped_lock lock(mutex);
+  std::string log;
+  llvm::raw_string_ostream stream(log);
+  if (lld::lldMain(words, stream, stream, {{lld::Gnu, &lld::elf::link}})
+          .retCode != 0)
+    return llvm::createStringError("linking failed: " +
+                                   StringRef(log).split('\n').first);
+  return llvm::Error::success();
+}
+
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+xlakit::linkModel(StringRef object, const llvm::Triple &triple) {
+  SmallString<128> folder;
+  if (std::error_code error =
+          llvm::sys::fs::createUniqueDirectory("xlakit", folder))
+    return llvm::createStringError("can't make a temporary folder: " +
+                                   error.message());
+  llvm::scope_exit cleanUp(
+      [&] { std::ignore = llvm::sys::fs::remove_directories(folder); });
+  std::string objectPath = (folder + "/model.o").str(),
+              stubPath = (folder + "/libm.so").str(),
+              modelPath = (folder + "/model.so").str();
+  if (std::error_code error = replaceFile(objectPath, object))
+    return llvm::createFileError(objectPath, error);
+
+  // The code may call libm and libc. An empty library of libm's name records
+  // that need, so that none of the target's files have to be here.
+  if (llvm::Error error =
+          runLinker({"-m", triple.isX86() ? "elf_x86_64" : "aarch64linux",
+                     "-soname", triple.isAndroid() ? "libm.so" : "libm.so.6",
+                     "/dev/null", "-o", stubPath}))
+    return error;
+  if (llvm::Error error = runLinker({objectPath, stubPath, "-o", modelPath}))
+    return error;
+
+  auto model = llvm::WritableMemoryBuffer::getFile(modelPath);
+  if (!model)
+    return llvm::createFileError(modelPath, model.getError());
+  MutableArrayRef<char> bytes = (*model)->getBuffer();
+  std::optional<xlart::abi::ElfImage> image =
+      xlart::abi::readElfImage({bytes.data(), bytes.size()});
+  if (!image)
+    return llvm::createStringError("the linker dropped the model's note");
+  std::memcpy(&bytes[image->noteOffset], &image->expectedNote,
+              sizeof image->expectedNote);
+  return std::move(*model);
+}

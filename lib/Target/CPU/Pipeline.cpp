@@ -1,0 +1,77 @@
+//===- Pipeline.cpp - --lower-to-cpu --------------------------------------===//
+
+#include "Conversion/InternalPasses.h"
+#include "Conversion/Passes.h"
+#include "Dialect/CPU/CPU.h"
+#include "Dialect/Exec/Exec.h"
+#include "Target/CPU/CPUTarget.h"
+#include "Transforms/Passes.h"
+
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
+#include "mlir/Conversion/ConvertToLLVM/ToLLVMPass.h"
+#include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
+#include "mlir/Dialect/Linalg/Passes.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+
+/// Widens float16 and dequantizes int8 weights, but expands no broadcast far.
+static constexpr int64_t kMaxWeightGrowth = 4;
+
+static void addTunedLowering(OpPassManager &passes,
+                             const LowerToCPUOptions &options) {
+  passes.addPass(createDecomposePass());
+  passes.addPass(createFoldConstantsPass({kMaxWeightGrowth}));
+  passes.addPass(createCanonicalizerPass());
+  passes.addPass(createCSEPass());
+  passes.addPass(createGraphToCPUPass(
+      {options.vectorBytes, options.registers, options.cacheBytes}));
+  // No CSE until there are buffers: it would make unrelated ops share one.
+  passes.addPass(createCanonicalizerPass());
+  passes.addNestedPass<func::FuncOp>(cpu::createFusePass());
+}
+
+void xlakit::buildLowerToCPUPipeline(OpPassManager &passes,
+                                     const LowerToCPUOptions &options) {
+  passes.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+  passes.addPass(createSymbolDCEPass());
+  if (options.reference)
+    passes.addPass(createGraphToLinalgPass());
+  else
+    addTunedLowering(passes, options);
+
+  passes.addPass(exec::createBufferizePass());
+  passes.addPass(cpu::createOutlineKernelsPass({options.reference}));
+  passes.addPass(exec::createPlanArenaPass());
+  bufferization::buildBufferDeallocationPipeline(passes);
+  passes.addPass(createConvertBufferizationToMemRefPass());
+
+  if (!options.reference)
+    passes.addNestedPass<func::FuncOp>(
+        cpu::createGenerateKernelsPass({options.vectorBytes}));
+  passes.addNestedPass<func::FuncOp>(createConvertLinalgToLoopsPass());
+  passes.addNestedPass<func::FuncOp>(memref::createExpandStridedMetadataPass());
+  passes.addNestedPass<func::FuncOp>(createLowerAffinePass());
+  passes.addNestedPass<func::FuncOp>(createCSEPass());
+  passes.addNestedPass<func::FuncOp>(createSCFToControlFlowPass());
+  passes.addPass(cpu::createExpandMathPass({!options.reference}));
+  passes.addPass(createExecToLLVMPass());
+  passes.addPass(createConvertToLLVMPass());
+  passes.addPass(createReconcileUnrealizedCastsPass());
+}
+
+void xlakit::registerCPUPasses() {
+  cpu::registerCPUPasses();
+  exec::registerExecPasses();
+  registerInternalConversionPasses();
+  PassPipelineRegistration<LowerToCPUOptions>(
+      "lower-to-cpu",
+      "Lower the graph dialect to the LLVM dialect, for model.so",
+      buildLowerToCPUPipeline);
+}

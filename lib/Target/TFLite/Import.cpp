@@ -1,0 +1,331 @@
+//===- Import.cpp - Translates subgraphs to functions ---------------------===//
+//
+// Only inputs and constants take their shapes from the file. All others come
+// from the shape functions, as they do in LiteRT, because stored ones may be
+// stale. That also lets an input take another shape.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Target/TFLite/Import.h"
+
+#include "Support/Names.h"
+#include "Support/Refusals.h"
+#include "Target/TFLite/OpReader.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Verifier.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::tflite;
+using graph::GraphDialect;
+
+namespace {
+
+class SubgraphImporter {
+public:
+  SubgraphImporter(const ModelFile &file, size_t index,
+                   const SignatureDef *signature)
+      : file(file), context(file.getContext()), signature(signature),
+        subgraph(*file.getModel().subgraphs()->Get(index)),
+        inputs(integers(subgraph.inputs())),
+        outputs(integers(subgraph.outputs())),
+        values(length(subgraph.tensors())) {}
+
+  /// Chooses the inputs, the outputs and the operators between them.
+  LogicalResult select(const ImportOptions &options, Refusals &refusals);
+  LogicalResult build(ModuleOp module, StringRef name);
+
+private:
+  const Tensor &getTensor(int64_t index) const {
+    return *subgraph.tensors()->Get(index);
+  }
+  std::string getName(int64_t tensor) const;
+  Location getLoc(int64_t tensor) const {
+    return NameLoc::get(StringAttr::get(context, getName(tensor)));
+  }
+  Location getLoc(const Operator &op) const {
+    return length(op.outputs()) ? getLoc(op.outputs()->Get(0))
+                                : UnknownLoc::get(context);
+  }
+  StringRef getAlias(int64_t tensor, bool isInput) const;
+  FailureOr<int64_t> findTensor(StringRef name) const;
+  void prune(const ImportOptions &options, bool isCut);
+  DictionaryAttr getPortAttributes(int64_t tensor, bool isInput) const;
+  Value getValue(OpBuilder &b, int64_t tensor);
+  LogicalResult read(OpBuilder &b, const Operator &op);
+
+  const ModelFile &file;
+  MLIRContext *context;
+  const SignatureDef *signature;
+  const SubGraph &subgraph;
+  SmallVector<int64_t> inputs, outputs;
+  DenseMap<int64_t, SmallVector<int64_t>> givenShapes;
+  SmallVector<const Operator *> operators;
+  SmallVector<Value> values;
+};
+
+} // namespace
+
+std::string SubgraphImporter::getName(int64_t tensor) const {
+  if (StringRef name = text(getTensor(tensor).name()); !name.empty())
+    return name.str();
+  for (auto [role, ports] : {std::pair{"input_", subgraph.inputs()},
+                             {"output_", subgraph.outputs()}})
+    for (auto [position, port] : llvm::enumerate(elements(ports)))
+      if (port == tensor)
+        return role + std::to_string(position);
+  return "tensor_" + std::to_string(tensor);
+}
+
+StringRef SubgraphImporter::getAlias(int64_t tensor, bool isInput) const {
+  if (signature)
+    for (const TensorMap *entry :
+         elements(isInput ? signature->inputs() : signature->outputs()))
+      if (entry->tensor_index() == tensor)
+        return text(entry->name());
+  return "";
+}
+
+FailureOr<int64_t> SubgraphImporter::findTensor(StringRef name) const {
+  SmallVector<std::string> names;
+  for (int64_t i = 0; i < std::ssize(values); ++i)
+    names.push_back(getName(i));
+  if (auto *exact = llvm::find(names, name); exact != names.end())
+    return exact - names.begin();
+  for (auto [i, known] : llvm::enumerate(names))
+    if (known == name.str() + ":0" || known + ":0" == name ||
+        (!name.empty() &&
+         (getAlias(i, true) == name || getAlias(i, false) == name)))
+      return static_cast<int64_t>(i);
+  return reportUnknownName(context, "tensor", name,
+                           llvm::to_vector_of<StringRef>(names));
+}
+
+void SubgraphImporter::prune(const ImportOptions &options, bool isCut) {
+  DenseSet<int64_t> needed(llvm::from_range, outputs),
+      fed(llvm::from_range, inputs);
+  SmallVector<std::string> unconsumed;
+  for (size_t i = length(subgraph.operators()); i-- > 0;) {
+    const Operator *op = subgraph.operators()->Get(i);
+    SmallVector<int64_t> results = integers(op->outputs());
+    // An operator with no outputs is there for its effect.
+    if (results.empty() || llvm::any_of(results, [&](int64_t result) {
+          return needed.contains(result) && !fed.contains(result);
+        })) {
+      operators.push_back(op);
+      needed.insert_range(elements(op->inputs()));
+    } else {
+      unconsumed.push_back(getName(results[0]));
+    }
+  }
+  std::ranges::reverse(operators);
+  std::ranges::reverse(unconsumed);
+  if (isCut)
+    llvm::erase_if(inputs,
+                   [&](int64_t input) { return !needed.contains(input); });
+  if (options.showUnconsumedNodes)
+    reportUnconsumedNodes(context, unconsumed);
+}
+
+LogicalResult SubgraphImporter::select(const ImportOptions &options,
+                                       Refusals &refusals) {
+  bool isCut = !options.outputs.empty();
+  if (isCut)
+    outputs.clear();
+  for (StringRef name : options.outputs) {
+    FailureOr<int64_t> tensor = findTensor(name);
+    if (failed(tensor))
+      return failure();
+    outputs.push_back(*tensor);
+  }
+  for (const InputShape &input : options.inputShapes) {
+    FailureOr<int64_t> tensor = findTensor(input.name);
+    if (failed(tensor))
+      return failure();
+    givenShapes[*tensor] = getTypeShape(input);
+    if (!llvm::is_contained(inputs, *tensor)) {
+      inputs.push_back(*tensor);
+      isCut = true;
+    }
+  }
+  prune(options, isCut);
+  for (const Operator *op : operators)
+    if (!findOpRule(file.getCode(*op)))
+      refusals.add(file.getOpName(*op), getLoc(*op));
+  return success();
+}
+
+Value SubgraphImporter::getValue(OpBuilder &b, int64_t tensor) {
+  if (values[tensor])
+    return values[tensor];
+  const Tensor &stored = getTensor(tensor);
+  Location loc = getLoc(tensor);
+  RankedTensorType type = file.getType(stored, loc);
+  if (!type)
+    return nullptr;
+  if (stored.is_variable() || stored.external_buffer() != 0)
+    return emitError(
+               loc, "variables, and weights in other files, are not supported"),
+           nullptr;
+  if (!file.hasData(stored) && type.getNumElements() != 0)
+    return emitError(
+               loc,
+               "the tensor has no data, and no earlier operator computes it"),
+           nullptr;
+  ElementsAttr data = file.getValue(stored, type, loc);
+  if (!data)
+    return nullptr;
+  auto constant = graph::ConstantOp::create(b, loc, type, data);
+  return failed(verify(constant)) ? nullptr : values[tensor] = constant;
+}
+
+LogicalResult SubgraphImporter::read(OpBuilder &b, const Operator &op) {
+  OpReader reader(getLoc(op), b, op);
+  for (int32_t tensor : elements(op.inputs()))
+    if (!reader.inputs.emplace_back(tensor < 0 ? nullptr
+                                               : getValue(b, tensor)) &&
+        tensor >= 0)
+      return failure();
+  for (int32_t tensor : elements(op.outputs()))
+    if (!reader.outputElements.emplace_back(
+            file.getElementType(getTensor(tensor), getLoc(tensor))))
+      return failure();
+
+  const OpRule &rule = *findOpRule(file.getCode(op));
+  size_t required = rule.requiredInputs == OpRule::kVariadic
+                        ? std::max<size_t>(reader.inputs.size(), 1)
+                        : rule.requiredInputs;
+  if (reader.inputs.size() < required || reader.outputElements.empty() ||
+      llvm::is_contained(ArrayRef(reader.inputs).take_front(required), nullptr))
+    return reader.emitError() << file.getOpName(op) << " needs " << required
+                              << " inputs, and an output";
+  SmallVector<Value> results = rule.read(reader);
+  if (!reader.require(results.size() == reader.outputElements.size(),
+                      file.getOpName(op) + " has the wrong number of outputs"))
+    return failure();
+  for (auto [tensor, result, element] : llvm::zip_equal(
+           elements(op.outputs()), results, reader.outputElements)) {
+    if (getElementTypeOrSelf(result) != element)
+      return reader.emitError()
+             << file.getOpName(op) << " gives " << getElementTypeOrSelf(result)
+             << ", but its output is declared as " << element;
+    if (!givenShapes.contains(tensor))
+      values[tensor] = result;
+  }
+  return success();
+}
+
+DictionaryAttr SubgraphImporter::getPortAttributes(int64_t tensor,
+                                                   bool isInput) const {
+  Builder b(context);
+  std::string name = getName(tensor);
+  NamedAttrList attributes;
+  attributes.set(GraphDialect::kNameAttr, b.getStringAttr(name));
+  if (StringRef alias = getAlias(tensor, isInput);
+      !alias.empty() && alias != name)
+    attributes.set(GraphDialect::kAliasAttr, b.getStringAttr(alias));
+  return attributes.getDictionary(context);
+}
+
+LogicalResult SubgraphImporter::build(ModuleOp module, StringRef name) {
+  auto b = OpBuilder::atBlockEnd(module.getBody());
+  auto function =
+      func::FuncOp::create(b, module.getLoc(), name, b.getFunctionType({}, {}));
+  Block *body = b.createBlock(&function.getBody());
+  for (int64_t tensor : inputs) {
+    RankedTensorType type = file.getType(getTensor(tensor), getLoc(tensor));
+    if (!type)
+      return failure();
+    if (auto given = givenShapes.find(tensor); given != givenShapes.end())
+      type = type.clone(given->second);
+    values[tensor] = body->addArgument(type, getLoc(tensor));
+  }
+  for (const Operator *op : operators)
+    if (failed(read(b, *op)))
+      return failure();
+  SmallVector<Value> results;
+  for (int64_t tensor : outputs)
+    if (!results.emplace_back(getValue(b, tensor)))
+      return failure();
+  func::ReturnOp::create(b, module.getLoc(), results);
+
+  function.setType(b.getFunctionType(body->getArgumentTypes(),
+                                     ValueRange(results).getTypes()));
+  function.setAllArgAttrs(llvm::map_to_vector(
+      inputs, [&](int64_t tensor) { return getPortAttributes(tensor, true); }));
+  function.setAllResultAttrs(llvm::map_to_vector(outputs, [&](int64_t tensor) {
+    return getPortAttributes(tensor, false);
+  }));
+  // Folding leaves its operands behind.
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*body)))
+    if (isOpTriviallyDead(&op))
+      op.erase();
+  return success();
+}
+
+namespace {
+struct Entry {
+  StringRef name;
+  size_t subgraph;
+  const SignatureDef *signature;
+};
+} // namespace
+
+/// Returns the signatures, with one for the first subgraph in front: that is
+/// what LiteRT runs by default.
+static SmallVector<Entry> listEntries(const Model &model) {
+  SmallVector<Entry> entries;
+  llvm::StringSet<> names;
+  for (const SignatureDef *signature : elements(model.signature_defs()))
+    if (StringRef key = text(signature->signature_key());
+        !key.empty() && names.insert(key).second)
+      entries.push_back({key, signature->subgraph_index(), signature});
+  std::ranges::stable_partition(
+      entries, [](const Entry &entry) { return entry.subgraph == 0; });
+  if ((entries.empty() || entries[0].subgraph != 0) && !names.contains("main"))
+    entries.insert(entries.begin(), {"main", 0, nullptr});
+  return entries;
+}
+
+OwningOpRef<ModuleOp>
+xlakit::importTFLite(std::shared_ptr<const llvm::MemoryBuffer> buffer,
+                     MLIRContext *context, const ImportOptions &options) {
+  context->loadDialect<func::FuncDialect, GraphDialect>();
+  std::optional<ModelFile> file = ModelFile::open(std::move(buffer), context);
+  if (!file)
+    return nullptr;
+
+  SmallVector<Entry> entries = listEntries(file->getModel());
+  if (!options.signature.empty()) {
+    auto names = llvm::map_to_vector(entries, std::mem_fn(&Entry::name));
+    llvm::erase_if(entries, [&](const Entry &entry) {
+      return entry.name != options.signature;
+    });
+    if (entries.empty())
+      return (void)reportUnknownName(context, "signature", options.signature,
+                                     names),
+             nullptr;
+  }
+  // A tensor's name means something in one subgraph only.
+  if (!options.inputShapes.empty() || !options.outputs.empty())
+    entries.truncate(1);
+
+  Refusals refusals;
+  SmallVector<SubgraphImporter, 1> importers;
+  for (const Entry &entry : entries)
+    if (failed(importers.emplace_back(*file, entry.subgraph, entry.signature)
+                   .select(options, refusals)))
+      return nullptr;
+  if (failed(refusals.report(context,
+                             "the model has operators that are not supported",
+                             "--out-node and --input-shape can cut them off")))
+    return nullptr;
+
+  OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(context));
+  for (auto [entry, importer] : llvm::zip_equal(entries, importers))
+    if (failed(importer.build(*module, entry.name)))
+      return nullptr;
+  return module;
+}

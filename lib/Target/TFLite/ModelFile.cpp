@@ -1,0 +1,240 @@
+//===- ModelFile.cpp - A verified .tflite file ----------------------------===//
+
+#include "Target/TFLite/ModelFile.h"
+
+#include "Dialect/Graph/Constants.h"
+#include "Dialect/Graph/GraphOps.h"
+#include "Target/TFLite/Import.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::tflite;
+
+bool xlakit::isTFLite(StringRef file) {
+  return file.substr(4, 4) == ModelIdentifier();
+}
+
+ModelFile::ModelFile(std::shared_ptr<const llvm::MemoryBuffer> file,
+                     MLIRContext *context)
+    : file(std::move(file)), model(GetModel(this->file->getBufferStart())),
+      context(context) {}
+
+std::optional<ModelFile>
+ModelFile::open(std::shared_ptr<const llvm::MemoryBuffer> file,
+                MLIRContext *context) {
+  auto refuse = [&,
+                 name = file->getBufferIdentifier().str()](const Twine &why) {
+    emitError(UnknownLoc::get(context), "'" + name + "' " + why);
+    return std::nullopt;
+  };
+  if (!isTFLite(file->getBuffer()))
+    return refuse("is not a .tflite model");
+  // Only weights may lie beyond what a flatbuffer can address.
+  flatbuffers::Verifier verifier(
+      reinterpret_cast<const uint8_t *>(file->getBufferStart()),
+      std::min<size_t>(file->getBufferSize(), FLATBUFFERS_MAX_BUFFER_SIZE - 1),
+      /*_max_depth=*/64, /*_max_tables=*/1 << 24);
+  if (!VerifyModelBuffer(verifier))
+    return refuse(
+        "is a damaged .tflite model, perhaps cut short; get a fresh copy");
+  ModelFile verified(std::move(file), context);
+  if (verified.model->version() != 3)
+    return refuse("has schema version " + Twine(verified.model->version()) +
+                  ", but only 3 can be read");
+  if (std::string what = verified.findBadIndex(); !what.empty())
+    return refuse("is a damaged .tflite model: it lacks " + what);
+  return verified;
+}
+
+std::string ModelFile::findBadIndex() const {
+  if (length(model->subgraphs()) == 0)
+    return "a subgraph";
+  size_t fileSize = file->getBufferSize();
+  for (const Buffer *buffer : elements(model->buffers()))
+    if (buffer->offset() > 1 && (buffer->offset() > fileSize ||
+                                 buffer->size() > fileSize - buffer->offset()))
+      return "the end of its weights";
+
+  for (const SubGraph *subgraph : elements(model->subgraphs())) {
+    auto areTensors = [&](const flatbuffers::Vector<int32_t> *indices,
+                          int32_t lowest = 0) {
+      return llvm::all_of(elements(indices), [&](int32_t index) {
+        return index >= lowest &&
+               std::cmp_less(index, length(subgraph->tensors()));
+      });
+    };
+    for (const Tensor *tensor : elements(subgraph->tensors()))
+      if (tensor->buffer() != 0 && tensor->buffer() >= length(model->buffers()))
+        return "buffer " + std::to_string(tensor->buffer());
+    if (!areTensors(subgraph->inputs()) || !areTensors(subgraph->outputs()))
+      return "a tensor that is an input or an output";
+    for (const Operator *op : elements(subgraph->operators())) {
+      if (op->opcode_index() >= length(model->operator_codes()))
+        return "operator code " + std::to_string(op->opcode_index());
+      if (!areTensors(op->inputs(), -1) || !areTensors(op->outputs()))
+        return "a tensor that a " + getOpName(*op) + " uses";
+    }
+  }
+  for (const SignatureDef *signature : elements(model->signature_defs()))
+    if (signature->subgraph_index() >= model->subgraphs()->size())
+      return "subgraph " + std::to_string(signature->subgraph_index());
+  return "";
+}
+
+BuiltinOperator ModelFile::getCode(const Operator &op) const {
+  const OperatorCode *code = model->operator_codes()->Get(op.opcode_index());
+  return std::max(code->builtin_code(),
+                  BuiltinOperator{code->deprecated_builtin_code()});
+}
+
+std::string ModelFile::getOpName(const Operator &op) const {
+  BuiltinOperator code = getCode(op);
+  if (code == BuiltinOperator::CUSTOM)
+    return ("custom op '" +
+            text(model->operator_codes()
+                     ->Get(op.opcode_index())
+                     ->custom_code()) +
+            "'")
+        .str();
+  std::string name = EnumNameBuiltinOperator(code);
+  return name.empty()
+             ? "builtin operator " + std::to_string(static_cast<int>(code))
+             : name;
+}
+
+//===----------------------------------------------------------------------===//
+// Tensors
+//===----------------------------------------------------------------------===//
+
+static Type getPlainType(tflite::TensorType type, Builder b) {
+  using enum tflite::TensorType;
+  switch (type) {
+  case BOOL:
+    return b.getI1Type();
+  case FLOAT16:
+    return b.getF16Type();
+  case BFLOAT16:
+    return b.getBF16Type();
+  case FLOAT32:
+    return b.getF32Type();
+  case FLOAT64:
+    return b.getF64Type();
+  case INT8:
+    return b.getI8Type();
+  case INT16:
+    return b.getI16Type();
+  case INT32:
+    return b.getI32Type();
+  case INT64:
+    return b.getI64Type();
+  case UINT8:
+    return b.getIntegerType(8, /*isSigned=*/false);
+  case UINT16:
+    return b.getIntegerType(16, /*isSigned=*/false);
+  case UINT32:
+    return b.getIntegerType(32, /*isSigned=*/false);
+  case UINT64:
+    return b.getIntegerType(64, /*isSigned=*/false);
+  default:
+    return nullptr;
+  }
+}
+
+static Type getQuantizedType(const Tensor &tensor, IntegerType plain,
+                             Location loc) {
+  const QuantizationParameters &parameters = *tensor.quantization();
+  auto scales = llvm::to_vector_of<double>(elements(parameters.scale()));
+  // The verifier does not check that these are aligned.
+  SmallVector<int64_t> zeroPoints(length(parameters.zero_point()));
+  if (!zeroPoints.empty())
+    std::memcpy(zeroPoints.data(), parameters.zero_point()->Data(),
+                zeroPoints.size_in_bytes());
+  if (zeroPoints.size() <= 1)
+    zeroPoints.assign(scales.size(), zeroPoints.empty() ? 0 : zeroPoints[0]);
+
+  bool isSigned = !plain.isUnsigned();
+  unsigned flags = isSigned ? quant::QuantizationFlags::Signed : 0;
+  int64_t low = quant::QuantizedType::getDefaultMinimumForInteger(
+      isSigned, plain.getWidth());
+  int64_t high = quant::QuantizedType::getDefaultMaximumForInteger(
+      isSigned, plain.getWidth());
+  Type storage = graph::getStorageType(plain),
+       real = Float32Type::get(loc.getContext());
+  auto complain = [&] { return emitError(loc, "bad quantization: "); };
+  if (!llvm::all_of(scales,
+                    [](double scale) { return std::isfinite(scale); }) ||
+      !llvm::all_of(zeroPoints,
+                    [&](int64_t zero) { return zero >= low && zero <= high; }))
+    return complain() << "a scale or a zero point is out of range", nullptr;
+  if (scales.size() == 1 && zeroPoints.size() == 1)
+    return quant::UniformQuantizedType::getChecked(
+        complain, flags, storage, real, scales[0], zeroPoints[0], low, high);
+  // Some converters gave a bias the quantized dimension of its filter.
+  int32_t axis =
+      length(tensor.shape()) == 1 ? 0 : parameters.quantized_dimension();
+  return quant::UniformQuantizedPerAxisType::getChecked(
+      complain, flags, storage, real, ArrayRef(scales), ArrayRef(zeroPoints),
+      axis, low, high);
+}
+
+Type ModelFile::getElementType(const Tensor &tensor, Location loc) const {
+  Type plain = getPlainType(tensor.type(), Builder(context));
+  if (!plain)
+    return emitError(loc) << "tensors of type "
+                          << static_cast<int>(tensor.type()) << " "
+                          << EnumNameTensorType(tensor.type())
+                          << " are not supported",
+           nullptr;
+  const QuantizationParameters *parameters = tensor.quantization();
+  if (parameters && parameters->details_type() != 0)
+    return emitError(loc,
+                     "blockwise and custom quantization are not supported"),
+           nullptr;
+  auto integer = dyn_cast<IntegerType>(plain);
+  // A 64-bit bias has no quantized type in MLIR, and its scale is implied.
+  if (!integer || integer.getWidth() == 1 || integer.getWidth() == 64 ||
+      !parameters || length(parameters->scale()) == 0)
+    return plain;
+  return getQuantizedType(tensor, integer, loc);
+}
+
+RankedTensorType ModelFile::getType(const Tensor &tensor, Location loc) const {
+  SmallVector<int64_t> shape = integers(tensor.shape());
+  graph::Dim elements = 1;
+  for (int64_t size : shape)
+    elements = elements * (size < 0 ? INT64_MAX : std::max<int64_t>(size, 1));
+  if (std::ssize(shape) > graph::kMaxRank ||
+      elements.toStatic() > graph::kMaxElements)
+    return emitError(loc, "the shape is negative, or too large"), nullptr;
+  Type element = getElementType(tensor, loc);
+  return element ? RankedTensorType::get(shape, element) : nullptr;
+}
+
+ArrayRef<char> ModelFile::getData(const Tensor &tensor) const {
+  if (tensor.buffer() == 0)
+    return {};
+  const Buffer *buffer = model->buffers()->Get(tensor.buffer());
+  if (buffer->offset() > 1)
+    return {file->getBufferStart() + buffer->offset(), buffer->size()};
+  if (!buffer->data())
+    return {};
+  return {reinterpret_cast<const char *>(buffer->data()->data()),
+          buffer->data()->size()};
+}
+
+ElementsAttr ModelFile::getValue(const Tensor &tensor, RankedTensorType type,
+                                 Location loc) const {
+  if (tensor.sparsity())
+    return emitError(loc, "sparse weights are not supported"), nullptr;
+  ArrayRef<char> data = getData(tensor);
+  int64_t bytes =
+      type.getNumElements() * graph::getElementBytes(type.getElementType());
+  if (std::ssize(data) < bytes)
+    return emitError(loc) << "the constant needs " << bytes
+                          << " bytes, but the file has " << data.size(),
+           nullptr;
+  ElementsAttr &value = values[{data.data(), graph::getStorageType(type)}];
+  if (!value)
+    value = graph::wrapBytes(type, data.take_front(bytes), file);
+  return value;
+}

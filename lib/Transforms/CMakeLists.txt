@@ -1,0 +1,5 @@
+xlakit_add_library(XlaKitTransforms
+  Decompose.cpp
+  FoldConstants.cpp
+  LINK XlaKitGraphDialect
+)

@@ -1,0 +1,93 @@
+//===- ModuleABI.h - The layout of model.so ---------------------*- C++ -*-===//
+//
+// The contract between the compiler and the runtime. Stored models depend on
+// it: add fields only at the end of `Module` and `Context`, and then raise
+// `kVersion`. docs/runtime.md describes the file as a whole.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef XLAKIT_RUNTIME_ABI_MODULEABI_H
+#define XLAKIT_RUNTIME_ABI_MODULEABI_H
+
+#include "xlakit/runtime.h"
+
+#include <cstdint>
+
+namespace xlart::abi {
+
+constexpr uint32_t kVersion = 1;
+/// The one symbol that a model exports: a `Module`.
+constexpr char kModuleSymbol[] = "xlakit_module";
+/// The alignment of the arena, the state and every allocation.
+constexpr int64_t kAlignment = 64;
+
+/// An ELF note, which the loader checks before it maps any code.
+struct Note {
+  uint32_t nameSize = sizeof name;
+  uint32_t descriptionSize = 12;
+  uint32_t type = 1;
+  char name[8] = "xlakit1";
+  uint32_t version = kVersion;
+  uint32_t checksum[2] = {};
+};
+
+/// A place in the model, for errors and profiles.
+struct Site {
+  const char *node;
+  /// The kind of kernel, or the message of a check.
+  const char *text;
+};
+
+/// Does share `part` out of `parts` of its work. It can't fail.
+using Kernel = void (*)(const void *arguments, int64_t part, int64_t parts);
+
+/// What compiled code gets from the instance that runs it. When a call returns
+/// null or not 0, the instance has the cause and the code must return at once.
+struct Context {
+  void *arena;
+  /// Lasts between runs, and starts as zeros.
+  void *state;
+  const XlakitTensor *inputs;
+  /// The code sets `data`, and writes the sizes through `dims`.
+  XlakitTensor *outputs;
+
+  /// What is not released lasts until the next run.
+  void *(*allocate)(Context *, const Site *, uint64_t bytes);
+  void (*release)(Context *, void *);
+  /// Runs `kernel` in as many parts as its work is worth, up to `maxParts`.
+  int32_t (*dispatch)(Context *, const Site *, Kernel kernel,
+                      const void *arguments, int64_t flops, int64_t bytes,
+                      int64_t maxParts);
+  /// Called on each trip of a loop, so that it can be cancelled.
+  int32_t (*poll)(Context *, const Site *);
+  /// Fails with the site's message if `condition` is 0.
+  int32_t (*check)(Context *, const Site *, int64_t condition);
+};
+
+struct Entry {
+  XlakitSignature signature;
+  void (*run)(Context *);
+};
+
+struct Module {
+  /// Comma-separated, in LLVM's spelling.
+  const char *cpuFeatures;
+  const Entry *entries;
+  int64_t entryCount;
+  int64_t arenaBytes;
+  int64_t stateBytes;
+};
+
+// The features that compiled code may use beyond its architecture's baseline.
+#define XLART_X86_FEATURES(X)                                                  \
+  X("sse3")                                                                    \
+  X("ssse3") X("sse4.1") X("sse4.2") X("popcnt") X("avx") X("avx2") X("fma")   \
+      X("f16c") X("bmi") X("bmi2") X("avx512f") X("avx512vl") X("avx512bw")    \
+          X("avx512dq") X("avx512vnni") X("avxvnni")
+#define XLART_ARM_FEATURES(X)                                                  \
+  X("fullfp16", AT_HWCAP, HWCAP_ASIMDHP)                                       \
+  X("dotprod", AT_HWCAP, HWCAP_ASIMDDP) X("i8mm", AT_HWCAP2, HWCAP2_I8MM)
+
+} // namespace xlart::abi
+
+#endif // XLAKIT_RUNTIME_ABI_MODULEABI_H

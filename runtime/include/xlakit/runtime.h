@@ -1,0 +1,143 @@
+//===- runtime.h - Runs compiled models ---------------------------*- C -*-===//
+//
+// Load a `model.so`, make an instance of it, and run that. A model may be
+// shared by threads; an instance serves one call at a time.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef XLAKIT_RUNTIME_H
+#define XLAKIT_RUNTIME_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define XLAKIT_API __attribute__((visibility("default")))
+
+// NOLINTBEGIN(modernize-use-using): this header is C.
+
+typedef enum XlakitStatus {
+  XLAKIT_OK = 0,
+  /// The call does not fit the model: a wrong type or shape, for example.
+  XLAKIT_INVALID_ARGUMENT = 1,
+  /// The file is missing, damaged, or not a compiled model.
+  XLAKIT_BAD_MODEL = 2,
+  /// The model is for another CPU or another version of the format.
+  XLAKIT_INCOMPATIBLE = 3,
+  XLAKIT_OUT_OF_MEMORY = 4,
+  XLAKIT_CANCELLED = 5,
+  /// A node refused its data: an index out of range, for example.
+  XLAKIT_NODE_FAILED = 6,
+} XlakitStatus;
+
+typedef enum XlakitType {
+  XLAKIT_BOOL = 0, ///< One byte, 0 or 1.
+  XLAKIT_INT8 = 1,
+  XLAKIT_INT16 = 2,
+  XLAKIT_INT32 = 3,
+  XLAKIT_INT64 = 4,
+  XLAKIT_UINT8 = 5,
+  XLAKIT_UINT16 = 6,
+  XLAKIT_UINT32 = 7,
+  XLAKIT_UINT64 = 8,
+  XLAKIT_FLOAT16 = 9,
+  XLAKIT_FLOAT32 = 10,
+  XLAKIT_FLOAT64 = 11,
+  XLAKIT_BFLOAT16 = 12,
+} XlakitType;
+
+/// Dense, row-major data, aligned for its element type.
+typedef struct XlakitTensor {
+  const void *data;
+  const int64_t *dims;
+  int32_t rank;
+  int32_t type; ///< An XlakitType.
+} XlakitTensor;
+
+/// An input or output of a signature.
+typedef struct XlakitPort {
+  const char *name;
+  const char *alias;   ///< The signature's own name for it, or "".
+  const int64_t *dims; ///< -1 where the size is chosen at run time.
+  int32_t rank;
+  int32_t type; ///< An XlakitType.
+  /// If not 0, the real value is `scale * (stored - zeroPoint)`.
+  double scale;
+  int64_t zeroPoint;
+} XlakitPort;
+
+typedef struct XlakitSignature {
+  const char *name;
+  const XlakitPort *inputs;
+  const XlakitPort *outputs;
+  int32_t inputCount;
+  int32_t outputCount;
+} XlakitSignature;
+
+/// One run of one kernel, which may hold several fused nodes.
+typedef struct XlakitEvent {
+  const char *node;
+  const char *kind;
+  int64_t nanoseconds;
+  int64_t flops;
+  int64_t bytes;
+} XlakitEvent;
+
+typedef void (*XlakitProfiler)(void *user, const XlakitEvent *event);
+
+typedef struct XlakitModel XlakitModel;
+typedef struct XlakitInstance XlakitInstance;
+
+// NOLINTEND(modernize-use-using)
+
+/// The cause of this thread's last failure, and the node that failed or "".
+/// Both stay valid until the thread's next failure.
+XLAKIT_API const char *xlakitErrorMessage(void);
+XLAKIT_API const char *xlakitErrorNode(void);
+
+/// NumPy's name for `type`, and the bytes in one element.
+XLAKIT_API const char *xlakitTypeName(int32_t type);
+XLAKIT_API size_t xlakitTypeSize(int32_t type);
+
+/// A model is native code, so load only files that you trust.
+XLAKIT_API XlakitStatus xlakitModelLoad(const char *path, XlakitModel **model);
+/// Destroy the model's instances first.
+XLAKIT_API void xlakitModelDestroy(XlakitModel *model);
+XLAKIT_API int32_t xlakitModelSignatureCount(const XlakitModel *model);
+/// Returns NULL if `index` is out of range. Signature 0 is the default one.
+XLAKIT_API const XlakitSignature *xlakitModelSignature(const XlakitModel *model,
+                                                       int32_t index);
+
+/// An instance owns the threads, the working memory and the model's state.
+/// `threads` counts the caller; 0 means one for each available CPU.
+XLAKIT_API XlakitStatus xlakitInstanceCreate(const XlakitModel *model,
+                                             int32_t threads,
+                                             XlakitInstance **instance);
+XLAKIT_API void xlakitInstanceDestroy(XlakitInstance *instance);
+
+/// Runs a signature. Both arrays are in the signature's order. The call fills
+/// `outputs` with pointers into the instance, which are valid until its next
+/// run and may be that run's inputs. After a failure the instance still works.
+XLAKIT_API XlakitStatus xlakitInstanceRun(
+    XlakitInstance *instance, int32_t signature, const XlakitTensor *inputs,
+    int32_t inputCount, XlakitTensor *outputs, int32_t outputCount);
+
+/// Makes the run in progress, or else the next one, end with XLAKIT_CANCELLED.
+/// Any thread or signal handler may call this.
+XLAKIT_API void xlakitInstanceCancel(XlakitInstance *instance);
+
+/// Returns the model's state to what it was before the first run.
+XLAKIT_API void xlakitInstanceReset(XlakitInstance *instance);
+
+/// Has `profiler` called after each kernel. NULL turns that off.
+XLAKIT_API void xlakitInstanceSetProfiler(XlakitInstance *instance,
+                                          XlakitProfiler profiler, void *user);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // XLAKIT_RUNTIME_H

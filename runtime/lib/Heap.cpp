@@ -1,0 +1,81 @@
+//===- Heap.cpp - An instance's memory ------------------------------------===//
+
+#include "Heap.h"
+
+#include "ModuleABI.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+using namespace xlart;
+
+AlignedMemory xlart::allocateAligned(uint64_t bytes) noexcept {
+  void *memory = nullptr;
+  if (posix_memalign(&memory, abi::kAlignment, std::max<uint64_t>(bytes, 1)) !=
+      0)
+    return nullptr;
+  return AlignedMemory(static_cast<char *>(memory));
+}
+
+/// Precedes the memory that it describes.
+struct alignas(abi::kAlignment) Heap::Block {
+  Block *next, *previous;
+  size_t sizeClass;
+};
+
+Heap::~Heap() {
+  releaseAll();
+  freeSpareBlocks();
+}
+
+void Heap::freeSpareBlocks() {
+  for (Block *&list : spare)
+    while (list)
+      std::free(std::exchange(list, list->next));
+}
+
+void *Heap::allocate(uint64_t bytes) noexcept {
+  size_t sizeClass =
+      std::bit_width(std::max<uint64_t>(bytes, sizeof(Block)) - 1);
+  if (sizeClass >= spare.size())
+    return nullptr;
+  void *memory = spare[sizeClass];
+  if (memory) {
+    spare[sizeClass] = spare[sizeClass]->next;
+  } else {
+    uint64_t total = sizeof(Block) + (uint64_t{1} << sizeClass);
+    if (!(memory = allocateAligned(total).release())) {
+      freeSpareBlocks();
+      return nullptr;
+    }
+  }
+  auto *block = new (memory) Block{used, nullptr, sizeClass};
+  if (used)
+    used->previous = block;
+  used = block;
+  return block + 1;
+}
+
+void Heap::release(void *memory) noexcept {
+  Block *block = static_cast<Block *>(memory) - 1;
+  (block->previous ? block->previous->next : used) = block->next;
+  if (block->next)
+    block->next->previous = block->previous;
+  block->next = std::exchange(spare[block->sizeClass], block);
+}
+
+void Heap::releaseAll() noexcept {
+  while (used)
+    release(used + 1);
+}
+
+bool Heap::contains(const void *address) const {
+  for (const Block *block = used; block; block = block->next) {
+    uintptr_t offset = reinterpret_cast<uintptr_t>(address) -
+                       reinterpret_cast<uintptr_t>(block + 1);
+    if (offset >> block->sizeClass == 0)
+      return true;
+  }
+  return false;
+}

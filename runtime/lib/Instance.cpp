@@ -1,0 +1,285 @@
+//===- Instance.cpp - Runs a loaded model ---------------------------------===//
+
+#include "Error.h"
+#include "Heap.h"
+#include "HostCPU.h"
+#include "Model.h"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstring>
+#include <pthreadpool.h>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+using namespace xlart;
+
+struct XlakitInstance : abi::Context {
+  const abi::Module *module = nullptr;
+  AlignedMemory arenaMemory, stateMemory;
+  Heap heap;
+  std::unique_ptr<pthreadpool, void (*)(pthreadpool_t)> pool{
+      nullptr, pthreadpool_destroy};
+  int64_t threads = 1;
+  std::atomic<bool> cancelled = false;
+  XlakitStatus status = XLAKIT_OK;
+  XlakitProfiler profiler = nullptr;
+  void *profilerUser = nullptr;
+
+  // Kept between runs, so that a run with the same shapes allocates nothing.
+  std::vector<XlakitTensor> boundInputs;
+  std::vector<std::vector<uint64_t>> inputCopies;
+  std::vector<int64_t> inputDims, outputDims;
+};
+
+//===----------------------------------------------------------------------===//
+// Services for compiled code
+//===----------------------------------------------------------------------===//
+
+static XlakitInstance &getInstance(abi::Context *context) {
+  return *static_cast<XlakitInstance *>(context);
+}
+
+static void *allocateFor(abi::Context *context, const abi::Site *site,
+                         uint64_t bytes) {
+  XlakitInstance &instance = getInstance(context);
+  void *memory = instance.heap.allocate(bytes);
+  if (!memory)
+    instance.status =
+        fail(XLAKIT_OUT_OF_MEMORY, "there is not enough memory for its result",
+             site->node);
+  return memory;
+}
+
+static void releaseFor(abi::Context *context, void *memory) {
+  getInstance(context).heap.release(memory);
+}
+
+static int32_t checkFor(abi::Context *context, const abi::Site *site,
+                        int64_t condition) {
+  XlakitInstance &instance = getInstance(context);
+  if (!condition)
+    instance.status = fail(XLAKIT_NODE_FAILED, site->text, site->node);
+  return instance.status;
+}
+
+static int32_t pollFor(abi::Context *context, const abi::Site *site) {
+  XlakitInstance &instance = getInstance(context);
+  if (instance.cancelled.load(std::memory_order_relaxed) &&
+      instance.cancelled.exchange(false))
+    instance.status =
+        fail(XLAKIT_CANCELLED, "the run was cancelled", site->node);
+  return instance.status;
+}
+
+/// Returns how many parts a kernel is worth, from a rough estimate of its time.
+static int64_t countParts(int64_t threads, int64_t flops, int64_t bytes) {
+  constexpr int64_t kFlopsPerNanosecond = 64, kBytesPerNanosecond = 32;
+  constexpr int64_t kMinPartNanoseconds = 4000;
+  // Several parts a thread let the others make up for a slow one.
+  constexpr int64_t kMaxPartsPerThread = 4;
+  int64_t worth = (flops / kFlopsPerNanosecond + bytes / kBytesPerNanosecond) /
+                  kMinPartNanoseconds;
+  if (threads == 1 || worth < threads)
+    return std::clamp<int64_t>(worth, 1, threads);
+  return threads *
+         std::clamp<int64_t>(worth / threads / 8, 1, kMaxPartsPerThread);
+}
+
+static int32_t dispatchFor(abi::Context *context, const abi::Site *site,
+                           abi::Kernel kernel, const void *arguments,
+                           int64_t flops, int64_t bytes, int64_t maxParts) {
+  XlakitInstance &instance = getInstance(context);
+  if (pollFor(context, site) != XLAKIT_OK)
+    return instance.status;
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start =
+      instance.profiler ? Clock::now() : Clock::time_point();
+
+  struct Job {
+    abi::Kernel kernel;
+    const void *arguments;
+    int64_t parts;
+  } job{kernel, arguments,
+        std::min(countParts(instance.threads, flops, bytes), maxParts)};
+  auto runPart = [](void *opaque, size_t part) {
+    const Job &job = *static_cast<Job *>(opaque);
+    job.kernel(job.arguments, static_cast<int64_t>(part), job.parts);
+  };
+  if (job.parts == 1)
+    runPart(&job, 0);
+  else
+    pthreadpool_parallelize_1d(instance.pool.get(), runPart, &job, job.parts,
+                               0);
+
+  if (instance.profiler) {
+    std::chrono::nanoseconds elapsed = Clock::now() - start;
+    XlakitEvent event{site->node, site->text, elapsed.count(), flops, bytes};
+    instance.profiler(instance.profilerUser, &event);
+  }
+  return XLAKIT_OK;
+}
+
+//===----------------------------------------------------------------------===//
+// Running
+//===----------------------------------------------------------------------===//
+
+static std::string describe(int32_t type, const int64_t *dims, int32_t rank) {
+  std::string text = std::string(xlakitTypeName(type)) + "[";
+  for (int32_t i = 0; i < rank; ++i)
+    text += (i ? ", " : "") + (dims[i] < 0 ? "?" : std::to_string(dims[i]));
+  return text + "]";
+}
+
+/// Checks `tensor` against `port`, and gives its size.
+static XlakitStatus checkInput(const XlakitPort &port,
+                               const XlakitTensor &tensor, size_t &bytes) {
+  bytes = xlakitTypeSize(port.type);
+  bool fits = tensor.type == port.type && tensor.rank == port.rank;
+  for (int32_t i = 0; fits && i < port.rank; ++i)
+    fits = tensor.dims[i] >= 0 &&
+           (port.dims[i] < 0 || port.dims[i] == tensor.dims[i]) &&
+           !__builtin_mul_overflow(bytes, tensor.dims[i], &bytes);
+  if (!fits)
+    return fail(XLAKIT_INVALID_ARGUMENT,
+                "the input must be " +
+                    describe(port.type, port.dims, port.rank) + ", but is " +
+                    describe(tensor.type, tensor.dims, tensor.rank),
+                port.name);
+  if (bytes != 0 && (!tensor.data || reinterpret_cast<uintptr_t>(tensor.data) %
+                                         xlakitTypeSize(port.type)))
+    return fail(XLAKIT_INVALID_ARGUMENT,
+                "the input's data is null or misaligned", port.name);
+  return XLAKIT_OK;
+}
+
+/// Makes the inputs independent of the last run's outputs, which this run
+/// overwrites.
+static XlakitStatus bindInputs(XlakitInstance &instance,
+                               std::span<const XlakitPort> ports,
+                               const XlakitTensor *inputs) {
+  instance.boundInputs.assign(inputs, inputs + ports.size());
+  if (instance.inputCopies.size() < ports.size())
+    instance.inputCopies.resize(ports.size());
+  instance.inputDims.clear();
+  for (size_t i = 0; i < ports.size(); ++i) {
+    XlakitTensor &input = instance.boundInputs[i];
+    size_t bytes = 0;
+    if (XlakitStatus status = checkInput(ports[i], input, bytes))
+      return status;
+    instance.inputDims.insert(instance.inputDims.end(), input.dims,
+                              input.dims + input.rank);
+    uint64_t arenaOffset = reinterpret_cast<uintptr_t>(input.data) -
+                           reinterpret_cast<uintptr_t>(instance.arena);
+    if (bytes != 0 &&
+        (std::cmp_less(arenaOffset, instance.module->arenaBytes) ||
+         instance.heap.contains(input.data))) {
+      std::vector<uint64_t> &copy = instance.inputCopies[i];
+      copy.resize(bytes / sizeof(uint64_t) + 1);
+      input.data = std::memcpy(copy.data(), input.data, bytes);
+    }
+  }
+  const int64_t *dims = instance.inputDims.data();
+  for (XlakitTensor &input : instance.boundInputs)
+    input.dims = std::exchange(dims, dims + input.rank);
+  instance.inputs = instance.boundInputs.data();
+  return XLAKIT_OK;
+}
+
+static void bindOutputs(XlakitInstance &instance,
+                        std::span<const XlakitPort> ports,
+                        XlakitTensor *outputs) {
+  instance.outputDims.clear();
+  for (const XlakitPort &port : ports)
+    instance.outputDims.insert(instance.outputDims.end(), port.dims,
+                               port.dims + port.rank);
+  instance.outputs = outputs;
+  const int64_t *dims = instance.outputDims.data();
+  for (const XlakitPort &port : ports)
+    *outputs++ = {nullptr, std::exchange(dims, dims + port.rank), port.rank,
+                  port.type};
+}
+
+XlakitStatus xlakitInstanceRun(XlakitInstance *instance, int32_t signature,
+                               const XlakitTensor *inputs, int32_t inputCount,
+                               XlakitTensor *outputs, int32_t outputCount) try {
+  if (signature < 0 || signature >= instance->module->entryCount)
+    return fail(XLAKIT_INVALID_ARGUMENT,
+                "the model has no signature " + std::to_string(signature));
+  const abi::Entry &entry = instance->module->entries[signature];
+  const XlakitSignature &ports = entry.signature;
+  if (inputCount != ports.inputCount || outputCount != ports.outputCount)
+    return fail(XLAKIT_INVALID_ARGUMENT,
+                "the signature has " + std::to_string(ports.inputCount) +
+                    " inputs and " + std::to_string(ports.outputCount) +
+                    " outputs, but the call has " + std::to_string(inputCount) +
+                    " and " + std::to_string(outputCount));
+  if (XlakitStatus status = bindInputs(
+          *instance, {ports.inputs, ports.inputs + inputCount}, inputs))
+    return status;
+  bindOutputs(*instance, {ports.outputs, ports.outputs + outputCount}, outputs);
+  instance->heap.releaseAll();
+  instance->status = XLAKIT_OK;
+  static constexpr abi::Site kStart = {"", ""};
+  if (pollFor(instance, &kStart) == XLAKIT_OK)
+    entry.run(instance);
+  return instance->status;
+} catch (const std::bad_alloc &) {
+  return fail(XLAKIT_OUT_OF_MEMORY, "out of memory");
+}
+
+//===----------------------------------------------------------------------===//
+// Lifetime and control
+//===----------------------------------------------------------------------===//
+
+XlakitStatus xlakitInstanceCreate(const XlakitModel *model, int32_t threads,
+                                  XlakitInstance **instance) try {
+  constexpr int32_t kMaxThreads = 1024;
+  *instance = nullptr;
+  if (threads < 0 || threads > kMaxThreads)
+    return fail(XLAKIT_INVALID_ARGUMENT, "the thread count must be from 0 to " +
+                                             std::to_string(kMaxThreads));
+  auto created = std::make_unique<XlakitInstance>();
+  created->module = model->module;
+  created->threads = threads ? threads : countAvailableCPUs();
+  created->arenaMemory = allocateAligned(model->module->arenaBytes);
+  created->stateMemory = allocateAligned(model->module->stateBytes);
+  created->pool.reset(pthreadpool_create(created->threads));
+  if (!created->arenaMemory || !created->stateMemory || !created->pool)
+    return fail(XLAKIT_OUT_OF_MEMORY,
+                "the model needs " + std::to_string(model->module->arenaBytes) +
+                    " bytes of working memory, which are not available");
+  static_cast<abi::Context &>(*created) = {.arena = created->arenaMemory.get(),
+                                           .state = created->stateMemory.get(),
+                                           .inputs = nullptr,
+                                           .outputs = nullptr,
+                                           .allocate = allocateFor,
+                                           .release = releaseFor,
+                                           .dispatch = dispatchFor,
+                                           .poll = pollFor,
+                                           .check = checkFor};
+  xlakitInstanceReset(created.get());
+  *instance = created.release();
+  return XLAKIT_OK;
+} catch (const std::bad_alloc &) {
+  return fail(XLAKIT_OUT_OF_MEMORY, "out of memory");
+}
+
+void xlakitInstanceDestroy(XlakitInstance *instance) { delete instance; }
+
+void xlakitInstanceCancel(XlakitInstance *instance) {
+  instance->cancelled = true;
+}
+
+void xlakitInstanceReset(XlakitInstance *instance) {
+  std::memset(instance->state, 0, instance->module->stateBytes);
+}
+
+void xlakitInstanceSetProfiler(XlakitInstance *instance,
+                               XlakitProfiler profiler, void *user) {
+  instance->profiler = profiler;
+  instance->profilerUser = user;
+}

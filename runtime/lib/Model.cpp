@@ -1,0 +1,102 @@
+//===- Model.cpp - Loads model.so -----------------------------------------===//
+
+#include "Model.h"
+
+#include "ElfImage.h"
+#include "Error.h"
+#include "HostCPU.h"
+
+#include <cstring>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <filesystem>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+using namespace xlart;
+
+static std::optional<abi::ElfImage> readImage(int file, size_t size) {
+  void *bytes = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
+  if (bytes == MAP_FAILED)
+    return std::nullopt;
+  auto image = abi::readElfImage({static_cast<const char *>(bytes), size});
+  munmap(bytes, size);
+  return image;
+}
+
+/// dlopen reuses a loaded library of the same name, even if the file has since
+/// been replaced. So spell the inode into the path, in steps that go nowhere.
+static std::string getLoaderPath(const char *path, ino_t inode) {
+  std::filesystem::path file = std::filesystem::path(".") / path;
+  std::string spelled = file.parent_path().string() + "/";
+  for (; inode != 0; inode >>= 1)
+    spelled += inode & 1 ? "./" : "/";
+  return spelled + file.filename().string();
+}
+
+static XlakitStatus load(const char *path, XlakitModel *&model) {
+  auto refuse = [&](XlakitStatus status, const std::string &why) {
+    return fail(status, "'" + std::string(path) + "' " + why);
+  };
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0)
+    return refuse(XLAKIT_BAD_MODEL,
+                  std::string("can't be opened: ") + std::strerror(errno));
+  struct stat info = {};
+  std::optional<abi::ElfImage> image;
+  if (fstat(file, &info) == 0)
+    image = readImage(file, info.st_size);
+  close(file);
+
+  // The dynamic loader trusts its input, and would crash on a damaged file.
+  if (!image)
+    return refuse(XLAKIT_BAD_MODEL,
+                  "is not a compiled model, or is cut short; make one with "
+                  "'xlakit compile'");
+  if (image->note.version != abi::kVersion)
+    return refuse(XLAKIT_INCOMPATIBLE, "has format version " +
+                                           std::to_string(image->note.version) +
+                                           ", but this runtime reads version " +
+                                           std::to_string(abi::kVersion));
+  if (std::memcmp(&image->note, &image->expectedNote, sizeof(abi::Note)) != 0)
+    return refuse(XLAKIT_BAD_MODEL, "is damaged: its checksum does not match");
+  if (std::string why = checkMachine(image->machine); !why.empty())
+    return refuse(XLAKIT_INCOMPATIBLE, why);
+
+  std::unique_ptr<void, int (*)(void *)> library(
+      dlopen(getLoaderPath(path, info.st_ino).c_str(), RTLD_NOW), dlclose);
+  const auto *module = static_cast<const abi::Module *>(
+      library ? dlsym(library.get(), abi::kModuleSymbol) : nullptr);
+  if (!module)
+    return refuse(XLAKIT_BAD_MODEL,
+                  std::string("can't be loaded: ") + dlerror());
+  if (std::string why = checkFeatures(module->cpuFeatures); !why.empty())
+    return refuse(XLAKIT_INCOMPATIBLE, why);
+  model = new XlakitModel{library.release(), module};
+  return XLAKIT_OK;
+}
+
+XlakitStatus xlakitModelLoad(const char *path, XlakitModel **model) try {
+  *model = nullptr;
+  return load(path, *model);
+} catch (const std::bad_alloc &) {
+  return fail(XLAKIT_OUT_OF_MEMORY, "out of memory");
+}
+
+void xlakitModelDestroy(XlakitModel *model) {
+  if (model)
+    dlclose(model->library);
+  delete model;
+}
+
+int32_t xlakitModelSignatureCount(const XlakitModel *model) {
+  return static_cast<int32_t>(model->module->entryCount);
+}
+
+const XlakitSignature *xlakitModelSignature(const XlakitModel *model,
+                                            int32_t index) {
+  if (index < 0 || index >= model->module->entryCount)
+    return nullptr;
+  return &model->module->entries[index].signature;
+}

@@ -1,0 +1,13 @@
+//===- Model.h - A loaded model.so ------------------------------*- C++ -*-===//
+
+#ifndef XLAKIT_RUNTIME_LIB_MODEL_H
+#define XLAKIT_RUNTIME_LIB_MODEL_H
+
+#include "ModuleABI.h"
+
+struct XlakitModel {
+  void *library;
+  const xlart::abi::Module *module;
+};
+
+#endif // XLAKIT_RUNTIME_LIB_MODEL_H

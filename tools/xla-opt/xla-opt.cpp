@@ -1,0 +1,26 @@
+//===- xla-opt.cpp - MLIR's opt, with xlakit's passes ---------------------===//
+
+#include "Conversion/Passes.h"
+#include "Target/CPU/CPUTarget.h"
+#include "Transforms/Passes.h"
+
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/InitAllPasses.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+
+using namespace mlir;
+
+int main(int argc, char **argv) {
+  registerAllPasses();
+  xlakit::registerTransformsPasses();
+  xlakit::registerConversionPasses();
+  xlakit::registerCPUPasses();
+
+  DialectRegistry registry;
+  registerAllDialects(registry);
+  registerAllExtensions(registry);
+  xlakit::registerCPUDialects(registry);
+  return asMainReturnCode(
+      MlirOptMain(argc, argv, "xlakit's optimizer\n", registry));
+}

@@ -1,0 +1,22 @@
+find_package(CLI11 REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
+
+# Also the second half of `xlakit run`.
+add_library(XlaKitRun STATIC
+  Array.cpp
+  BindInputs.cpp
+  Console.cpp
+  Npy.cpp
+  Npz.cpp
+  Report.cpp
+  Run.cpp
+)
+target_include_directories(XlaKitRun PUBLIC .)
+target_link_libraries(XlaKitRun
+  PUBLIC xlakit_runtime XlaKitText absl::statusor absl::str_format CLI11::CLI11
+  PRIVATE absl::strings PkgConfig::libzip Threads::Threads)
+
+add_executable(xla-run xla-run.cpp)
+target_link_libraries(xla-run PRIVATE XlaKitRun)

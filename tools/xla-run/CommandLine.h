@@ -1,0 +1,65 @@
+//===- CommandLine.h - The options of a run ---------------------*- C++ -*-===//
+
+#ifndef XLAKIT_TOOLS_XLA_RUN_COMMANDLINE_H
+#define XLAKIT_TOOLS_XLA_RUN_COMMANDLINE_H
+
+#include "Console.h"
+#include "Run.h"
+
+#include <CLI/CLI.hpp>
+
+#include <optional>
+
+namespace xlart {
+
+/// Adds the options that `xla-run` and `xlakit run` share.
+inline void addRunOptions(CLI::App &app, RunOptions &options) {
+  static const std::map<std::string, FillMode> fillModes = {
+      {"zeros", FillMode::Zeros},
+      {"ones", FillMode::Ones},
+      {"random", FillMode::Random}};
+  auto positive = CLI::Range(1, INT32_MAX).description("");
+  app.add_option("-i,--inputs", options.inputs,
+                 "Inputs by name (.npz), or one (.npy)")
+      ->type_name("FILE");
+  app.add_option("-o,--outputs,--output", options.outputs,
+                 "Write the outputs as .npz")
+      ->type_name("FILE");
+  app.add_option_function<std::string>(
+         "--fill-mode",
+         [&](const std::string &mode) { options.fill = fillModes.at(mode); },
+         "Make up missing inputs")
+      ->check(CLI::IsMember(fillModes))
+      ->type_name("");
+  app.add_option("--threads", options.threads, "Default: one for each CPU")
+      ->check(positive)
+      ->type_name("N");
+  app.add_option("--repeat", options.repeat, "Run this many times")
+      ->check(positive)
+      ->type_name("N");
+  app.add_option("--print-top", options.printTop,
+                 "Print the largest values of the first output")
+      ->check(positive)
+      ->type_name("N");
+  app.add_flag("--print-time", options.printTime, "Print the time of a run");
+  app.add_flag("--profile", options.profile, "Print the time of each kernel");
+}
+
+/// Returns the exit status if the command line is wrong, or asks only for help.
+inline std::optional<int> parseCommandLine(CLI::App &app, int argc,
+                                           char **argv) {
+  app.failure_message([](const CLI::App *, const CLI::Error &error) {
+    return "error: " + escape(error.what()) +
+           "\nnote: --help lists the options\n";
+  });
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError &error) {
+    return app.exit(error) == 0 ? ExitDone : ExitWrongUsage;
+  }
+  return std::nullopt;
+}
+
+} // namespace xlart
+
+#endif // XLAKIT_TOOLS_XLA_RUN_COMMANDLINE_H

@@ -1,0 +1,136 @@
+//===- Npz.cpp - NumPy's archives of arrays -------------------------------===//
+
+#include "Console.h"
+#include "NumPyFiles.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+
+#include <cstring>
+#include <deque>
+#include <filesystem>
+#include <fstream>
+#include <memory>
+#include <sstream>
+#include <zip.h>
+
+namespace xlart {
+
+using Archive = std::unique_ptr<zip_t, void (*)(zip_t *)>;
+
+static absl::Status takeError(zip_error_t &error) {
+  absl::Status status = absl::InvalidArgumentError(zip_error_strerror(&error));
+  zip_error_fini(&error);
+  return status;
+}
+
+static absl::Status prefix(const std::string &text,
+                           const absl::Status &status) {
+  return {status.code(), absl::StrCat(text, status.message())};
+}
+
+static absl::StatusOr<Array> readEntry(zip_t *archive, zip_uint64_t index) {
+  std::unique_ptr<zip_file_t, int (*)(zip_file_t *)> file(
+      zip_fopen_index(archive, index, 0), zip_fclose);
+  if (!file)
+    return absl::InvalidArgumentError(
+        absl::StrCat("can't be read: ", zip_strerror(archive)));
+  // Read to the end, which checks the CRC, and never trust the stated size.
+  std::string bytes;
+  char chunk[1 << 16];
+  while (zip_int64_t count = zip_fread(file.get(), chunk, sizeof chunk)) {
+    if (count < 0)
+      return absl::InvalidArgumentError(
+          absl::StrCat("is damaged: ", zip_file_strerror(file.get())));
+    bytes.append(chunk, count);
+  }
+  return decodeNpy(bytes);
+}
+
+static absl::StatusOr<std::vector<Array>> decodeNpz(const std::string &bytes) {
+  zip_error_t error;
+  zip_error_init(&error);
+  zip_source_t *source =
+      zip_source_buffer_create(bytes.data(), bytes.size(), 0, &error);
+  Archive archive(zip_open_from_source(source, ZIP_RDONLY, &error),
+                  zip_discard);
+  if (!archive) {
+    zip_source_free(source);
+    return prefix(" is damaged: ", takeError(error));
+  }
+  std::vector<Array> arrays;
+  for (zip_int64_t i = 0; i < zip_get_num_entries(archive.get(), 0); ++i) {
+    const char *entry = zip_get_name(archive.get(), i, 0);
+    std::string name(absl::StripSuffix(entry ? entry : "", ".npy"));
+    absl::StatusOr<Array> array = readEntry(archive.get(), i);
+    if (!array.ok())
+      return prefix(": " + quote(name) + " ", array.status());
+    arrays.push_back(*std::move(array));
+    arrays.back().name = name;
+  }
+  return arrays;
+}
+
+absl::StatusOr<std::vector<Array>> readArrays(const std::string &path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file)
+    return absl::NotFoundError(
+        absl::StrCat("can't open ", quote(path), ": ", std::strerror(errno)));
+  std::ostringstream stream;
+  stream << file.rdbuf();
+  std::string bytes = std::move(stream).str();
+
+  if (bytes.starts_with("PK")) {
+    auto arrays = decodeNpz(bytes);
+    return arrays.ok() ? arrays : prefix(quote(path), arrays.status());
+  }
+  if (bytes.starts_with('\x80'))
+    return absl::InvalidArgumentError(
+        quote(path) + " is a pickle, which is never read; use numpy.savez");
+  absl::StatusOr<Array> array = decodeNpy(bytes);
+  if (!array.ok())
+    return prefix(quote(path) + " ", array.status());
+  return std::vector<Array>{*std::move(array)};
+}
+
+static absl::Status writeNpz(const std::string &path,
+                             std::span<const Array> arrays) {
+  // libzip renames a finished file over `path`, which a device must not suffer.
+  std::error_code ignored;
+  if (std::filesystem::is_other(path, ignored))
+    return absl::InvalidArgumentError("it is not a regular file");
+  int code = 0;
+  std::deque<std::string> files;
+  Archive archive(zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, &code),
+                  zip_discard);
+  if (!archive) {
+    zip_error_t error;
+    zip_error_init_with_code(&error, code);
+    return takeError(error);
+  }
+  for (const Array &array : arrays) {
+    const std::string &file = files.emplace_back(encodeNpy(array));
+    zip_source_t *source =
+        zip_source_buffer(archive.get(), file.data(), file.size(), 0);
+    zip_int64_t index =
+        zip_file_add(archive.get(), (array.name + ".npy").c_str(), source, 0);
+    if (index < 0) {
+      zip_source_free(source);
+      return absl::InternalError(zip_strerror(archive.get()));
+    }
+    zip_set_file_compression(archive.get(), index, ZIP_CM_STORE, 0);
+  }
+  if (zip_close(archive.get()) != 0)
+    return absl::InternalError(zip_strerror(archive.get()));
+  std::ignore = archive.release();
+  return absl::OkStatus();
+}
+
+absl::Status writeArrays(const std::string &path,
+                         std::span<const Array> arrays) {
+  absl::Status status = writeNpz(path, arrays);
+  return status.ok() ? status
+                     : prefix("can't write " + quote(path) + ": ", status);
+}
+
+} // namespace xlart

@@ -1,0 +1,25 @@
+//===- NumPyFiles.h - .npy and .npz files -----------------------*- C++ -*-===//
+
+#ifndef XLAKIT_TOOLS_XLA_RUN_NUMPYFILES_H
+#define XLAKIT_TOOLS_XLA_RUN_NUMPYFILES_H
+
+#include "Array.h"
+
+#include "absl/status/statusor.h"
+
+namespace xlart {
+
+/// Decodes one array in NumPy's format, whatever its byte and element order.
+absl::StatusOr<Array> decodeNpy(std::string_view file);
+std::string encodeNpy(const Array &array);
+
+/// Reads an `.npz`, or an `.npy` as one array with no name.
+absl::StatusOr<std::vector<Array>> readArrays(const std::string &path);
+
+/// Writes an `.npz`. On failure, an earlier file at `path` stays as it was.
+absl::Status writeArrays(const std::string &path,
+                         std::span<const Array> arrays);
+
+} // namespace xlart
+
+#endif // XLAKIT_TOOLS_XLA_RUN_NUMPYFILES_H

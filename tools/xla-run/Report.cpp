@@ -1,0 +1,84 @@
+//===- Report.cpp - Prints the results of a run ---------------------------===//
+
+#include "Report.h"
+
+#include "Console.h"
+
+#include "absl/strings/str_format.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace xlart {
+
+static std::string formatValue(const Array &array, size_t i) {
+  return absl::StrFormat("%.*Lg", isFloat(array.type) ? 6 : 20, array.get(i));
+}
+
+void printSummary(const Array &output) {
+  constexpr size_t kMaxValues = 8;
+  absl::PrintF("%s: %s =", escape(output.name), describe(output));
+  for (size_t i = 0; i < std::min(output.size(), kMaxValues); ++i)
+    absl::PrintF(" %s", formatValue(output, i));
+  absl::PrintF("%s\n", output.size() > kMaxValues ? " ..." : "");
+}
+
+void printTop(const Array &output, const XlakitPort &port, size_t count) {
+  size_t rows =
+      output.dims.size() > 1 ? std::max<int64_t>(output.dims[0], 1) : 1;
+  std::vector<size_t> order(output.size() / rows);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](size_t i) {
+    return std::isnan(output.get(i)) ? -HUGE_VALL : output.get(i);
+  });
+  order.resize(std::min(count, order.size()));
+  absl::PrintF("top %d of %s:\n", order.size(), quote(output.name));
+  for (size_t i : order) {
+    absl::PrintF("%6d  %s", i, formatValue(output, i));
+    if (port.scale != 0)
+      absl::PrintF("  (%.4Lg)", port.scale * (output.get(i) - port.zeroPoint));
+    absl::PrintF("\n");
+  }
+}
+
+void printTimes(std::vector<double> milliseconds) {
+  std::ranges::sort(milliseconds);
+  size_t runs = milliseconds.size();
+  absl::PrintF("time: %.4f ms", std::midpoint(milliseconds[(runs - 1) / 2],
+                                              milliseconds[runs / 2]));
+  if (runs > 1)
+    absl::PrintF(" (median of %d; min %.4f, max %.4f)", runs,
+                 milliseconds.front(), milliseconds.back());
+  absl::PrintF("\n");
+}
+
+void Profile::record(void *user, const XlakitEvent *event) {
+  Profile &profile = *static_cast<Profile *>(user);
+  auto [position, isNew] = profile.positions.try_emplace(
+      {event->node, event->kind}, profile.totals.size());
+  if (isNew)
+    return profile.totals.push_back(*event);
+  XlakitEvent &total = profile.totals[position->second];
+  total.nanoseconds += event->nanoseconds;
+  total.flops += event->flops;
+  total.bytes += event->bytes;
+}
+
+void Profile::print(int runs) const {
+  double all = 0;
+  for (const XlakitEvent &total : totals)
+    all += static_cast<double>(total.nanoseconds);
+  absl::PrintF("%9s %6s %8s %7s  %-12s %s\n", "ms", "share", "GFLOP/s", "GB/s",
+               "kernel", "node");
+  for (const XlakitEvent &total : totals) {
+    double time = std::max(static_cast<double>(total.nanoseconds), 1.0);
+    absl::PrintF("%9.4f %5.1f%% %8.1f %7.1f  %-12s %s\n", time / runs / 1e6,
+                 100 * time / all, static_cast<double>(total.flops) / time,
+                 static_cast<double>(total.bytes) / time, total.kind,
+                 escape(total.node));
+  }
+  absl::PrintF("%9.4f in all\n", all / runs / 1e6);
+}
+
+} // namespace xlart

@@ -1,0 +1,34 @@
+//===- Report.h - Prints the results of a run -------------------*- C++ -*-===//
+
+#ifndef XLAKIT_TOOLS_XLA_RUN_REPORT_H
+#define XLAKIT_TOOLS_XLA_RUN_REPORT_H
+
+#include "Array.h"
+
+#include <map>
+
+namespace xlart {
+
+/// Prints the type and the first values of an output.
+void printSummary(const Array &output);
+
+/// Prints the `count` largest values in the first row of an output.
+void printTop(const Array &output, const XlakitPort &port, size_t count);
+
+void printTimes(std::vector<double> milliseconds);
+
+/// Adds up the time of each kernel over several runs.
+class Profile {
+public:
+  /// An `XlakitProfiler`, whose `user` is a `Profile`.
+  static void record(void *user, const XlakitEvent *event);
+  void print(int runs) const;
+
+private:
+  std::vector<XlakitEvent> totals;
+  std::map<std::pair<const char *, const char *>, size_t> positions;
+};
+
+} // namespace xlart
+
+#endif // XLAKIT_TOOLS_XLA_RUN_REPORT_H

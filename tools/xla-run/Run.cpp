@@ -1,0 +1,120 @@
+//===- Run.cpp - Runs a compiled model for a command line -----------------===//
+
+#include "Run.h"
+
+#include "Console.h"
+#include "NumPyFiles.h"
+#include "Report.h"
+
+#include "absl/strings/str_cat.h"
+
+#include <chrono>
+
+namespace xlart {
+
+static absl::Status getRuntimeError() {
+  std::string node = xlakitErrorNode();
+  return absl::InvalidArgumentError(
+      (node.empty() ? "" : "node " + quote(node) + ": ") +
+      escape(xlakitErrorMessage()));
+}
+
+static absl::StatusOr<int32_t> findSignature(const XlakitModel *model,
+                                             const std::string &name) {
+  std::string known;
+  for (int32_t i = 0; i < xlakitModelSignatureCount(model); ++i) {
+    const char *candidate = xlakitModelSignature(model, i)->name;
+    if (name.empty() || name == candidate)
+      return i;
+    absl::StrAppend(&known, i ? ", " : "", quote(candidate));
+  }
+  return absl::NotFoundError(absl::StrCat("the model has no signature ",
+                                          quote(name), "; it has ", known));
+}
+
+static absl::StatusOr<std::vector<Array>>
+getInputs(const XlakitSignature &signature, const RunOptions &options) {
+  absl::StatusOr<std::vector<Array>> arrays = std::vector<Array>();
+  if (!options.inputs.empty())
+    arrays = readArrays(options.inputs);
+  if (!arrays.ok())
+    return arrays;
+  return bindInputs({signature.inputs, signature.inputs + signature.inputCount},
+                    *std::move(arrays), options.fill);
+}
+
+namespace {
+struct Results {
+  std::vector<Array> outputs;
+  std::vector<double> milliseconds;
+  Profile profile;
+};
+} // namespace
+
+static absl::Status runRepeatedly(const XlakitModel *model, int32_t index,
+                                  std::span<const Array> inputs,
+                                  const RunOptions &options, Results &results) {
+  XlakitInstance *instance = nullptr;
+  if (xlakitInstanceCreate(model, options.threads, &instance) != XLAKIT_OK)
+    return getRuntimeError();
+  std::unique_ptr<XlakitInstance, void (*)(XlakitInstance *)> owner(
+      instance, xlakitInstanceDestroy);
+  if (options.profile)
+    xlakitInstanceSetProfiler(instance, Profile::record, &results.profile);
+
+  const XlakitSignature &signature = *xlakitModelSignature(model, index);
+  std::vector<XlakitTensor> views, outputs(signature.outputCount);
+  for (const Array &input : inputs)
+    views.push_back(input.view());
+  ProgressLine progress("running");
+  for (int run = 0; run < options.repeat; ++run) {
+    using Clock = std::chrono::steady_clock;
+    Clock::time_point start = Clock::now();
+    if (xlakitInstanceRun(instance, index, views.data(), signature.inputCount,
+                          outputs.data(), signature.outputCount) != XLAKIT_OK)
+      return getRuntimeError();
+    std::chrono::duration<double, std::milli> elapsed = Clock::now() - start;
+    results.milliseconds.push_back(elapsed.count());
+  }
+  for (size_t i = 0; i < outputs.size(); ++i)
+    results.outputs.push_back(
+        Array::copy(signature.outputs[i].name, outputs[i]));
+  return absl::OkStatus();
+}
+
+absl::Status runModel(const std::string &path, const RunOptions &options) try {
+  XlakitModel *model = nullptr;
+  if (xlakitModelLoad(path.c_str(), &model) != XLAKIT_OK)
+    return getRuntimeError();
+  std::unique_ptr<XlakitModel, void (*)(XlakitModel *)> owner(
+      model, xlakitModelDestroy);
+  absl::StatusOr<int32_t> index = findSignature(model, options.signature);
+  if (!index.ok())
+    return index.status();
+  const XlakitSignature &signature = *xlakitModelSignature(model, *index);
+  absl::StatusOr<std::vector<Array>> inputs = getInputs(signature, options);
+  if (!inputs.ok())
+    return inputs.status();
+
+  Results results;
+  absl::Status status = runRepeatedly(model, *index, *inputs, options, results);
+  if (status.ok() && !options.outputs.empty())
+    status = writeArrays(options.outputs, results.outputs);
+  if (!status.ok())
+    return status;
+
+  if (options.printTop > 0 && !results.outputs.empty())
+    printTop(results.outputs[0], signature.outputs[0], options.printTop);
+  else if (options.outputs.empty())
+    for (const Array &output : results.outputs)
+      printSummary(output);
+  if (options.profile)
+    results.profile.print(options.repeat);
+  if (options.printTime)
+    printTimes(results.milliseconds);
+  return absl::OkStatus();
+} catch (const std::bad_alloc &) {
+  return absl::ResourceExhaustedError("out of memory");
+}
+
+} // namespace xlart

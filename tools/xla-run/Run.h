@@ -1,0 +1,27 @@
+//===- Run.h - Runs a compiled model for a command line ---------*- C++ -*-===//
+
+#ifndef XLAKIT_TOOLS_XLA_RUN_RUN_H
+#define XLAKIT_TOOLS_XLA_RUN_RUN_H
+
+#include "BindInputs.h"
+
+namespace xlart {
+
+struct RunOptions {
+  std::string signature;
+  std::string inputs;
+  std::string outputs;
+  FillMode fill = FillMode::None;
+  int threads = 0;
+  int repeat = 1;
+  int printTop = 0;
+  bool printTime = false;
+  bool profile = false;
+};
+
+/// Runs the compiled model at `path`, and writes and prints what was asked for.
+absl::Status runModel(const std::string &path, const RunOptions &options);
+
+} // namespace xlart
+
+#endif // XLAKIT_TOOLS_XLA_RUN_RUN_H

@@ -1,0 +1,21 @@
+//===- xla-run.cpp - Runs model.so with the runtime alone -----------------===//
+
+#include "CommandLine.h"
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only a mistake in the options
+// throws.
+int main(int argc, char **argv) {
+  CLI::App app("Runs a model that 'xlakit compile' made.", "xla-run");
+  app.footer("Example: xla-run model.so --inputs in.npz --print-top 5");
+  std::string path;
+  xlart::RunOptions options;
+  app.add_option("model", path, "The compiled model")
+      ->required()
+      ->type_name("");
+  app.add_option("--signature", options.signature, "The signature to run")
+      ->type_name("KEY");
+  xlart::addRunOptions(app, options);
+  if (std::optional<int> status = xlart::parseCommandLine(app, argc, argv))
+    return *status;
+  return xlart::finish(xlart::runModel(path, options));
+}

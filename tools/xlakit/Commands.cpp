@@ -1,0 +1,73 @@
+//===- Commands.cpp - What xlakit's commands do ---------------------------===//
+
+#include "Commands.h"
+
+#include "Console.h"
+#include "Summary.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Signals.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+
+static absl::StatusOr<Model> load(const Arguments &arguments) {
+  std::string notes;
+  // Notes wait until the progress line is gone.
+  llvm::scope_exit printNotes([&] { llvm::errs() << notes; });
+  xlart::ProgressLine progress("reading the model");
+  return Model::load(arguments.model, arguments.import,
+                     [&](const std::string &note) { notes += note + "\n"; });
+}
+
+static absl::Status compileTo(const std::string &path,
+                              const Arguments &arguments) {
+  absl::StatusOr<Model> model = load(arguments);
+  if (!model.ok())
+    return model.status();
+  xlart::ProgressLine progress("compiling");
+  return model->compile(
+      path, {arguments.triple, arguments.cpu, arguments.reference,
+             [&](StringRef stage) { progress.setActivity(stage.str()); }});
+}
+
+absl::Status xlakit::inspect(const Arguments &arguments) {
+  absl::StatusOr<Model> model = load(arguments);
+  if (!model.ok())
+    return model.status();
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  (arguments.json ? printJSON : printText)(model->summarize(), stream);
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  return absl::OkStatus();
+}
+
+absl::Status xlakit::compile(const Arguments &arguments) {
+  if (llvm::sys::fs::equivalent(arguments.model, arguments.output))
+    return absl::InvalidArgumentError("the output would overwrite the model");
+  return compileTo(arguments.output, arguments);
+}
+
+absl::Status xlakit::run(const Arguments &arguments) {
+  xlart::RunOptions options = arguments.run;
+  options.signature = arguments.import.signature;
+  if (isCompiledModel(arguments.model)) {
+    if (arguments.reference || !arguments.import.inputShapes.empty() ||
+        !arguments.import.outputs.empty())
+      return absl::InvalidArgumentError(
+          xlart::quote(arguments.model) +
+          " is already compiled; give -O0, --input-shape and --out-node to "
+          "'xlakit compile'");
+    return xlart::runModel(arguments.model, options);
+  }
+  SmallString<128> path;
+  if (std::error_code error =
+          llvm::sys::fs::createTemporaryFile("xlakit", "so", path))
+    return absl::UnavailableError("can't make a temporary file: " +
+                                  error.message());
+  llvm::scope_exit cleanUp([&] { std::ignore = llvm::sys::fs::remove(path); });
+  llvm::sys::RemoveFileOnSignal(path);
+  absl::Status status = compileTo(path.c_str(), arguments);
+  return status.ok() ? xlart::runModel(path.c_str(), options) : status;
+}

@@ -1,0 +1,28 @@
+//===- Commands.h - What xlakit's commands do -------------------*- C++ -*-===//
+
+#ifndef XLAKIT_TOOLS_XLAKIT_COMMANDS_H
+#define XLAKIT_TOOLS_XLAKIT_COMMANDS_H
+
+#include "Run.h"
+#include "Target/ImportOptions.h"
+
+namespace mlir::xlakit {
+
+/// The command line, parsed. This header includes neither MLIR nor CLI11, so
+/// that no file has to compile both.
+struct Arguments {
+  std::string model, output;
+  ImportOptions import;
+  std::string triple, cpu;
+  bool reference = false;
+  bool json = false;
+  xlart::RunOptions run;
+};
+
+absl::Status inspect(const Arguments &arguments);
+absl::Status compile(const Arguments &arguments);
+absl::Status run(const Arguments &arguments);
+
+} // namespace mlir::xlakit
+
+#endif // XLAKIT_TOOLS_XLAKIT_COMMANDS_H

@@ -1,0 +1,97 @@
+//===- Summary.cpp - What xlakit inspect prints ---------------------------===//
+
+#include "Summary.h"
+
+#include "Dialect/Graph/Dim.h"
+#include "Text.h"
+
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+namespace json = llvm::json;
+
+static quant::UniformQuantizedType getQuantization(RankedTensorType type) {
+  return dyn_cast<quant::UniformQuantizedType>(type.getElementType());
+}
+
+static std::string describe(RankedTensorType type) {
+  return graph::getNumPyName(type.getElementType()) +
+         graph::toString(
+             llvm::map_to_vector(type.getShape(), graph::Dim::fromStatic));
+}
+
+static void printPorts(StringRef role, ArrayRef<graph::Port> ports,
+                       raw_ostream &os) {
+  for (const graph::Port &port : ports) {
+    os << "  " << role << ' ' << xlart::quote(port.name);
+    if (!port.alias.empty())
+      os << " or " << xlart::quote(port.alias);
+    os << ": " << describe(port.type);
+    if (auto quantized = getQuantization(port.type))
+      os << ", scale " << llvm::format("%.9g", quantized.getScale())
+         << ", zero point " << quantized.getZeroPoint();
+    os << '\n';
+  }
+}
+
+void xlakit::printText(const ModelSummary &summary, raw_ostream &os) {
+  for (const graph::Signature &signature : summary.signatures) {
+    os << "signature " << xlart::quote(signature.name) << '\n';
+    printPorts("input ", signature.inputs, os);
+    printPorts("output", signature.outputs, os);
+  }
+  os << "ops\n";
+  for (const auto &[name, count] : summary.opCounts)
+    os << llvm::formatv("  {0,-20} {1,5}\n", name, count);
+  os << "multiply-adds: ";
+  if (summary.multiplyAdds)
+    os << llvm::formatv("{0:N}\n", *summary.multiplyAdds);
+  else
+    os << "depend on the inputs\n";
+  os << llvm::formatv("weights: {0:N} bytes\n", summary.weightBytes);
+}
+
+static std::string toUTF8(const std::string &text) {
+  return json::isUTF8(text) ? text : json::fixUTF8(text);
+}
+
+static json::Array toJSON(ArrayRef<graph::Port> ports) {
+  json::Array array;
+  for (const graph::Port &port : ports) {
+    json::Array shape;
+    for (int64_t size : port.type.getShape())
+      shape.push_back(graph::Dim::fromStatic(size).getConstant());
+    json::Object object{
+        {"name", toUTF8(port.name)},
+        {"dtype", graph::getNumPyName(port.type.getElementType())},
+        {"shape", std::move(shape)}};
+    if (!port.alias.empty())
+      object["alias"] = toUTF8(port.alias);
+    if (auto quantized = getQuantization(port.type)) {
+      object["scale"] = quantized.getScale();
+      object["zero_point"] = quantized.getZeroPoint();
+    }
+    array.push_back(std::move(object));
+  }
+  return array;
+}
+
+void xlakit::printJSON(const ModelSummary &summary, raw_ostream &os) {
+  json::Object ops;
+  for (const auto &[name, count] : summary.opCounts)
+    ops[name] = count;
+  json::Array signatures;
+  for (const graph::Signature &signature : summary.signatures)
+    signatures.push_back(
+        json::Object{{"name", toUTF8(signature.name)},
+                     {"inputs", ::toJSON(signature.inputs)},
+                     {"outputs", ::toJSON(signature.outputs)}});
+  os << llvm::formatv("{0:2}\n", json::Value(json::Object{
+                                     {"signatures", std::move(signatures)},
+                                     {"ops", std::move(ops)},
+                                     {"multiply_adds", summary.multiplyAdds},
+                                     {"weight_bytes", summary.weightBytes}}));
+}

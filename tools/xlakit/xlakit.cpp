@@ -1,0 +1,123 @@
+//===- xlakit.cpp - The command line --------------------------------------===//
+
+#include "CommandLine.h"
+#include "Commands.h"
+#include "ShapeSyntax.h"
+
+using namespace mlir::xlakit;
+
+template <typename T>
+static T require(std::optional<T> parsed, const char *option,
+                 const char *example) {
+  if (!parsed)
+    throw CLI::ValidationError(option,
+                               std::string("write it as in ") + example);
+  return *std::move(parsed);
+}
+
+static void addImportOptions(CLI::App &command, ImportOptions &options) {
+  using Words = std::vector<std::string>;
+  auto addShapes = [&](const Words &words) {
+    for (const std::string &word : words)
+      options.inputShapes.push_back(
+          require(parseInputShape(word), "--input-shape", "NAME=1,224,224,3"));
+  };
+  command
+      .add_option_function<Words>(
+          "--input-shape", addShapes,
+          "Set an input's shape (? is dynamic), or cut the graph at a tensor")
+      ->type_name("NAME=DIMS")
+      ->allow_extra_args(false);
+  command
+      .add_option("--out-node,--out_node", options.outputs,
+                  "Make this tensor an output")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  command.add_option("--signature", options.signature, "Use this signature")
+      ->type_name("KEY");
+  command.add_flag("--show-unconsumed-nodes,--show_unconsumed_nodes",
+                   options.showUnconsumedNodes,
+                   "List the nodes that no output needs");
+
+  // The spellings of TVM and SNPE work, but stay out of the help.
+  auto addList = [&](const std::string &text) {
+    for (InputShape &shape : require(parseInputShapeList(text),
+                                     "--input-shapes", "\"a:[1,3] b:[2]\""))
+      options.inputShapes.push_back(std::move(shape));
+  };
+  command.add_option_function<std::string>("--input-shapes", addList)
+      ->group("");
+  using Pairs = std::vector<std::pair<std::string, std::string>>;
+  auto addPairs = [&](const Pairs &pairs) {
+    for (const auto &[name, dims] : pairs)
+      options.inputShapes.push_back(require(parseInputShape(name, dims),
+                                            "--input_dim", "NAME 1,224,224,3"));
+  };
+  command.add_option_function<Pairs>("--input_dim", addPairs)
+      ->allow_extra_args(false)
+      ->group("");
+}
+
+static void addTargetOptions(CLI::App &command, Arguments &arguments) {
+  command.add_option("--target", "Where the model runs")
+      ->check(CLI::IsMember({"cpu"}))
+      ->type_name("");
+  command
+      .add_option_function<int>(
+          "-O", [&](int level) { arguments.reference = level == 0; },
+          "-O0 gives plain loops: slow, and the reference")
+      ->check(CLI::Range(0, 3).description(""))
+      ->type_name("LEVEL");
+}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only a mistake in the options
+// throws.
+int main(int argc, char **argv) {
+  CLI::App app("Compiles and runs machine-learning models.", "xlakit");
+  app.set_version_flag("--version", "xlakit " XLAKIT_VERSION);
+  app.require_subcommand(1);
+  Arguments arguments;
+  auto addCommand = [&](const char *name, const char *description,
+                        const std::string &example) {
+    CLI::App *command = app.add_subcommand(name, description);
+    command->footer("Example: xlakit " + example);
+    command->add_option("model", arguments.model, "The model's file")
+        ->required()
+        ->type_name("");
+    addImportOptions(*command, arguments.import);
+    return command;
+  };
+
+  CLI::App *inspectCommand =
+      addCommand("inspect", "Show a model's inputs, outputs and ops",
+                 "inspect model.tflite");
+  inspectCommand->add_flag("--json", arguments.json, "Print JSON");
+
+  CLI::App *compileCommand =
+      addCommand("compile", "Compile a model to native code",
+                 "compile model.tflite -o model.so");
+  compileCommand
+      ->add_option("-o,--output", arguments.output, "The file to write")
+      ->required()
+      ->type_name("FILE");
+  addTargetOptions(*compileCommand, arguments);
+  compileCommand
+      ->add_option("--triple", arguments.triple, "Such as aarch64-linux-gnu")
+      ->type_name("T");
+  compileCommand
+      ->add_option("--cpu", arguments.cpu,
+                   "Such as x86-64-v3; default: this machine's")
+      ->type_name("NAME");
+
+  CLI::App *runCommand =
+      addCommand("run", "Run a model, or a compiled one",
+                 "run model.tflite --inputs in.npz --print-top 5");
+  addTargetOptions(*runCommand, arguments);
+  xlart::addRunOptions(*runCommand, arguments.run);
+
+  if (std::optional<int> status = xlart::parseCommandLine(app, argc, argv))
+    return *status;
+  return xlart::finish(*inspectCommand   ? inspect(arguments)
+                       : *compileCommand ? compile(arguments)
+                                         : run(arguments));
+}
