@@ -24,6 +24,8 @@ def test_operator(name, path, tmp_path):
     check(name, tmp_path, PATHS[path])
 
 
-@pytest.mark.parametrize("name", [x for x in GRID if x.startswith(("CONV", "DEPTHW", "fused", "SOFT"))])
+@pytest.mark.parametrize(
+    "name", [x for x in GRID if x.startswith(("CONV", "DEPTHW", "fused", "SOFT"))]
+)
 def test_narrowest_vectors(name, tmp_path):
     check(name, tmp_path, ["--cpu", "x86-64" if platform.machine() == "x86_64" else "generic"])

@@ -44,7 +44,9 @@ def case(code, operands, table=None, **settings):
     settings.setdefault("dtype", first.array.dtype)
 
     def build(m):
-        tensors = [m.input(x.array, None, x.quantization) if isinstance(x, Fed) else x for x in operands]
+        tensors = [
+            m.input(x.array, None, x.quantization) if isinstance(x, Fed) else x for x in operands
+        ]
         m.op(code, tensors, table, **settings)
 
     register(code, build)
@@ -77,14 +79,18 @@ def add_elementwise():
         case("CAST", [Fed(reals(35, low=0, high=2.9).astype(source))], dtype=target)
     case("DEQUANTIZE", [Fed(reals(35).astype("f2"))], dtype="f4")
     for dtype, zero in (("i1", -3), ("u1", 100)):
-        case("DEQUANTIZE", [Fed(integers(35, low=0, high=127, dtype=dtype), (0.1, zero))], dtype="f4")
+        case(
+            "DEQUANTIZE", [Fed(integers(35, low=0, high=127, dtype=dtype), (0.1, zero))], dtype="f4"
+        )
         case("QUANTIZE", [Fed(reals(99, low=-20, high=20))], dtype=dtype, quantization=(0.1, zero))
 
     shapes = [((), (5,)), ((2, 3, 19), (19,)), ((4, 1, 9), (3, 1)), ((1, 160, 1), (38,))]
     for code, (a, b) in product(("ADD", "SUB"), shapes):
         case(code, [Fed(reals(*a)), Fed(reals(*b))])
         case(code, [Fed(reals(*b)), reals(*a)])
-    for code, activation in zip(("Add", "Sub", "Mul", "Div"), (RELU, RELU6, RELU_N1_TO_1, RELU), strict=True):
+    for code, activation in zip(
+        ("Add", "Sub", "Mul", "Div"), (RELU, RELU6, RELU_N1_TO_1, RELU), strict=True
+    ):
         table = options(code, fusedActivationFunction=activation)
         case(code.upper(), [Fed(reals(3, 21)), Fed(reals(3, 21, low=0.5))], table)
         case(code.upper(), [Fed(integers(3, 21)), Fed(integers(21, low=1))], table)
@@ -148,7 +154,12 @@ def add_layers():
     case("CONV_2D", [Fed(reals(1, 4, 5, 300)), reals(250, 3, 3, 300), reals(250)], window("Conv2D"))
     table = window("DepthwiseConv2D", depthMultiplier=3)
     case("DEPTHWISE_CONV_2D", [image, reals(1, 3, 3, 18), reals(18)], table)
-    for padding, size, stride, result in [(SAME, 3, 2, (12, 13)), (VALID, 3, 2, (13, 15)), (SAME, 1, 2, (12, 14)), (SAME, 4, 1, (6, 7))]:
+    for padding, size, stride, result in [
+        (SAME, 3, 2, (12, 13)),
+        (VALID, 3, 2, (13, 15)),
+        (SAME, 1, 2, (12, 14)),
+        (SAME, 4, 1, (6, 7)),
+    ]:
         operands = [i32(1, *result, 5), reals(5, size, size, 6), image, reals(5)]
         case("TRANSPOSE_CONV", operands, window("TransposeConv", padding, (stride, stride)))
 
@@ -175,7 +186,9 @@ def add_layers():
 
 def add_reductions():
     for code, axes in product(("SUM", "MEAN", "REDUCE_MAX"), [(1, 2), (-1,), (0, 1, 2, 3), (0, 3)]):
-        case(code, [Fed(reals(2, 5, 7, 43)), i32(*axes)], options("Reducer", keepDims=len(axes) == 2))
+        case(
+            code, [Fed(reals(2, 5, 7, 43)), i32(*axes)], options("Reducer", keepDims=len(axes) == 2)
+        )
     for code in ("SUM", "MEAN", "REDUCE_MIN", "REDUCE_PROD"):
         case(code, [Fed(integers(9, 6)), i32(1)], options("Reducer"))
     case("REDUCE_PROD", [Fed(reals(3, 13)), i32(1)], options("Reducer"))
@@ -203,9 +216,18 @@ def add_data_movement():
         case("CONCATENATION", [x, x, reals(2, 6, 4, 12)], options("Concatenation", axis=axis))
         case("PACK", [x, x], options("Pack", valuesCount=2, axis=axis))
         case("SPLIT", [np.array(axis, "i4"), x], options("Split", numSplits=3), count=3)
-        case("SPLIT_V", [x, i32(1, -1), np.array(axis, "i4")], options("SplitV", numSplits=2), count=2)
+        case(
+            "SPLIT_V",
+            [x, i32(1, -1), np.array(axis, "i4")],
+            options("SplitV", numSplits=2),
+            count=2,
+        )
         case("GATHER", [x, Fed(integers(3, 5, low=0, high=5))], options("Gather", axis=axis))
-    case("GATHER", [x, Fed(integers(2, 3, low=0, high=3, dtype="i8"))], options("Gather", axis=2, batchDims=1))
+    case(
+        "GATHER",
+        [x, Fed(integers(2, 3, low=0, high=3, dtype="i8"))],
+        options("Gather", axis=2, batchDims=1),
+    )
     case("UNPACK", [x], options("Unpack", num=4, axis=-2), count=4)
     case("SPACE_TO_DEPTH", [x], options("SpaceToDepth", blockSize=2))
     case("DEPTH_TO_SPACE", [x], options("DepthToSpace", blockSize=2))
@@ -249,5 +271,7 @@ add_layers()
 add_reductions()
 add_data_movement()
 for other_shape, keep in [((1, 9, 11, 20), False), ((9, 1, 1), True), ((2, 1, 1, 20), False)]:
-    block = partial(residual_block, x=reals(1, 9, 11, 20), other=reals(*other_shape), keep_inner=keep)
+    block = partial(
+        residual_block, x=reals(1, 9, 11, 20), other=reals(*other_shape), keep_inner=keep
+    )
     register("fused", partial(block, weights=(reals(20, 1, 1, 20), reals(1, 3, 3, 20))))

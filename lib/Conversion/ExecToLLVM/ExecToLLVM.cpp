@@ -204,6 +204,8 @@ void EntryLowering::run(SetVector<StringAttr> &kernels) {
 
   b.setInsertionPoint(argumentWords);
   argumentWords.getArraySizeMutable().assign(b.integer(maxArgumentWords));
+  if (failures.empty())
+    return;
   Block *exit = b.createBlock(&function.getBody(), function.end());
   func::ReturnOp::create(b);
   for (LLVM::ICmpOp failed : llvm::reverse(failures)) {

@@ -1,6 +1,7 @@
 //===- Bufferize.cpp - From signatures to entry points --------------------===//
 
 #include "Dialect/Exec/Exec.h"
+#include "Support/IndexBuilder.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
@@ -88,6 +89,28 @@ static void makeEntryPoint(func::FuncOp function) {
   function.removeResAttrsAttr();
 }
 
+/// Upstream's expand-strided-metadata crashes on a group of several dynamic
+/// sizes.
+static void spellOutExpansion(memref::ExpandShapeOp op) {
+  IndexBuilder b(op);
+  auto source = memref::ExtractStridedMetadataOp::create(b, op.getSrc());
+  Shape sizes = b.toDims(op.getMixedOutputShape()), strides(sizes.size(), 1);
+  for (auto [group, innermost] : llvm::zip(
+           op.getReassociationIndices(), source.getConstifiedMixedStrides())) {
+    Dim stride = b.toDim(innermost);
+    for (int64_t dim : llvm::reverse(group)) {
+      strides[dim] = stride;
+      stride = stride * sizes[dim];
+    }
+  }
+  op.replaceAllUsesWith(memref::ReinterpretCastOp::create(
+                            b, op.getType(), op.getSrc(),
+                            source.getConstifiedMixedOffset(),
+                            op.getMixedOutputShape(), b.toMixed(strides))
+                            .getResult());
+  op.erase();
+}
+
 namespace {
 struct BufferizePass : exec::impl::BufferizePassBase<BufferizePass> {
   void runOnOperation() override {
@@ -115,6 +138,10 @@ struct BufferizePass : exec::impl::BufferizePassBase<BufferizePass> {
       linalg::makeMemRefCopyOp(b, copy.getLoc(), copy.getSource(),
                                copy.getTarget());
       copy.erase();
+    });
+    module.walk([](memref::ExpandShapeOp op) {
+      if (op.getType().getNumDynamicDims() > 1)
+        spellOutExpansion(op);
     });
     module.walk([](scf::WhileOp loop) {
       auto b = OpBuilder::atBlockBegin(loop.getAfterBody());

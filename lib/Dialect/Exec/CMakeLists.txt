@@ -6,5 +6,5 @@ xlakit_add_library(XlaKitExecDialect
   Bufferize.cpp
   Exec.cpp
   PlanArena.cpp
-  LINK XlaKitABI
+  LINK XlaKitABI XlaKitSupport
 )
