@@ -14,6 +14,7 @@ add_library(xlakit_runtime SHARED
   lib/Heap.cpp
   lib/HostCPU.cpp
   lib/Instance.cpp
+  lib/List.cpp
   lib/Model.cpp
   lib/Types.cpp
 )

@@ -1,12 +1,15 @@
-xlakit_add_tool(xla-opt xla-opt/xla-opt.cpp LINK XlaKitCPUTarget)
-xlakit_add_tool(xla-translate xla-translate/xla-translate.cpp LINK XlaKitTFLite)
+xlakit_add_library(XlaKitShapeSyntax support/ShapeSyntax.cpp)
+target_include_directories(XlaKitShapeSyntax PUBLIC support)
+
+xlakit_add_tool(xla-opt xla-opt/xla-opt.cpp LINK XlaKitCPUTarget XlaKitTFToGraph)
+xlakit_add_tool(xla-translate xla-translate/xla-translate.cpp
+  LINK XlaKitTensorFlow XlaKitTFLite XlaKitShapeSyntax)
 
 xlakit_add_tool(xlakit
   xlakit/Commands.cpp
-  xlakit/ShapeSyntax.cpp
   xlakit/Summary.cpp
   xlakit/xlakit.cpp
-  LINK XlaKitDriver XlaKitRun
+  LINK XlaKitDriver XlaKitRun XlaKitShapeSyntax
 )
 set_source_files_properties(xlakit/xlakit.cpp PROPERTIES
   COMPILE_DEFINITIONS XLAKIT_VERSION="${PROJECT_VERSION}"

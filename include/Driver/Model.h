@@ -18,6 +18,16 @@
 
 namespace mlir::xlakit {
 
+struct LoopSummary {
+  struct Carry {
+    std::string node;
+    /// What it enters as, what the body returns, and what holds both.
+    std::string entryType, bodyType, type;
+  };
+  std::string node;
+  std::vector<Carry> carries;
+};
+
 struct ModelSummary {
   std::vector<graph::Signature> signatures;
   /// By the op's name in the graph dialect, without constants.
@@ -25,6 +35,8 @@ struct ModelSummary {
   /// In one pass over each op. Absent if that depends on dynamic sizes.
   std::optional<int64_t> multiplyAdds;
   int64_t weightBytes = 0;
+  /// Outer ones first.
+  std::vector<LoopSummary> loops;
 };
 
 /// A model in the graph dialect.

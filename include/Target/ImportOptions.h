@@ -22,6 +22,11 @@ struct ImportOptions {
   std::vector<std::string> outputs;
   /// If not empty, only this signature is read.
   std::string signature;
+  /// The shapes of the data at hand, for inputs whose rank the model leaves
+  /// open.
+  std::vector<InputShape> dataShapes;
+  /// Choose among a SavedModel's graphs. By default "serve", or the only one.
+  std::vector<std::string> tags;
   /// Has a remark list the nodes that no output depends on.
   bool showUnconsumedNodes = false;
 };

@@ -28,4 +28,30 @@ def FoldConstantsPass : Pass<"fold-constants"> {
   let dependentDialects = ["graph::GraphDialect"];
 }
 
+def RefineShapesPass : Pass<"refine-shapes"> {
+  let summary = "Narrow each type as far as it holds on every run";
+  let description = [{
+    Each loop carry starts from the type that it enters with. Where the body
+    returns another size, that dimension becomes dynamic, and the body is
+    inferred again, until nothing changes. Only then is shape arithmetic folded,
+    which may in turn make more sizes static.
+
+    ```mlir
+    // A carry that enters as 1x4 and gains a row on each trip becomes:
+    graph.while(%a) : (tensor<1x4xf32>) -> tensor<?x4xf32>
+    ```
+  }];
+  let dependentDialects = ["graph::GraphDialect"];
+}
+
+def FuseLayersPass : Pass<"graph-fuse-layers"> {
+  let summary = "Fold biases and batch norms into the layers before them";
+  let description = [{
+    A product with a constant matrix becomes a `graph.dense`. A float layer then
+    absorbs constants that are added to, or multiply, each of its channels,
+    unless its result or the weights that it would scale have another user.
+  }];
+  let dependentDialects = ["graph::GraphDialect"];
+}
+
 #endif // XLAKIT_TRANSFORMS_PASSES_TD

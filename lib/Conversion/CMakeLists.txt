@@ -3,3 +3,4 @@ xlakit_tablegen(InternalPasses.td .h.inc -gen-pass-decls -name InternalConversio
 add_subdirectory(ExecToLLVM)
 add_subdirectory(GraphToCPU)
 add_subdirectory(GraphToLinalg)
+add_subdirectory(TFToGraph)

@@ -20,7 +20,8 @@ def GraphToCPUPass : Pass<"cpu-from-graph", "ModuleOp"> {
   let dependentDialects = [
     "arith::ArithDialect", "cf::ControlFlowDialect", "cpu::CPUDialect",
     "linalg::LinalgDialect", "math::MathDialect", "scf::SCFDialect",
-    "tensor::TensorDialect"
+    "tensor::TensorDialect", "bufferization::BufferizationDialect",
+    "exec::ExecDialect", "memref::MemRefDialect"
   ];
 }
 

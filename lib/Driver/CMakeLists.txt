@@ -2,5 +2,6 @@ xlakit_add_library(XlaKitDriver
   Load.cpp
   Messages.cpp
   Model.cpp
-  LINK XlaKitCPUTarget XlaKitTFLite XlaKitText absl::statusor
+  LINK XlaKitCPUTarget XlaKitTensorFlow XlaKitTFLite XlaKitTFToGraph
+       XlaKitText absl::statusor
 )

@@ -1,14 +1,19 @@
 //===- Load.cpp - Reads a model of any format -----------------------------===//
 
+#include "Conversion/Passes.h"
+#include "Dialect/TF/TFOps.h"
 #include "Driver/Messages.h"
 #include "Support/Names.h"
 #include "Target/TFLite/Import.h"
+#include "Target/TensorFlow/Import.h"
 #include "Text.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
 #include "llvm/BinaryFormat/Magic.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
@@ -52,6 +57,8 @@ static OwningOpRef<ModuleOp> import(const std::string &path,
     emitError(UnknownLoc::get(context), xlart::quote(path) + " " + why);
     return nullptr;
   };
+  if (llvm::sys::fs::is_directory(path))
+    return importSavedModel(path, context, options);
   // Only text needs a terminator, and asking for one can forbid mapping the
   // file.
   auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
@@ -68,8 +75,9 @@ static OwningOpRef<ModuleOp> import(const std::string &path,
   if (isMLIRText(content))
     return importMLIR(llvm::MemoryBuffer::getMemBufferCopy(content, path),
                       context, options);
-  return refuse(content.empty() ? "is empty"
-                                : "is not a .tflite or MLIR model");
+  // It falls back to a GraphDef, which has no mark of its own.
+  return content.empty() ? refuse("is empty")
+                         : importSavedModel(path, context, options);
 }
 
 absl::StatusOr<Model> Model::load(const std::string &path,
@@ -77,11 +85,14 @@ absl::StatusOr<Model> Model::load(const std::string &path,
                                   const Listener &listener) {
   DialectRegistry registry;
   registerCPUDialects(registry);
+  registry.insert<tf::TFDialect>();
   auto context = std::make_shared<MLIRContext>(registry);
   context->printOpOnDiagnostic(false);
   MessageCollector messages(context.get(), listener);
   OwningOpRef<ModuleOp> module = import(path, context.get(), options);
-  if (!module)
+  PassManager passes(context.get());
+  passes.addPass(createTFFunctionalizePass());
+  if (!module || failed(passes.run(*module)))
     return messages.getError();
   FailureOr<std::vector<graph::Signature>> signatures =
       graph::getSignatures(*module);

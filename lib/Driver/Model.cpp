@@ -9,8 +9,25 @@
 using namespace mlir;
 using namespace mlir::xlakit;
 
+static LoopSummary summarizeLoop(graph::WhileOp loop) {
+  auto getName = [](Location loc) {
+    return llvm::join(ArrayRef(graph::getNodeNames(loc)).take_front(1), "");
+  };
+  Block &body = loop.getBodyRegion().front();
+  LoopSummary summary{getName(loop.getLoc()), {}};
+  for (auto [first, carry, next] : llvm::zip_equal(
+           loop.getInits(), body.getArguments(), body.back().getOperands()))
+    summary.carries.push_back(
+        {getName(carry.getLoc()), graph::describe(first.getType()),
+         graph::describe(next.getType()), graph::describe(carry.getType())});
+  return summary;
+}
+
 ModelSummary Model::summarize() const {
   ModelSummary summary;
+  module->walk<WalkOrder::PreOrder>([&](graph::WhileOp loop) {
+    summary.loops.push_back(summarizeLoop(loop));
+  });
   summary.signatures = signatures;
   graph::Dim multiplyAdds = 0;
   DenseSet<const char *> weights;

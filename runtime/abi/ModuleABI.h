@@ -41,6 +41,11 @@ struct Site {
 /// Does share `part` out of `parts` of its work. It can't fail.
 using Kernel = void (*)(const void *arguments, int64_t part, int64_t parts);
 
+/// A list of tensors, shared by counting references. Only `size` is ABI.
+struct List {
+  int64_t size;
+};
+
 /// What compiled code gets from the instance that runs it. When a call returns
 /// null or not 0, the instance has the cause and the code must return at once.
 struct Context {
@@ -62,6 +67,20 @@ struct Context {
   int32_t (*poll)(Context *, const Site *);
   /// Fails with the site's message if `condition` is 0.
   int32_t (*check)(Context *, const Site *, int64_t condition);
+
+  /// Takes a reference to `list`, or null for an empty one. Gives the only
+  /// reference to a list of `size` entries, those of `list` first.
+  List *(*resizeList)(Context *, const Site *, List *list, int64_t size);
+  /// Adds 1 or -1 to the references.
+  void (*countList)(Context *, List *list, int64_t change);
+  /// Gives an entry's data, and its sizes in `dims`. For an unwritten entry,
+  /// and for index -1, that is zeros of the shape last written, or else of
+  /// `dims`.
+  void *(*readList)(Context *, const Site *, List *list, int64_t index,
+                    int64_t *dims, int64_t rank, int64_t elementBytes);
+  /// Gives new memory for an entry of a list that is not shared.
+  void *(*writeList)(Context *, const Site *, List *list, int64_t index,
+                     int64_t *dims, int64_t rank, int64_t elementBytes);
 };
 
 struct Entry {
@@ -81,8 +100,9 @@ struct Module {
 // The features that compiled code may use beyond its architecture's baseline.
 #define XLART_X86_FEATURES(X)                                                  \
   X("sse3")                                                                    \
-  X("ssse3") X("sse4.1") X("sse4.2") X("popcnt") X("avx") X("avx2") X("fma")   \
-      X("f16c") X("bmi") X("bmi2") X("avx512f") X("avx512vl") X("avx512bw")    \
+  X("ssse3")                                                                   \
+  X("sse4.1") X("sse4.2") X("popcnt") X("avx") X("avx2") X("fma") X("f16c")    \
+      X("bmi") X("bmi2") X("avx512f") X("avx512vl") X("avx512bw")              \
           X("avx512dq") X("avx512vnni") X("avxvnni")
 #define XLART_ARM_FEATURES(X)                                                  \
   X("fullfp16", AT_HWCAP, HWCAP_ASIMDHP)                                       \

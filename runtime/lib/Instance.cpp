@@ -3,6 +3,7 @@
 #include "Error.h"
 #include "Heap.h"
 #include "HostCPU.h"
+#include "List.h"
 #include "Model.h"
 
 #include <algorithm>
@@ -260,7 +261,11 @@ XlakitStatus xlakitInstanceCreate(const XlakitModel *model, int32_t threads,
                                            .release = releaseFor,
                                            .dispatch = dispatchFor,
                                            .poll = pollFor,
-                                           .check = checkFor};
+                                           .check = checkFor,
+                                           .resizeList = resizeList,
+                                           .countList = countList,
+                                           .readList = readList,
+                                           .writeList = writeList};
   xlakitInstanceReset(created.get());
   *instance = created.release();
   return XLAKIT_OK;

@@ -1,6 +1,7 @@
 //===- xla-opt.cpp - MLIR's opt, with xlakit's passes ---------------------===//
 
 #include "Conversion/Passes.h"
+#include "Dialect/TF/TFOps.h"
 #include "Target/CPU/CPUTarget.h"
 #include "Transforms/Passes.h"
 
@@ -13,6 +14,7 @@ using namespace mlir;
 
 int main(int argc, char **argv) {
   registerAllPasses();
+  xlakit::tf::registerTFPasses();
   xlakit::registerTransformsPasses();
   xlakit::registerConversionPasses();
   xlakit::registerCPUPasses();
@@ -21,6 +23,7 @@ int main(int argc, char **argv) {
   registerAllDialects(registry);
   registerAllExtensions(registry);
   xlakit::registerCPUDialects(registry);
+  registry.insert<xlakit::tf::TFDialect>();
   return asMainReturnCode(
       MlirOptMain(argc, argv, "xlakit's optimizer\n", registry));
 }

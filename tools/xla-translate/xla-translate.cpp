@@ -1,33 +1,91 @@
 //===- xla-translate.cpp - Model files to MLIR ----------------------------===//
 
+#include "ShapeSyntax.h"
 #include "Target/TFLite/Import.h"
+#include "Target/TensorFlow/Import.h"
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Tools/mlir-translate/MlirTranslateMain.h"
 #include "mlir/Tools/mlir-translate/Translation.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
+using namespace mlir::xlakit;
+namespace cl = llvm::cl;
 
-/// Always prints the locations, because they are the nodes' names.
-static LogicalResult print(OwningOpRef<ModuleOp> module, raw_ostream &os) {
+namespace {
+struct Flags {
+  cl::list<std::string> inputShapes{
+      "input-shape", cl::value_desc("NAME=DIMS"),
+      cl::desc("Set an input's shape, or cut the graph at a tensor")};
+  cl::list<std::string> outputs{"out-node", cl::value_desc("NAME"),
+                                cl::desc("Make this tensor an output")};
+  cl::opt<std::string> signature{"signature", cl::value_desc("KEY"),
+                                 cl::desc("Use this signature")};
+  cl::list<std::string> tags{
+      "tags", cl::CommaSeparated,
+      cl::desc("Use the SavedModel's graph with these tags")};
+  cl::opt<bool> showUnconsumedNodes{
+      "show-unconsumed-nodes", cl::desc("List the nodes that no output needs")};
+};
+
+using File = std::shared_ptr<const llvm::MemoryBuffer>;
+using Importer = OwningOpRef<ModuleOp> (*)(const File &, MLIRContext *,
+                                           const ImportOptions &);
+} // namespace
+
+static LogicalResult translate(Importer import, const Flags &flags,
+                               const std::shared_ptr<llvm::SourceMgr> &sources,
+                               raw_ostream &os, MLIRContext *context) {
+  ImportOptions options;
+  for (const std::string &text : flags.inputShapes) {
+    std::optional<InputShape> shape = parseInputShape(text);
+    if (!shape)
+      return emitError(UnknownLoc::get(context),
+                       "write --input-shape as in NAME=1,224,224,3");
+    options.inputShapes.push_back(*shape);
+  }
+  options.outputs.assign(flags.outputs.begin(), flags.outputs.end());
+  options.tags.assign(flags.tags.begin(), flags.tags.end());
+  options.signature = flags.signature;
+  options.showUnconsumedNodes = flags.showUnconsumedNodes;
+  OwningOpRef<ModuleOp> module =
+      import({sources, sources->getMemoryBuffer(sources->getMainFileID())},
+             context, options);
   if (!module || failed(verify(*module)))
     return failure();
+  // The locations are the nodes' names, so they are always printed.
   module->print(os, OpPrintingFlags().enableDebugInfo().assumeVerified());
   return success();
 }
 
-static LogicalResult
-translateTFLite(const std::shared_ptr<llvm::SourceMgr> &sources,
-                raw_ostream &os, MLIRContext *context) {
-  return print(xlakit::importTFLite({sources, sources->getMemoryBuffer(
-                                                  sources->getMainFileID())},
-                                    context),
-               os);
-}
-
 int main(int argc, char **argv) {
-  TranslateRegistration fromTFLite("tflite-to-mlir", "Import a .tflite model",
-                                   translateTFLite);
+  Flags flags;
+  auto add = [&](StringRef name, StringRef description, Importer import) {
+    TranslateRegistration registration(
+        name, description,
+        std::bind_front(translate, import, std::cref(flags)));
+  };
+  add("tflite-to-mlir", "Import a .tflite model",
+      [](const File &file, MLIRContext *context, const ImportOptions &options) {
+        return importTFLite(file, context, options);
+      });
+  add("graphdef-to-mlir", "Import a GraphDef, binary or text",
+      [](const File &file, MLIRContext *context, const ImportOptions &options) {
+        return importGraphDef(*file, context, options);
+      });
+  add("savedmodel-to-mlir", "Import a SavedModel",
+      [](const File &file, MLIRContext *context, const ImportOptions &options) {
+        return importSavedModel(file->getBufferIdentifier(), context, options);
+      });
+
+  // MLIR's main opens its input as a file, so it can't be given the folder.
+  std::vector<std::string> words(argv, argv + argc);
+  for (int i = 1; i < argc; ++i)
+    for (const char *name : {"/saved_model.pb", "/saved_model.pbtxt"})
+      if (llvm::sys::fs::exists(words[i] + name))
+        argv[i] = (words[i] += name).data();
   return failed(mlirTranslateMain(argc, argv, "xlakit's translator"));
 }

@@ -3,6 +3,7 @@
 #include "Commands.h"
 
 #include "Console.h"
+#include "NumPyFiles.h"
 #include "Summary.h"
 
 #include "llvm/ADT/ScopeExit.h"
@@ -38,7 +39,9 @@ absl::Status xlakit::inspect(const Arguments &arguments) {
     return model.status();
   std::string text;
   llvm::raw_string_ostream stream(text);
-  (arguments.json ? printJSON : printText)(model->summarize(), stream);
+  (arguments.json    ? printJSON
+   : arguments.loops ? printLoops
+                     : printText)(model->summarize(), stream);
   std::fwrite(text.data(), 1, text.size(), stdout);
   return absl::OkStatus();
 }
@@ -68,6 +71,11 @@ absl::Status xlakit::run(const Arguments &arguments) {
                                   error.message());
   llvm::scope_exit cleanUp([&] { std::ignore = llvm::sys::fs::remove(path); });
   llvm::sys::RemoveFileOnSignal(path);
-  absl::Status status = compileTo(path.c_str(), arguments);
+  // The data may have to supply a rank. A bad file is reported when it is used.
+  Arguments withData = arguments;
+  if (auto arrays = xlart::readArrays(options.inputs); arrays.ok())
+    for (const xlart::Array &array : *arrays)
+      withData.import.dataShapes.push_back({array.name, array.dims});
+  absl::Status status = compileTo(path.c_str(), withData);
   return status.ok() ? xlart::runModel(path.c_str(), options) : status;
 }

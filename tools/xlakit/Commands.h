@@ -15,7 +15,7 @@ struct Arguments {
   ImportOptions import;
   std::string triple, cpu;
   bool reference = false;
-  bool json = false;
+  bool json = false, loops = false;
   xlart::RunOptions run;
 };
 

@@ -17,19 +17,13 @@ static quant::UniformQuantizedType getQuantization(RankedTensorType type) {
   return dyn_cast<quant::UniformQuantizedType>(type.getElementType());
 }
 
-static std::string describe(RankedTensorType type) {
-  return graph::getNumPyName(type.getElementType()) +
-         graph::toString(
-             llvm::map_to_vector(type.getShape(), graph::Dim::fromStatic));
-}
-
 static void printPorts(StringRef role, ArrayRef<graph::Port> ports,
                        raw_ostream &os) {
   for (const graph::Port &port : ports) {
     os << "  " << role << ' ' << xlart::quote(port.name);
     if (!port.alias.empty())
       os << " or " << xlart::quote(port.alias);
-    os << ": " << describe(port.type);
+    os << ": " << graph::describe(port.type);
     if (auto quantized = getQuantization(port.type))
       os << ", scale " << llvm::format("%.9g", quantized.getScale())
          << ", zero point " << quantized.getZeroPoint();
@@ -52,6 +46,20 @@ void xlakit::printText(const ModelSummary &summary, raw_ostream &os) {
   else
     os << "depend on the inputs\n";
   os << llvm::formatv("weights: {0:N} bytes\n", summary.weightBytes);
+}
+
+void xlakit::printLoops(const ModelSummary &summary, raw_ostream &os) {
+  constexpr char kRow[] = "  {0,5}  {1,-24} {2,-24} {3,-24} {4}\n";
+  if (summary.loops.empty())
+    os << "the model has no loops\n";
+  for (const LoopSummary &loop : summary.loops) {
+    os << "loop " << xlart::quote(loop.node) << '\n'
+       << llvm::formatv(kRow, "carry", "enters as", "body returns", "result",
+                        "node");
+    for (auto [index, carry] : llvm::enumerate(loop.carries))
+      os << llvm::formatv(kRow, index, carry.entryType, carry.bodyType,
+                          carry.type, xlart::escape(carry.node));
+  }
 }
 
 static std::string toUTF8(const std::string &text) {
@@ -80,6 +88,17 @@ static json::Array toJSON(ArrayRef<graph::Port> ports) {
 }
 
 void xlakit::printJSON(const ModelSummary &summary, raw_ostream &os) {
+  json::Array loops;
+  for (const LoopSummary &loop : summary.loops) {
+    json::Array carries;
+    for (const LoopSummary::Carry &carry : loop.carries)
+      carries.push_back(json::Object{{"node", toUTF8(carry.node)},
+                                     {"entry", carry.entryType},
+                                     {"body", carry.bodyType},
+                                     {"result", carry.type}});
+    loops.push_back(json::Object{{"node", toUTF8(loop.node)},
+                                 {"carries", std::move(carries)}});
+  }
   json::Object ops;
   for (const auto &[name, count] : summary.opCounts)
     ops[name] = count;
@@ -92,6 +111,7 @@ void xlakit::printJSON(const ModelSummary &summary, raw_ostream &os) {
   os << llvm::formatv("{0:2}\n", json::Value(json::Object{
                                      {"signatures", std::move(signatures)},
                                      {"ops", std::move(ops)},
+                                     {"loops", std::move(loops)},
                                      {"multiply_adds", summary.multiplyAdds},
                                      {"weight_bytes", summary.weightBytes}}));
 }

@@ -8,6 +8,7 @@
 namespace mlir::xlakit {
 
 void printText(const ModelSummary &summary, raw_ostream &os);
+void printLoops(const ModelSummary &summary, raw_ostream &os);
 void printJSON(const ModelSummary &summary, raw_ostream &os);
 
 } // namespace mlir::xlakit

@@ -35,6 +35,12 @@ static void addImportOptions(CLI::App &command, ImportOptions &options) {
       ->allow_extra_args(false);
   command.add_option("--signature", options.signature, "Use this signature")
       ->type_name("KEY");
+  command
+      .add_option("--tags", options.tags,
+                  "Use the SavedModel's graph with these tags")
+      ->type_name("A,B")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   command.add_flag("--show-unconsumed-nodes,--show_unconsumed_nodes",
                    options.showUnconsumedNodes,
                    "List the nodes that no output needs");
@@ -81,7 +87,9 @@ int main(int argc, char **argv) {
                         const std::string &example) {
     CLI::App *command = app.add_subcommand(name, description);
     command->footer("Example: xlakit " + example);
-    command->add_option("model", arguments.model, "The model's file")
+    command
+        ->add_option("model", arguments.model,
+                     "A .tflite, GraphDef, SavedModel or MLIR model")
         ->required()
         ->type_name("");
     addImportOptions(*command, arguments.import);
@@ -91,6 +99,8 @@ int main(int argc, char **argv) {
   CLI::App *inspectCommand =
       addCommand("inspect", "Show a model's inputs, outputs and ops",
                  "inspect model.tflite");
+  inspectCommand->add_flag("--loops", arguments.loops,
+                           "Show each loop's carries and their types");
   inspectCommand->add_flag("--json", arguments.json, "Print JSON");
 
   CLI::App *compileCommand =

@@ -25,6 +25,7 @@ def Graph_Dialect : Dialect {
     `graph.alias` the signature's. An op's location is its source node's name.
   }];
   let dependentDialects = ["::mlir::quant::QuantDialect"];
+  let useDefaultTypePrinterParser = 1;
   let hasConstantMaterializer = 1;
   let hasRegionArgAttrVerify = 1;
   let hasRegionResultAttrVerify = 1;
@@ -39,6 +40,7 @@ def Graph_Dialect : Dialect {
     void addReductionOps();
     void addLayoutOps();
     void addIndexingOps();
+    void addListOps();
   }];
 }
 
@@ -62,10 +64,23 @@ def Graph_BoolTensor : RankedTensorOf<[I1]>;
 def Graph_IndexTensor : RankedTensorOf<[Graph_Int]>;
 def Graph_Predicate : 0DTensorOf<[I1]>,
     BuildableType<"::mlir::RankedTensorType::get({}, $_builder.getI1Type())">;
+def Graph_Position : 0DTensorOf<[I32]>,
+    BuildableType<"::mlir::RankedTensorType::get({}, $_builder.getI32Type())">;
 def Graph_IndexVector : 1DTensorOf<[I32, I64]>;
 
+def Graph_List : TypeDef<Graph_Dialect, "List"> {
+  let mnemonic = "list";
+  let summary = "list of tensors";
+  let description = [{
+    A sequence of tensors of one rank, which may differ in their dynamic
+    dimensions. The entry type is unranked for as long as nothing was written.
+  }];
+  let parameters = (ins "::mlir::TensorType":$entryType);
+  let assemblyFormat = "`<` $entryType `>`";
+}
+
 // What regions take and yield.
-def Graph_Value : AnyTypeOf<[Graph_Tensor]>;
+def Graph_Value : AnyTypeOf<[Graph_Tensor, Graph_List]>;
 
 //===----------------------------------------------------------------------===//
 // Attributes
@@ -85,6 +100,9 @@ def Graph_Comparison : Graph_Enum<"Comparison", "a comparison",
 def Graph_ReduceKind : Graph_Enum<"ReduceKind", "how values combine",
     [["Sum", "sum"], ["Prod", "prod"], ["Min", "min"], ["Max", "max"],
      ["Mean", "mean"]]>;
+def Graph_Update : Graph_Enum<"Update", "how a new value meets the old one",
+    [["Set", "set"], ["Sum", "sum"], ["Prod", "prod"], ["Min", "min"],
+     ["Max", "max"]]>;
 def Graph_MirrorMode : Graph_Enum<"MirrorMode", "whether the edge repeats",
     [["Reflect", "reflect"], ["Symmetric", "symmetric"]]>;
 def Graph_ResizeMethod : Graph_Enum<"ResizeMethod", "an interpolation",

@@ -61,7 +61,28 @@ public:
   Value reduce(ReduceKind kind, Value tensor, ArrayRef<int64_t> axes,
                bool keepDims = false);
 
-  /// Requires a one-element `condition`: now if it is constant, else at run
+  using Values = SmallVector<Value>;
+  /// Builds a `graph.if`, or for a constant condition only the branch that
+  /// runs. A result is null where either branch gives null.
+  Values branch(Value condition, function_ref<Values()> onTrue,
+                function_ref<Values()> onFalse);
+
+  /// What is known of a loop before it is built.
+  struct LoopHints {
+    /// The carries' source nodes.
+    SmallVector<Location> locations;
+    /// Types that the carries are known to need, and afterwards those they got.
+    /// Keeping them saves a nested loop from starting over.
+    SmallVector<Type> types;
+  };
+  /// Builds a `graph.while` whose carries have the narrowest types that hold on
+  /// every trip. The regions are built again each time that a type widens, so
+  /// no fold rests on a shape that only the first trip has.
+  Values loop(ValueRange inits, function_ref<Value(ValueRange)> condition,
+              function_ref<Values(ValueRange)> body,
+              LoopHints *hints = nullptr);
+
+  /// Requires all of `condition`: now if it is constant, else at run
   /// time.
   void check(Value condition, const Twine &message);
 
@@ -78,7 +99,13 @@ public:
   bool failed() const { return hasFailed; }
 
 private:
+  /// Returns the loop, or null if it failed or had to widen `hints.types`.
+  WhileOp tryLoop(ValueRange inits, function_ref<Value(ValueRange)> condition,
+                  function_ref<Values(ValueRange)> body, LoopHints &hints);
+
   bool hasFailed = false;
+  /// Set while loops assume nothing of their carries but the rank.
+  bool isPessimistic = false;
 };
 
 } // namespace mlir::xlakit::graph

@@ -57,11 +57,21 @@ bool haveSameElementKind(ArrayRef<Value> tensors);
 #include "Dialect/Graph/LayoutOps.h.inc"
 #define GET_OP_CLASSES
 #include "Dialect/Graph/IndexingOps.h.inc"
+#define GET_OP_CLASSES
+#include "Dialect/Graph/ListOps.h.inc"
 
 namespace mlir::xlakit::graph {
 
 /// Runs the shape function of `op`, and holds the result to the limits.
 Shape inferCheckedShape(ShapeFunction op, ShapeContext &context);
+
+/// Returns the type that the operands of a list op give its result. That is the
+/// declared one where they don't say, and null where they conflict.
+Type inferListResult(Operation *op);
+
+/// Returns the narrowest tensor or list type that holds all values of both, or
+/// null if they differ in element type or in rank.
+Type joinTypes(Type a, Type b);
 
 /// Returns the multiply-adds of a convolution or matrix product, and 0 for any
 /// other op.

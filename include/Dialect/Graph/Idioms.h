@@ -40,6 +40,16 @@ Value buildRowSelect(GraphBuilder &b, Value condition, Value onTrue,
 Value buildSpaceToDepth(GraphBuilder &b, Value image, int64_t block);
 Value buildDepthToSpace(GraphBuilder &b, Value image, int64_t block);
 
+/// `block` has one entry for each spatial dimension, and `amounts` two.
+Value buildSpaceToBatch(GraphBuilder &b, Value input, ArrayRef<int64_t> block,
+                        Value amounts);
+Value buildBatchToSpace(GraphBuilder &b, Value input, ArrayRef<int64_t> block,
+                        Value amounts);
+/// Extends `amounts`, of shape [spatial dimensions, 2], to all of `rank`.
+Value buildSpatialPaddings(GraphBuilder &b, Value amounts, int64_t rank);
+/// Removes what `graph.pad` would add.
+Value buildCrop(GraphBuilder &b, Value input, Value paddings);
+
 /// A tensor of the shape and type of `like`, filled with `value`.
 Value buildFullLike(GraphBuilder &b, Value like, double value);
 

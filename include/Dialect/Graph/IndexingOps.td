@@ -57,4 +57,33 @@ def Graph_GatherOp : Graph_IndexingOp<"gather"> {
       "operands `axis` $axis (`batch_dims` $batchDims^)?" # signature;
 }
 
+def Graph_GatherNdOp : Graph_IndexingOp<"gather_nd"> {
+  let summary = "Takes the slice at each vector of leading indices";
+  let arguments = (ins Graph_Tensor:$input, Graph_IndexTensor:$indices);
+  let assemblyFormat = "operands" # signature;
+}
+
+def Graph_ScatterNdOp : Graph_TensorOp<"scatter_nd",
+    [AllElementTypesMatch<["input", "updates", "result"]>]> {
+  let summary = "Updates the slices that `graph.gather_nd` would take, in order";
+  let arguments = (ins Graph_Update:$kind, Graph_PlainTensor:$input,
+                       Graph_IndexTensor:$indices, Graph_PlainTensor:$updates);
+  let results = (outs Graph_PlainTensor:$result);
+  let assemblyFormat = "$kind operands" # signature;
+}
+
+def Graph_IotaOp : Graph_TensorOp<"iota"> {
+  let summary = "The integers from 0 up to, but without, `count`";
+  let arguments = (ins Graph_Position:$count);
+  let results = (outs 1DTensorOf<[I32]>:$result);
+  let assemblyFormat = "$count attr-dict `:` type($result)";
+}
+
+def Graph_WhereOp : Graph_TensorOp<"where"> {
+  let summary = "The indices of each true element, one row for each";
+  let arguments = (ins Graph_BoolTensor:$input);
+  let results = (outs 2DTensorOf<[I64]>:$result);
+  let assemblyFormat = "$input" # signature;
+}
+
 #endif // XLAKIT_DIALECT_GRAPH_INDEXINGOPS_TD

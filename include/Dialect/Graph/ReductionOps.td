@@ -38,4 +38,25 @@ def Graph_ArgMaxOp : Graph_ArgReduceOp<"arg_max",
 def Graph_ArgMinOp : Graph_ArgReduceOp<"arg_min",
     "The position of the first minimum along `axis`">;
 
+def Graph_ScanOp : Graph_TensorOp<"scan",
+    [AllElementTypesMatch<["input", "result"]>]> {
+  let summary = "The running sum or product along `axis`";
+  let description = [{ If `exclusive`, an element does not count for itself. }];
+  let arguments = (ins Graph_ReduceKind:$kind, Graph_PlainTensor:$input,
+                       Graph_Axis:$axis, UnitAttr:$exclusive, UnitAttr:$reverse);
+  let results = (outs Graph_PlainTensor:$result);
+  let assemblyFormat = [{
+    $kind $input `axis` $axis (`exclusive` $exclusive^)? (`reverse` $reverse^)?
+  }] # signature;
+}
+
+def Graph_TopKOp : Graph_TensorOp<"top_k",
+    [AllElementTypesMatch<["input", "values"]>]> {
+  let summary = "The `k` largest values of each row, and their positions";
+  let description = [{ They descend, and equal ones keep their order. }];
+  let arguments = (ins Graph_NumberTensor:$input, Graph_Position:$k);
+  let results = (outs Graph_NumberTensor:$values, Graph_IndexTensor:$indices);
+  let assemblyFormat = "operands" # signature;
+}
+
 #endif // XLAKIT_DIALECT_GRAPH_REDUCTIONOPS_TD

@@ -13,6 +13,9 @@ namespace mlir::xlakit::graph {
 constexpr int64_t kMaxRank = 32;
 constexpr int64_t kMaxElements = int64_t{1} << 36;
 
+/// Returns true if no size is negative, and the static ones keep to the limits.
+bool isWithinLimits(ArrayRef<int64_t> shape);
+
 /// How a window slides along one dimension of an image.
 struct WindowAxis {
   Dim input, output, size, padBefore, padAfter;

@@ -31,6 +31,9 @@ SmallVector<StringRef> getNodeNames(Location loc);
 /// Returns NumPy's name for the stored elements, such as "float32" or "uint8".
 std::string getNumPyName(Type elementType);
 
+/// Returns, for example, "float32[?, 4]" or "list of int32[2]".
+std::string describe(Type type);
+
 } // namespace mlir::xlakit::graph
 
 #endif // XLAKIT_DIALECT_GRAPH_SIGNATURE_H

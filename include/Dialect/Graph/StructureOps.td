@@ -75,6 +75,7 @@ def Graph_WhileOp : Graph_Op<"while", [RecursiveMemoryEffects, SingleBlock]> {
     `(` $inits `)` `:` functional-type($inits, $results) attr-dict-with-keyword
     $condRegion `do` $bodyRegion
   }];
+  let hasCanonicalizeMethod = 1;
   let hasRegionVerifier = 1;
 }
 

@@ -47,11 +47,30 @@ private:
   Value lower(exec::PollOp op);
   Value lower(cf::AssertOp op);
   Value lower(memref::DeallocOp op);
+  Value lower(exec::ListNewOp op) { return resizeList(nullptr, op.getSize()); }
+  Value lower(exec::ListResizeOp op) {
+    return resizeList(op->getOperand(0), op.getSize());
+  }
+  Value lower(exec::ListSizeOp op);
+  Value lower(exec::ListRetainOp op) { return countList(op->getOperand(0), 1); }
+  Value lower(exec::ListReleaseOp op) {
+    return countList(op->getOperand(0), -1);
+  }
+  Value lower(exec::ListReadOp op) {
+    return accessList(offsetof(Context, readList), op);
+  }
+  Value lower(exec::ListWriteOp op) {
+    return accessList(offsetof(Context, writeList), op);
+  }
   Value allocate(MemRefType type, ValueRange dynamicSizes);
+  Value resizeList(Value list, Value size);
+  Value countList(Value list, int64_t change);
+  Value accessList(size_t field, Operation *op);
 
   /// Calls the function that the context holds at `field`.
   Value call(size_t field, Type result, SmallVector<Value> arguments);
   void callChecked(size_t field, SmallVector<Value> arguments);
+  Value callForPointer(size_t field, SmallVector<Value> arguments);
   Value getTensor(size_t field, int64_t position) {
     return b.offset(b.load(b.getPointerType(), context, field),
                     position * sizeof(XlakitTensor));
@@ -86,13 +105,28 @@ void EntryLowering::callChecked(size_t field, SmallVector<Value> arguments) {
                            LLVM::ZeroOp::create(b, status.getType())));
 }
 
+Value EntryLowering::callForPointer(size_t field,
+                                    SmallVector<Value> arguments) {
+  Value pointer = call(field, b.getPointerType(), std::move(arguments));
+  failures.push_back(
+      LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::eq, pointer,
+                           LLVM::ZeroOp::create(b, pointer.getType())));
+  return pointer;
+}
+
+static SmallVector<Value> loadDynamicSizes(ABIBuilder &b, MemRefType type,
+                                           Value dims) {
+  SmallVector<Value> sizes;
+  for (auto [dim, size] : llvm::enumerate(type.getShape()))
+    if (ShapedType::isDynamic(size))
+      sizes.push_back(b.load(b.getI64Type(), dims, dim * kWordBytes));
+  return sizes;
+}
+
 Value EntryLowering::lower(exec::InputOp op) {
   Value tensor = getTensor(offsetof(Context, inputs), op.getPosition());
   Value dims = b.load(b.getPointerType(), tensor, offsetof(XlakitTensor, dims));
-  SmallVector<Value> sizes;
-  for (auto [dim, size] : llvm::enumerate(op.getType().getShape()))
-    if (ShapedType::isDynamic(size))
-      sizes.push_back(b.load(b.getI64Type(), dims, dim * kWordBytes));
+  SmallVector<Value> sizes = loadDynamicSizes(b, op.getType(), dims);
   return b.makeBuffer(
       op.getType(),
       b.load(b.getPointerType(), tensor, offsetof(XlakitTensor, data)), sizes);
@@ -165,12 +199,43 @@ Value EntryLowering::allocate(MemRefType type, ValueRange dynamicSizes) {
                                       product.getHigh(), b.integer(0));
     bytes = LLVM::SelectOp::create(b, fits, product.getLow(), b.integer(-1));
   }
-  Value data = call(offsetof(Context, allocate), b.getPointerType(),
-                    {b.getSite(""), bytes});
-  failures.push_back(
-      LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::eq, data,
-                           LLVM::ZeroOp::create(b, data.getType())));
-  return b.makeBuffer(type, data, sizes);
+  return b.makeBuffer(
+      type, callForPointer(offsetof(Context, allocate), {b.getSite(""), bytes}),
+      sizes);
+}
+
+Value EntryLowering::lower(exec::ListSizeOp op) {
+  return b.fromLLVM(b.load(b.getI64Type(), op->getOperand(0),
+                           offsetof(xlart::abi::List, size)),
+                    op.getType());
+}
+
+Value EntryLowering::resizeList(Value list, Value size) {
+  list = list ? list : LLVM::ZeroOp::create(b, b.getPointerType());
+  return callForPointer(offsetof(Context, resizeList),
+                        {b.getSite(""), list, b.toLLVM(size)});
+}
+
+Value EntryLowering::countList(Value list, int64_t change) {
+  call(offsetof(Context, countList), LLVM::LLVMVoidType::get(b.getContext()),
+       {list, b.integer(change)});
+  return nullptr;
+}
+
+Value EntryLowering::accessList(size_t field, Operation *op) {
+  auto type = cast<MemRefType>(op->getResult(0).getType());
+  ValueRange given = op->getOperands().drop_front(2);
+  maxArgumentWords = std::max(maxArgumentWords, type.getRank());
+  for (auto [dim, size] : llvm::enumerate(type.getShape()))
+    b.store(ShapedType::isStatic(size) ? b.integer(size)
+            : given.empty() ? b.integer(-1)
+                            : b.toLLVM(given[type.getDynamicDimIndex(dim)]),
+            argumentWords, dim * kWordBytes);
+  Value data = callForPointer(
+      field, {b.getSite(""), op->getOperand(0), b.toLLVM(op->getOperand(1)),
+              argumentWords, b.integer(type.getRank()),
+              b.integer(type.getElementTypeBitWidth() / 8)});
+  return b.makeBuffer(type, data, loadDynamicSizes(b, type, argumentWords));
 }
 
 void EntryLowering::run(SetVector<StringAttr> &kernels) {
@@ -181,6 +246,12 @@ void EntryLowering::run(SetVector<StringAttr> &kernels) {
   argumentWords = LLVM::AllocaOp::create(b, b.getPointerType(), b.getI64Type(),
                                          b.integer(0));
 
+  // A list is a pointer. Each list op is replaced below, so only these remain.
+  for (Block &block : function.getBody())
+    for (BlockArgument argument : block.getArguments())
+      if (isa<exec::ListType>(argument.getType()))
+        argument.setType(b.getPointerType());
+
   function.walk([&](Operation *op) {
     b.setLoc(op->getLoc());
     b.setInsertionPoint(op);
@@ -190,7 +261,10 @@ void EntryLowering::run(SetVector<StringAttr> &kernels) {
         llvm::TypeSwitch<Operation *, std::optional<Value>>(op)
             .Case<exec::InputOp, exec::OutputOp, exec::ArenaOp,
                   exec::DispatchOp, exec::PollOp, cf::AssertOp,
-                  memref::DeallocOp>([&](auto op) { return lower(op); })
+                  memref::DeallocOp, exec::ListNewOp, exec::ListResizeOp,
+                  exec::ListSizeOp, exec::ListRetainOp, exec::ListReleaseOp,
+                  exec::ListReadOp, exec::ListWriteOp>(
+                [&](auto op) { return lower(op); })
             .Case<memref::AllocOp, exec::KeptAllocOp>([&](auto op) {
               return allocate(op.getType(), op->getOperands());
             })

@@ -4,8 +4,11 @@
 #include "Conversion/GraphToLinalg/Lowering.h"
 #include "Conversion/InternalPasses.h"
 #include "Dialect/CPU/CPU.h"
+#include "Dialect/Exec/Exec.h"
 
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::xlakit {

@@ -4,9 +4,10 @@ xlakit_add_library(XlaKitGraphToLinalg
   GraphToLinalg.cpp
   Indexing.cpp
   Layout.cpp
+  Lists.cpp
   Lowering.cpp
   Network.cpp
   Reduction.cpp
   Structure.cpp
-  LINK XlaKitSupport XlaKitTransforms
+  LINK XlaKitExecDialect XlaKitSupport XlaKitTransforms
 )

@@ -2,13 +2,16 @@
 
 #include "Conversion/GraphToLinalg/Lowering.h"
 #include "Conversion/Passes.h"
+#include "Dialect/Exec/Exec.h"
 #include "Dialect/Graph/Signature.h"
 #include "Support/Refusals.h"
 #include "Transforms/Passes.h"
 
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Func/Transforms/FuncConversions.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Pass/PassManager.h"
 
@@ -28,7 +31,7 @@ static bool onlyMovesData(Operation *op) {
   return !isa<ShapeFunction>(op) ||
          isa<ShapeOp, ReshapeOp, SqueezeOp, ExpandDimsOp, TransposeOp,
              ReverseOp, BroadcastToOp, TileOp, PadOp, MirrorPadOp, ConcatOp,
-             SliceOp, StridedSliceOp, GatherOp, SelectOp>(op);
+             SliceOp, StridedSliceOp, GatherOp, GatherNdOp, SelectOp>(op);
 }
 
 /// Returns what keeps `op` from being lowered, or an empty string.
@@ -76,6 +79,9 @@ xlakit::lowerGraph(ModuleOp module,
   converter.addConversion(
       [](RankedTensorType type) { return getStorageType(type); });
 
+  converter.addConversion(
+      [&](ListType) { return exec::ListType::get(context); });
+
   RewritePatternSet patterns(context);
   LoweringSet set(converter, patterns);
   addStructureLowerings(set);
@@ -84,6 +90,7 @@ xlakit::lowerGraph(ModuleOp module,
   addReductionLowerings(set);
   addLayoutLowerings(set);
   addIndexingLowerings(set);
+  addListLowerings(set);
   if (addPreferred)
     addPreferred(set);
   populateFunctionOpInterfaceTypeConversionPattern<func::FuncOp>(patterns,

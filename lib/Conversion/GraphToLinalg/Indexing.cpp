@@ -61,7 +61,126 @@ static Value lowerGather(Lowering &l, GatherOp op) {
   });
 }
 
+/// Returns the indices of a `graph.gather_nd` or `graph.scatter_nd`, checked,
+/// as one number for each slice of `input`.
+static Value linearizeIndices(Lowering &l, Value input, Value indices) {
+  Arithmetic a(l, indices), wide(l, l.getI64Type());
+  Shape extents = l.getShape(input), sizes = l.getShape(indices);
+  extents.truncate(sizes.pop_back_val().toStatic());
+  Value numbers = l.generate(sizes, wide.type, [&](Shape at) {
+    Dim number = 0, isValid = 1;
+    at.push_back(0);
+    for (auto [dim, extent] : llvm::enumerate(extents)) {
+      at.back() = dim;
+      Dim index = a.toIndex(l.extract(l.get(indices), at));
+      isValid = both(isValid, both(le(0, index), lt(index, extent)));
+      number = number * extent + index;
+    }
+    return wide.fromIndex(choose(isValid, number, -1));
+  });
+  l.requireAll(
+      numbers,
+      [&](Value number) {
+        return wide.compare(Comparison::GE, number, wide.number(0));
+      },
+      "an index is outside the input");
+  return l.reshape(numbers, getProduct(sizes));
+}
+
+/// Returns how many slices `indices` can name in `input`, and the size of one.
+static Shape getSliceGrid(Lowering &l, Value input, Value indices) {
+  Shape shape = l.getShape(input);
+  size_t depth = getTensorType(indices).getShape().back();
+  return {getProduct(ArrayRef(shape).take_front(depth)),
+          getProduct(ArrayRef(shape).drop_front(depth))};
+}
+
+static Value lowerGatherNd(Lowering &l, GatherNdOp op) {
+  Value numbers = linearizeIndices(l, op.getInput(), op.getIndices());
+  Shape grid = getSliceGrid(l, op.getInput(), op.getIndices());
+  Value slices = l.reshape(l.get(op.getInput()), grid);
+  Value taken =
+      l.generate({l.shapeOf(numbers)[0], grid[1]}, l.element, [&](Shape at) {
+        return l.extract(slices, {l.toDim(l.extract(numbers, at[0])), at[1]});
+      });
+  return l.reshape(taken, l.shape);
+}
+
+static Value applyUpdate(Arithmetic &a, Update kind, Value old, Value update) {
+  switch (kind) {
+  case Update::Set:
+    return update;
+  case Update::Sum:
+    return a.add(old, update);
+  case Update::Prod:
+    return a.mul(old, update);
+  case Update::Min:
+    return a.min(old, update);
+  case Update::Max:
+    return a.max(old, update);
+  }
+  llvm_unreachable("unknown update");
+}
+
+static Value lowerScatterNd(Lowering &l, ScatterNdOp op) {
+  Arithmetic a(l, op.getInput());
+  Value numbers = linearizeIndices(l, op.getInput(), op.getIndices());
+  Shape grid = getSliceGrid(l, op.getInput(), op.getIndices());
+  Dim count = l.shapeOf(numbers)[0];
+  Value updates = l.reshape(l.get(op.getUpdates()), {count, grid[1]});
+  Value result =
+      l.loop(0, count, 1, l.reshape(l.get(op.getInput()), grid),
+             [&](Dim row, ValueRange outer) {
+               Dim slice = l.toDim(l.extract(numbers, row));
+               return l.loop(0, grid[1], 1, outer, [&](Dim i, ValueRange in) {
+                 Value old = l.extract(in[0], {slice, i});
+                 Value value = applyUpdate(a, op.getKind(), old,
+                                           l.extract(updates, {row, i}));
+                 return SmallVector<Value>{l.update(in[0], {slice, i}, value)};
+               });
+             })[0];
+  return l.reshape(result, l.shape);
+}
+
+static Value lowerIota(Lowering &l, IotaOp op) {
+  Arithmetic a(l, l.element);
+  return l.generate(l.shape, l.element,
+                    [&](Shape at) { return a.fromIndex(at[0]); });
+}
+
+static Value lowerWhere(Lowering &l, WhereOp op) {
+  Arithmetic a(l, op.getResult());
+  Shape sizes = l.getShape(op.getInput());
+  Dim total = getProduct(sizes);
+  Value flags = l.reshape(l.get(op.getInput()), total);
+  // Each position is written to the next free slot, which only a true one
+  // takes.
+  SmallVector<Value> found =
+      l.loop(0, total, 1, {l.empty(total + 1, a.type), l.toIndex(0)},
+             [&](Dim i, ValueRange in) {
+               Dim next = l.toDim(in[1]);
+               Value slots = l.update(in[0], next, a.fromIndex(i));
+               return SmallVector<Value>{
+                   slots, l.toIndex(next + l.toDim(l.extract(flags, i)))};
+             });
+  Dim count = l.toDim(found[1]);
+  if (!op.getType().isDynamicDim(0))
+    count = l.requireEqual(count, op.getType().getDimSize(0),
+                           "the result must have its declared shape");
+  return l.generate({count, std::ssize(sizes)}, a.type, [&](Shape at) {
+    Dim index = 0;
+    for (auto [dim, part] : llvm::enumerate(
+             delinearize(l.toDim(l.extract(found[0], at[0])), sizes)))
+      index = choose(eq(at[1], dim), part, index);
+    return a.fromIndex(index);
+  });
+}
+
 void xlakit::addIndexingLowerings(LoweringSet &set) {
+  set.add<GatherNdOp>(lowerGatherNd);
+  set.add<ScatterNdOp>(lowerScatterNd);
+  set.add<IotaOp>(lowerIota);
+  set.add<WhereOp>(lowerWhere);
   set.add<SliceOp>(lowerSlice<SliceOp>);
   set.add<StridedSliceOp>(lowerSlice<StridedSliceOp>);
   set.add<GatherOp>(lowerGather);

@@ -93,6 +93,10 @@ Value Lowering::extract(Value tensor, ArrayRef<Dim> indices) {
   return tensor::ExtractOp::create(*this, tensor, toIndices(indices));
 }
 
+Value Lowering::update(Value tensor, ArrayRef<Dim> indices, Value scalar) {
+  return tensor::InsertOp::create(*this, scalar, tensor, toIndices(indices));
+}
+
 Value Lowering::retype(Value tensor, Type type) {
   if (tensor.getType() == type)
     return tensor;
@@ -287,7 +291,9 @@ public:
     SmallVector<Type> types;
     if (failed(typeConverter->convertTypes(op->getResultTypes(), types)))
       return failure();
-    if (auto function = dyn_cast<graph::ShapeFunction>(op)) {
+    // The size of a `graph.where` comes from its data, so it finds its own.
+    if (auto function = dyn_cast<graph::ShapeFunction>(op);
+        function && !isa<graph::WhereOp>(op)) {
       auto declared = cast<RankedTensorType>(types[0]);
       l.element = declared.getElementType();
       l.shape = graph::inferCheckedShape(function, l);
@@ -305,6 +311,8 @@ public:
         results.push_back(l.empty(l.shape, getElementTypeOrSelf(type)));
     else
       results = lower(l, op);
+    if (!l.getError().empty())
+      return emitError(op->getLoc(), l.getError());
     for (auto [result, type] : llvm::zip_equal(results, types))
       result = l.retype(result, type);
     rewriter.replaceOp(op, results);

@@ -33,6 +33,7 @@ public:
   Value empty(ArrayRef<Dim> sizes, Type type);
   Value fill(ArrayRef<Dim> sizes, Value scalar);
   Value extract(Value tensor, ArrayRef<Dim> indices);
+  Value update(Value tensor, ArrayRef<Dim> indices, Value scalar);
   Value reshape(Value tensor, ArrayRef<Dim> sizes);
   /// Gives `tensor` a type that says more, or less, about its shape.
   Value retype(Value tensor, Type type);
@@ -113,6 +114,7 @@ void addNetworkLowerings(LoweringSet &set);
 void addReductionLowerings(LoweringSet &set);
 void addLayoutLowerings(LoweringSet &set);
 void addIndexingLowerings(LoweringSet &set);
+void addListLowerings(LoweringSet &set);
 
 /// Lowers all graph ops in `module`. `addPreferred` may add other lowerings.
 LogicalResult

@@ -102,7 +102,83 @@ static Value lowerArgReduce(Lowering &l, ArgOp op) {
       })[1];
 }
 
+static Value lowerScan(Lowering &l, ScanOp op) {
+  Arithmetic a(l, op.getInput());
+  ArrayRef<Dim> shape = l.shape;
+  Shape sizes = {getProduct(shape.take_front(op.getAxis())),
+                 shape[op.getAxis()],
+                 getProduct(shape.drop_front(op.getAxis() + 1))};
+  Value input = l.reshape(l.get(op.getInput()), sizes);
+  Value neutral = getNeutral(a, op.getKind(), op.getType().getElementType());
+  Value result = l.loop(
+      0, sizes[0] * sizes[2], 1, l.empty(sizes, l.element),
+      [&](Dim line, ValueRange outer) {
+        Shape place = delinearize(line, {sizes[0], sizes[2]});
+        auto carried = l.loop(
+            0, sizes[1], 1, {outer[0], neutral}, [&](Dim step, ValueRange in) {
+              Shape at = {place[0],
+                          op.getReverse() ? sizes[1] - 1 - step : step,
+                          place[1]};
+              Value total =
+                  combine(a, op.getKind(), in[1], l.extract(input, at));
+              return SmallVector<Value>{
+                  l.update(in[0], at, op.getExclusive() ? in[1] : total),
+                  total};
+            });
+        return SmallVector<Value>{carried[0]};
+      })[0];
+  return l.reshape(result, shape);
+}
+
+/// Keeps the best of a row in order, and moves each newcomer up to its place.
+static SmallVector<Value> lowerTopK(Lowering &l, TopKOp op) {
+  Arithmetic values(l, op.getInput()), positions(l, op.getIndices());
+  Dim rows = getProduct(ArrayRef(l.shape).drop_back()), k = l.shape.back();
+  Dim length = l.getShape(op.getInput()).back();
+  Value input = l.reshape(l.get(op.getInput()), {rows, length});
+  auto beats = [&](Value x, Value best, Dim row, Dim rank) {
+    return l.toDim(Value(arith::IndexCastUIOp::create(
+        l, l.getIndexType(), values.less(l.extract(best, {row, rank}), x))));
+  };
+  auto insert = [&](Dim row, Dim column, ValueRange best) {
+    Value x = l.extract(input, {row, column});
+    Value newcomer[] = {x, positions.fromIndex(column)};
+    Dim last = min(column, k - 1);
+    Dim enters = either(lt(column, k), beats(x, best[0], row, k - 1));
+    Dim candidates = choose(enters, last, 0);
+    Dim place = l.toDim(
+        l.loop(0, candidates, 1, l.toIndex(0), [&](Dim rank, ValueRange ahead) {
+          return SmallVector<Value>{
+              l.toIndex(l.toDim(ahead[0]) + 1 - beats(x, best[0], row, rank))};
+        })[0]);
+    return l.loop(
+        0, choose(enters, last - place + 1, 0), 1, best,
+        [&](Dim step, ValueRange in) {
+          Dim rank = last - step;
+          SmallVector<Value> out;
+          for (auto [list, value] : llvm::zip_equal(in, newcomer)) {
+            Value above = l.extract(list, {row, max(rank - 1, 0)});
+            out.push_back(l.update(
+                list, {row, rank},
+                values.select(l.toBool(eq(rank, place)), value, above)));
+          }
+          return out;
+        });
+  };
+  SmallVector<Value> results = {l.fill({rows, k}, values.number(0)),
+                                l.fill({rows, k}, positions.number(0))};
+  results = l.loop(
+      0, choose(eq(k, 0), 0, rows), 1, results, [&](Dim row, ValueRange outer) {
+        return l.loop(0, length, 1, outer, [&](Dim column, ValueRange best) {
+          return insert(row, column, best);
+        });
+      });
+  return {l.reshape(results[0], l.shape), l.reshape(results[1], l.shape)};
+}
+
 void xlakit::addReductionLowerings(LoweringSet &set) {
+  set.add<ScanOp>(lowerScan);
+  set.add<TopKOp>(lowerTopK);
   set.add<ReduceOp>(lowerReduce);
   set.add<ArgMaxOp>(lowerArgReduce<ArgMaxOp>);
   set.add<ArgMinOp>(lowerArgReduce<ArgMinOp>);

@@ -3,16 +3,22 @@
 #include "Dialect/Exec/Exec.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::xlakit::exec;
 
 #include "Dialect/Exec/ExecDialect.cpp.inc"
 
+#define GET_TYPEDEF_CLASSES
+#include "Dialect/Exec/ExecTypes.cpp.inc"
+
 #define GET_OP_CLASSES
 #include "Dialect/Exec/Exec.cpp.inc"
 
 void ExecDialect::initialize() {
+  addTypes<ListType>();
   addOperations<
 #define GET_OP_LIST
 #include "Dialect/Exec/Exec.cpp.inc"

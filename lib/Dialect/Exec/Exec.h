@@ -13,6 +13,9 @@
 
 #include "Dialect/Exec/ExecDialect.h.inc"
 
+#define GET_TYPEDEF_CLASSES
+#include "Dialect/Exec/ExecTypes.h.inc"
+
 #define GET_OP_CLASSES
 #include "Dialect/Exec/Exec.h.inc"
 

@@ -3,6 +3,7 @@
 #ifndef XLAKIT_DIALECT_EXEC_EXEC_TD
 #define XLAKIT_DIALECT_EXEC_EXEC_TD
 
+include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/OpBase.td"
 include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
@@ -15,6 +16,7 @@ def Exec_Dialect : Dialect {
     Internal: it exists only in the middle of `--lower-to-cpu`, and may change.
     An entry point is a public function with no arguments and no results.
   }];
+  let useDefaultTypePrinterParser = 1;
   let extraClassDeclaration = [{
     /// On a module: the size of the arena that its entry points share.
     static constexpr ::llvm::StringLiteral kArenaBytesAttr = "exec.arena_bytes";
@@ -72,5 +74,41 @@ def Exec_PollOp : Exec_Op<"poll", [MemoryEffects<[MemWrite]>]> {
   let summary = "Ends the run if it was cancelled";
   let assemblyFormat = "attr-dict";
 }
+
+//===----------------------------------------------------------------------===//
+// Lists
+//===----------------------------------------------------------------------===//
+
+def Exec_List : TypeDef<Exec_Dialect, "List"> {
+  let mnemonic = "list";
+  let summary = "a counted reference to a list of buffers";
+}
+
+class Exec_ListOp<string mnemonic, string text, dag operands, dag outputs = (outs)>
+    : Exec_Op<"list_" # mnemonic, [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = text;
+  let arguments = operands;
+  let results = outputs;
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+}
+
+def Exec_ListNewOp : Exec_ListOp<"new", "A list of unwritten entries",
+    (ins Index:$size), (outs Exec_List:$result)>;
+def Exec_ListSizeOp : Exec_ListOp<"size", "The number of entries",
+    (ins Exec_List:$list), (outs Index:$result)>;
+def Exec_ListResizeOp : Exec_ListOp<"resize",
+    "Takes a reference, and gives the only one to a list of that size",
+    (ins Exec_List:$list, Index:$size), (outs Exec_List:$result)>;
+def Exec_ListReadOp : Exec_ListOp<"read",
+    "An entry, until the list next changes; at -1, an unwritten one",
+    (ins Exec_List:$list, Index:$index), (outs AnyMemRef:$result)>;
+def Exec_ListWriteOp : Exec_ListOp<"write",
+    "A new buffer for an entry of a list that is not shared",
+    (ins Exec_List:$list, Index:$index, Variadic<Index>:$sizes),
+    (outs AnyMemRef:$result)>;
+def Exec_ListRetainOp : Exec_ListOp<"retain", "Adds a reference",
+    (ins Exec_List:$list)>;
+def Exec_ListReleaseOp : Exec_ListOp<"release", "Drops a reference",
+    (ins Exec_List:$list)>;
 
 #endif // XLAKIT_DIALECT_EXEC_EXEC_TD

@@ -27,4 +27,13 @@ def PlanArenaPass : Pass<"exec-plan-arena", "ModuleOp"> {
   let dependentDialects = ["ExecDialect"];
 }
 
+def CountReferencesPass : Pass<"exec-count-references", "ModuleOp"> {
+  let summary = "Internal: free each list after its last use";
+  let description = [{
+    A resize, a loop and a terminator each take a reference. The last use of a
+    list hands over its own, so that the update happens in place; any other
+    retains one first.
+  }];
+}
+
 #endif // XLAKIT_DIALECT_EXEC_PASSES_TD

@@ -1,5 +1,6 @@
 xlakit_add_library(XlaKitGraphDialect
   Constants.cpp
+  ControlFlowBuilder.cpp
   Dim.cpp
   ElementwiseOps.cpp
   Evaluate.cpp
@@ -9,6 +10,7 @@ xlakit_add_library(XlaKitGraphDialect
   IndexingOps.cpp
   KnownValues.cpp
   LayoutOps.cpp
+  ListOps.cpp
   NetworkOps.cpp
   ReductionOps.cpp
   ShapeContext.cpp

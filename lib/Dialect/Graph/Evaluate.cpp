@@ -41,6 +41,7 @@ private:
   bool concat(ConcatOp op);
   bool gather(GatherOp op);
   bool reduce(ReduceOp op);
+  bool iota();
   bool dequantize();
   bool convert(int64_t to, int64_t from);
   bool elementwise();
@@ -161,17 +162,39 @@ bool Evaluator::gather(GatherOp op) {
   return true;
 }
 
-/// Folds a sum or product of a whole integer tensor, as of a shape.
+/// Folds reductions of a few integers, as of a shape or a check on it.
 bool Evaluator::reduce(ReduceOp op) {
-  bool isSum = op.getKind() == ReduceKind::Sum;
-  if (type.getNumElements() != 1 || operands[0].size() > kMaxRank ||
-      !isa<IntegerType>(type.getElementType()) ||
-      (!isSum && op.getKind() != ReduceKind::Prod))
+  const HostTensor &input = operands[0];
+  ReduceKind kind = op.getKind();
+  if (input.size() == 0 && kind == ReduceKind::Prod &&
+      type.getNumElements() == 1 && type.getElementType().isInteger())
+    return result.setInt(0, 1), true;
+  if (input.size() == 0 || input.size() > kMaxRank * kMaxRank ||
+      !type.getElementType().isSignlessInteger() || kind == ReduceKind::Mean)
     return false;
-  uint64_t total = isSum ? 0 : 1;
-  for (uint64_t value : operands[0].getInts())
-    total = isSum ? total + value : total * value;
-  result.setInt(0, total);
+  SmallVector<int64_t> kept(input.getType().getShape());
+  for (int64_t axis : op.getAxes())
+    kept[axis] = 1;
+  SmallVector<std::optional<int64_t>> totals(type.getNumElements());
+  return forEachPosition(
+      input.getType().getShape(), getBroadcastWalk(kept, kept.size()),
+      [&](int64_t i, ArrayRef<int64_t> to) {
+        std::optional<int64_t> &total = totals[to[0]];
+        int64_t value = input.getInt(i);
+        uint64_t bits = value;
+        total = !total                    ? value
+                : kind == ReduceKind::Min ? std::min(*total, value)
+                : kind == ReduceKind::Max ? std::max(*total, value)
+                : kind == ReduceKind::Sum ? static_cast<int64_t>(*total + bits)
+                                          : static_cast<int64_t>(*total * bits);
+        result.setInt(to[0], *total);
+        return true;
+      });
+}
+
+bool Evaluator::iota() {
+  for (int64_t i = 0; i < type.getNumElements(); ++i)
+    result.setInt(i, i);
   return true;
 }
 
@@ -340,6 +363,7 @@ ElementsAttr Evaluator::run() {
           .Case([&](ConcatOp op) { return concat(op); })
           .Case([&](GatherOp op) { return gather(op); })
           .Case([&](ReduceOp op) { return reduce(op); })
+          .Case([&](IotaOp) { return iota(); })
           .Case([&](DequantizeOp) { return dequantize(); })
           .Default([&](Operation *op) {
             return op->hasTrait<trait::Broadcasting>() && elementwise();

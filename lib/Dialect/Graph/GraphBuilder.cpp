@@ -23,6 +23,10 @@ SmallVector<Value> GraphBuilder::finish(Operation *op) {
     for (Value result : results)
       result.setType(getTensorType(result).clone(toStatic(shape)));
   }
+  if (isa<ListSetOp, ListGetOp, ListConcatOp, ListResizeOp>(op) &&
+      isa<ListType>(op->getOperand(0).getType()))
+    if (Type type = inferListResult(op))
+      results[0].setType(type);
   if (mlir::failed(op->getName().verifyInvariants(op))) {
     hasFailed = true;
     return results;
@@ -73,6 +77,7 @@ Value GraphBuilder::shapeOf(Value tensor) {
 }
 
 Value GraphBuilder::sizeOf(Value tensor, int64_t dim) {
+  dim = resolveAxis(dim, getRank(tensor));
   return sliceAxis(shapeOf(tensor), 0, dim, dim + 1);
 }
 
@@ -131,7 +136,7 @@ Value GraphBuilder::reduce(ReduceKind kind, Value tensor,
 }
 
 void GraphBuilder::check(Value condition, const Twine &message) {
-  condition = reshape(condition, {});
+  condition = reduce(ReduceKind::Min, reshape(condition, -1), 0);
   if (std::optional<HostTensor> known = HostTensor::match(condition))
     require(known->getInt(0), message);
   else if (!hasFailed)

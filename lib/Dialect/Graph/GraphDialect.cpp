@@ -59,6 +59,7 @@ void GraphDialect::initialize() {
   addReductionOps();
   addLayoutOps();
   addIndexingOps();
+  addListOps();
   addInterfaces<ConstantFolder, Inliner>();
 }
 

@@ -2,6 +2,8 @@
 
 #include "Dialect/Graph/Idioms.h"
 
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
 namespace mlir::xlakit::graph {
 
 Value buildStridedSlice(GraphBuilder &b, Value input, Value begin, Value end,
@@ -157,6 +159,82 @@ Value buildSpaceToDepth(GraphBuilder &b, Value image, int64_t block) {
 
 Value buildDepthToSpace(GraphBuilder &b, Value image, int64_t block) {
   return shuffleBlocks(b, image, block, /*toDepth=*/false);
+}
+
+Value buildSpatialPaddings(GraphBuilder &b, Value amounts, int64_t rank) {
+  int64_t spatial =
+      getRank(amounts) == 2 ? getTensorType(amounts).getDimSize(0) : -1;
+  if (!b.require(spatial >= 0 && spatial < rank,
+                 "the paddings must be [spatial dimensions, 2]"))
+    return amounts;
+  Type i32 = b.getI32Type();
+  return b.concat({b.splat(i32, 0, {1, 2}), b.cast(amounts, i32),
+                   b.splat(i32, 0, {rank - 1 - spatial, 2})});
+}
+
+Value buildCrop(GraphBuilder &b, Value input, Value paddings) {
+  SmallVector<Value> begins, sizes;
+  paddings = b.reshape(paddings, -1);
+  for (int64_t dim = 0; dim < getRank(input); ++dim) {
+    begins.push_back(b.sliceAxis(paddings, 0, 2 * dim, 2 * dim + 1));
+    Value removed = b.make<AddOp>(
+        begins.back(), b.sliceAxis(paddings, 0, 2 * dim + 1, 2 * dim + 2));
+    sizes.push_back(b.make<SubOp>(b.sizeOf(input, dim), removed));
+  }
+  return b.failed() ? input
+                    : b.make<SliceOp>(input, b.concat(begins), b.concat(sizes));
+}
+
+/// Moves each block's positions between the spatial dimensions and the batch.
+static Value shuffleBatch(GraphBuilder &b, Value input, ArrayRef<int64_t> block,
+                          bool toBatch) {
+  int64_t count = std::ssize(block), rank = getRank(input);
+  if (!b.require(
+          count < rank &&
+              llvm::all_of(
+                  block,
+                  [](int64_t side) { return side > 0 && side < 1 << 15; }),
+          "the block must be positive, and shorter than the input's shape"))
+    return input;
+  Value area = b.ints(getProduct(Shape(block)).toStatic()),
+        batch = b.sizeOf(input, 0);
+  batch = toBatch ? batch : b.make<DivOp>(batch, area);
+  // The same dimensions as [batch, rows, side, ...] and as [sides, batch, rows,
+  // ...].
+  SmallVector<Value> inSpace = {batch},
+                     joined = {toBatch ? b.make<MulOp>(batch, area) : batch};
+  SmallVector<int64_t> sides, others = {0};
+  for (int64_t dim = 1; dim < rank; ++dim) {
+    Value size = b.sizeOf(input, dim),
+          side = b.ints(dim <= count ? block[dim - 1] : 1);
+    others.push_back(inSpace.size());
+    inSpace.push_back(toBatch ? b.make<DivOp>(size, side) : size);
+    joined.push_back(toBatch ? inSpace.back() : b.make<MulOp>(size, side));
+    if (dim <= count) {
+      sides.push_back(inSpace.size());
+      inSpace.push_back(side);
+    }
+  }
+  SmallVector<int64_t> order =
+      llvm::to_vector(llvm::concat<int64_t>(sides, others));
+  Value split = b.make<ReshapeOp>(
+      input, b.concat(toBatch ? inSpace : applyPermutation(inSpace, order)));
+  Value moved = b.make<TransposeOp>(
+      split, toBatch ? order : invertPermutationVector(order));
+  return b.make<ReshapeOp>(moved, b.concat(joined));
+}
+
+Value buildSpaceToBatch(GraphBuilder &b, Value input, ArrayRef<int64_t> block,
+                        Value amounts) {
+  Value padded = b.make<PadOp>(
+      input, buildSpatialPaddings(b, amounts, getRank(input)), nullptr);
+  return shuffleBatch(b, padded, block, /*toBatch=*/true);
+}
+
+Value buildBatchToSpace(GraphBuilder &b, Value input, ArrayRef<int64_t> block,
+                        Value amounts) {
+  Value padded = shuffleBatch(b, input, block, /*toBatch=*/false);
+  return buildCrop(b, padded, buildSpatialPaddings(b, amounts, getRank(input)));
 }
 
 Value buildFullLike(GraphBuilder &b, Value like, double value) {

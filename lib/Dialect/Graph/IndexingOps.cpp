@@ -123,6 +123,51 @@ Shape GatherOp::inferShape(ShapeContext &context) {
   return shape;
 }
 
+/// Returns the shape of the slices that `indices` name in `input`.
+static Shape inferSlicesShape(ShapeContext &context, Value input,
+                              Value indices) {
+  Shape whole = context.getShape(input), shape = context.getShape(indices);
+  uint64_t depth = shape.empty() ? -1 : shape.back().toStatic();
+  if (!context.require(
+          depth <= whole.size(),
+          "the indices must end in a static size up to the input's rank",
+          {shape, whole}))
+    return {};
+  shape.pop_back();
+  shape.append(whole.begin() + depth, whole.end());
+  return shape;
+}
+
+Shape GatherNdOp::inferShape(ShapeContext &context) {
+  return inferSlicesShape(context, getInput(), getIndices());
+}
+
+Shape ScatterNdOp::inferShape(ShapeContext &context) {
+  Shape slices = inferSlicesShape(context, getInput(), getIndices());
+  Shape updates = context.getShape(getUpdates());
+  Dim valid = slices.size() == updates.size();
+  for (auto [slice, update] : llvm::zip(slices, updates))
+    valid = both(valid, eq(slice, update));
+  context.require(valid, "the updates must have the shape of the slices",
+                  {updates, slices});
+  return context.getShape(getInput());
+}
+
+//===----------------------------------------------------------------------===//
+// Ops that give indices
+//===----------------------------------------------------------------------===//
+
+Shape IotaOp::inferShape(ShapeContext &context) {
+  Shape count = context.getValues(getCount());
+  if (count.size() == 1)
+    context.require(le(0, count[0]), "the count must not be negative", {count});
+  return count;
+}
+
+Shape WhereOp::inferShape(ShapeContext &) {
+  return {Dim(), getRank(getInput())};
+}
+
 #define GET_OP_CLASSES
 #include "Dialect/Graph/IndexingOps.cpp.inc"
 

@@ -46,6 +46,23 @@ Shape ArgMinOp::inferShape(ShapeContext &context) {
   return inferArgShape(context, getInput(), getAxis());
 }
 
+Shape ScanOp::inferShape(ShapeContext &context) {
+  context.requireAxes(getAxis(), getRank(getInput()));
+  context.require(getKind() != ReduceKind::Mean, "there is no running mean");
+  return context.getShape(getInput());
+}
+
+Shape TopKOp::inferShape(ShapeContext &context) {
+  Shape shape = context.getShape(getInput()), k = context.getValues(getK());
+  if (!context.require(!shape.empty() && k.size() == 1,
+                       "the input must not be a scalar, and k must be one"))
+    return {};
+  context.require(both(le(0, k[0]), le(k[0], shape.back())),
+                  "k must be from 0 to the length of a row", {k, shape});
+  shape.back() = k[0];
+  return shape;
+}
+
 #define GET_OP_CLASSES
 #include "Dialect/Graph/ReductionOps.cpp.inc"
 

@@ -7,6 +7,14 @@
 using namespace mlir;
 using namespace mlir::xlakit::graph;
 
+bool xlakit::graph::isWithinLimits(ArrayRef<int64_t> shape) {
+  Dim elements = 1;
+  for (int64_t size : shape)
+    if (ShapedType::isStatic(size))
+      elements = elements * (size < 0 ? INT64_MAX : std::max<int64_t>(size, 1));
+  return std::ssize(shape) <= kMaxRank && elements.toStatic() <= kMaxElements;
+}
+
 Shape ShapeContext::getShape(Value tensor) {
   Shape shape;
   for (auto [dim, size] : llvm::enumerate(getTensorType(tensor).getShape()))

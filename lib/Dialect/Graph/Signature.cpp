@@ -10,14 +10,10 @@
 namespace mlir::xlakit::graph {
 
 static bool isPortType(RankedTensorType type) {
-  if (!type || type.getRank() > kMaxRank)
+  if (!type || !isWithinLimits(type.getShape()))
     return false;
-  Dim elements = 1;
-  for (int64_t size : type.getShape())
-    elements = elements * std::max<int64_t>(size, 1);
   Type stored = getStorageType(type.getElementType());
-  return le(elements, kMaxElements).is(1) && stored.isIntOrFloat() &&
-         stored.getIntOrFloatBitWidth() <= 64 &&
+  return stored.isIntOrFloat() && stored.getIntOrFloatBitWidth() <= 64 &&
          (stored.isInteger() ||
           isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(stored));
 }
@@ -90,6 +86,16 @@ std::string getNumPyName(Type elementType) {
                    : isUnsigned(elementType)     ? "uint"
                                                  : "int";
   return (kind + Twine(8 * getElementBytes(elementType))).str();
+}
+
+std::string describe(Type type) {
+  if (auto list = dyn_cast<ListType>(type))
+    return "list of " + describe(list.getEntryType());
+  auto tensor = cast<TensorType>(type);
+  std::string name = getNumPyName(tensor.getElementType());
+  return tensor.hasRank() ? name + toString(llvm::map_to_vector(
+                                       tensor.getShape(), Dim::fromStatic))
+                          : name;
 }
 
 } // namespace mlir::xlakit::graph

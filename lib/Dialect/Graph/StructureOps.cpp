@@ -42,8 +42,7 @@ LogicalResult ConstantOp::verify() {
     return emitOpError("must be stored as ")
            << getStorageType(getType()) << ", but is stored as "
            << getValue().getType();
-  Dim elements = getProduct(Shape(getType().getShape()));
-  if (lt(kMaxElements, elements).is(1))
+  if (!isWithinLimits(getType().getShape()))
     return emitOpError("must have at most 2^36 elements");
   auto perAxis =
       dyn_cast<quant::UniformQuantizedPerAxisType>(getType().getElementType());
@@ -60,7 +59,8 @@ LogicalResult ConstantOp::verify() {
   // IR printed with its resources elided is valid, though it can't be compiled.
   if (resource.getRawHandle().getBlob() && !HostTensor::match(getResult()))
     return emitOpError("needs ")
-           << elements.toStatic() * getElementBytes(getType().getElementType())
+           << getType().getNumElements() *
+                  getElementBytes(getType().getElementType())
            << " bytes, but its blob has " << resource.getData().size();
   return success();
 }
@@ -71,17 +71,27 @@ OpFoldResult ConstantOp::fold(FoldAdaptor) { return getValue(); }
 // Control flow
 //===----------------------------------------------------------------------===//
 
-/// Returns true if every value of type `from` is also one of type `to`.
-static bool fitsIn(Type from, Type to) {
-  auto source = dyn_cast<RankedTensorType>(from);
-  auto target = dyn_cast<RankedTensorType>(to);
-  if (!source || !target)
-    return from == to;
-  return source.getElementType() == target.getElementType() &&
-         llvm::equal(source.getShape(), target.getShape(),
-                     [](int64_t a, int64_t b) {
-                       return a == b || ShapedType::isDynamic(b);
-                     });
+Type xlakit::graph::joinTypes(Type a, Type b) {
+  auto listA = dyn_cast<ListType>(a), listB = dyn_cast<ListType>(b);
+  if (listA && listB) {
+    TensorType entryA = listA.getEntryType(), entryB = listB.getEntryType();
+    if (entryA.getElementType() != entryB.getElementType())
+      return nullptr;
+    if (!entryA.hasRank() || !entryB.hasRank())
+      return entryA.hasRank() ? a : b;
+    Type entry = joinTypes(entryA, entryB);
+    return entry ? ListType::get(a.getContext(), cast<TensorType>(entry))
+                 : nullptr;
+  }
+  auto tensorA = dyn_cast<RankedTensorType>(a),
+       tensorB = dyn_cast<RankedTensorType>(b);
+  if (!tensorA || !tensorB || tensorA.getRank() != tensorB.getRank() ||
+      tensorA.getElementType() != tensorB.getElementType())
+    return nullptr;
+  SmallVector<int64_t> shape;
+  for (auto [x, y] : llvm::zip_equal(tensorA.getShape(), tensorB.getShape()))
+    shape.push_back(x == y ? x : ShapedType::kDynamic);
+  return tensorA.clone(shape);
 }
 
 static LogicalResult verifyFlow(Operation *op, TypeRange from, TypeRange to,
@@ -90,7 +100,7 @@ static LogicalResult verifyFlow(Operation *op, TypeRange from, TypeRange to,
     return op->emitOpError("expects ") << to.size() << " values from " << what
                                        << ", but gets " << from.size();
   for (auto [index, source, target] : llvm::enumerate(from, to))
-    if (!fitsIn(source, target))
+    if (joinTypes(source, target) != target)
       return op->emitOpError("expects value ")
              << index << " from " << what << " to fit " << target
              << ", but it is " << source;
@@ -143,6 +153,67 @@ LogicalResult WhileOp::verifyRegions() {
       failed(verifyYield(getCondRegion(), predicate, "the condition")))
     return failure();
   return verifyYield(getBodyRegion(), getResultTypes(), "the body");
+}
+
+/// Finds the carries that a result, the condition or an effect depends on.
+static BitVector findLiveCarries(WhileOp op) {
+  Block &cond = op.getCondRegion().front(), &body = op.getBodyRegion().front();
+  BitVector live(op.getNumResults());
+  SmallVector<Value> work;
+  DenseSet<Operation *> seen;
+  auto keepOp = [&](Operation *user) {
+    if (seen.insert(user).second)
+      user->walk([&](Operation *nested) {
+        llvm::append_range(work, nested->getOperands());
+      });
+  };
+  keepOp(cond.getTerminator());
+  for (Operation &inner : llvm::concat<Operation>(cond, body))
+    if (!isMemoryEffectFree(&inner))
+      keepOp(&inner);
+  for (OpResult result : op.getResults())
+    if (!result.use_empty())
+      work.push_back(body.getArgument(result.getResultNumber()));
+  while (!work.empty()) {
+    Value value = work.pop_back_val();
+    if (value.getParentBlock() != &cond && value.getParentBlock() != &body)
+      continue;
+    auto carry = dyn_cast<BlockArgument>(value);
+    if (!carry) {
+      keepOp(value.getDefiningOp());
+    } else if (!live.test(carry.getArgNumber())) {
+      live.set(carry.getArgNumber());
+      work.push_back(body.getTerminator()->getOperand(carry.getArgNumber()));
+    }
+  }
+  return live;
+}
+
+/// Drops the carries that never change, and those that nothing needs.
+LogicalResult WhileOp::canonicalize(WhileOp op, PatternRewriter &rewriter) {
+  Block &cond = op.getCondRegion().front(), &body = op.getBodyRegion().front();
+  Operation *yield = body.getTerminator();
+  for (auto [i, init] : llvm::enumerate(op.getInits()))
+    if (init.getType() == op.getType(i) &&
+        (yield->getOperand(i) == body.getArgument(i) ||
+         yield->getOperand(i) == init))
+      for (Value carry : SmallVector<Value>{
+               cond.getArgument(i), body.getArgument(i), op.getResult(i)})
+        rewriter.replaceAllUsesWith(carry, init);
+  BitVector dead = findLiveCarries(op).flip();
+  if (dead.none())
+    return failure();
+
+  rewriter.modifyOpInPlace(yield, [&] { yield->eraseOperands(dead); });
+  for (Block *block : {&cond, &body}) {
+    for (Operation &inner : llvm::make_early_inc_range(llvm::reverse(*block)))
+      if (isOpTriviallyDead(&inner))
+        rewriter.eraseOp(&inner);
+    block->eraseArguments(dead);
+  }
+  rewriter.modifyOpInPlace(op, [&] { op->eraseOperands(dead); });
+  rewriter.eraseOpResults(op, dead);
+  return success();
 }
 
 LogicalResult AssertOp::canonicalize(AssertOp op, PatternRewriter &rewriter) {

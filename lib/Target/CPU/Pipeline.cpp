@@ -51,6 +51,7 @@ void xlakit::buildLowerToCPUPipeline(OpPassManager &passes,
   passes.addPass(exec::createPlanArenaPass());
   bufferization::buildBufferDeallocationPipeline(passes);
   passes.addPass(createConvertBufferizationToMemRefPass());
+  passes.addPass(exec::createCountReferencesPass());
 
   if (!options.reference)
     passes.addNestedPass<func::FuncOp>(

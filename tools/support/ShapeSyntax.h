@@ -1,7 +1,7 @@
 //===- ShapeSyntax.h - Shapes on the command line ---------------*- C++ -*-===//
 
-#ifndef XLAKIT_TOOLS_XLAKIT_SHAPESYNTAX_H
-#define XLAKIT_TOOLS_XLAKIT_SHAPESYNTAX_H
+#ifndef XLAKIT_TOOLS_SUPPORT_SHAPESYNTAX_H
+#define XLAKIT_TOOLS_SUPPORT_SHAPESYNTAX_H
 
 #include "Target/ImportOptions.h"
 
@@ -20,4 +20,4 @@ parseInputShapeList(std::string_view text);
 
 } // namespace mlir::xlakit
 
-#endif // XLAKIT_TOOLS_XLAKIT_SHAPESYNTAX_H
+#endif // XLAKIT_TOOLS_SUPPORT_SHAPESYNTAX_H

@@ -1,0 +1,191 @@
+//===- ArrayRules.cpp - Shapes, layout and generators ---------------------===//
+
+#include "Conversion/TFToGraph/Node.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::graph;
+using namespace mlir::xlakit::tf;
+
+static Term convertShape(Node &n, Value tensor) {
+  return n.term(
+      n.b.makeAs<ShapeOp>(n.getType("out_type", n.b.getI32Type()), tensor));
+}
+
+static Terms convertAssert(Node &n) {
+  Term holds = n[0].reduceAll(ReduceKind::Min);
+  if (!n.b.failed())
+    n.b.finish(AssertOp::create(
+        n.b, holds, n.getString("message", "the assertion failed")));
+  return {};
+}
+
+static Value convertSqueeze(Node &n) {
+  SmallVector<int64_t> axes = n.getInts("squeeze_dims");
+  // The rank must be known now, so a dynamic dimension is taken to stay.
+  for (int64_t dim = 0; axes.empty() && dim < n[0].rank(); ++dim)
+    if (ShapedType::isDynamic(n[0].staticSize(dim)))
+      n.b.check(n[0].size(dim).is(Comparison::NE, 1),
+                "a dynamic dimension is 1, which changes the rank; fix its "
+                "size with --input-shape");
+  return buildSqueeze(n.b, n[0], axes);
+}
+
+static Term convertTranspose(Node &n) {
+  SmallVector<int64_t> order = n.getConstants(1, "the permutation");
+  for (int64_t &axis : order)
+    axis = n.b.resolveAxis(axis, n[0].rank());
+  return n[0].transpose(order);
+}
+
+static Value convertStridedSlice(Node &n) {
+  auto getMask = [&](StringRef name) {
+    return static_cast<uint32_t>(n.getInt(name, 0));
+  };
+  return buildStridedSlice(
+      n.b, n[0], n[1], n[2], n.getConstants(3, "the strides"),
+      {getMask("begin_mask"), getMask("end_mask"), getMask("ellipsis_mask"),
+       getMask("new_axis_mask"), getMask("shrink_axis_mask")});
+}
+
+/// Returns an attribute that counts outputs.
+static int64_t getCount(Node &n, StringRef name) {
+  int64_t count = n.getInt(name);
+  return n.b.require(llvm::isUInt<16>(count), "'" + name + "' is out of range")
+             ? count
+             : 0;
+}
+
+static Term convertRange(Node &n) {
+  Term start = n[0], distance = n[1] - start, step = n[2];
+  Term count = -(-distance).floorDiv(step);
+  n.b.check(count >= 0, "the step must lead from the start to the limit");
+  return count.iota().to(start.getElementType()) * step + start;
+}
+
+static Term convertBroadcastArgs(Node &n) {
+  int64_t length = std::max(n[0].staticSize(0), n[1].staticSize(0));
+  auto widen = [&](Term shape) {
+    return shape.apply<PadOp>(
+        n.b.pairs({(Dim(length) - shape.staticSize(0)).toStatic(), 0}),
+        shape.number(1));
+  };
+  Term a = widen(n[0]), b = widen(n[1]);
+  n.b.check(a.equals(b) | a.equals(1) | b.equals(1),
+            "the shapes must broadcast");
+  return a.where(a.equals(1), b);
+}
+
+/// Hashes each position, since a compiled model has no generator's state.
+static Term convertRandomUniform(Node &n) {
+  constexpr double kPrime = 2147483647;
+  Term count = n[0].reduceAll(ReduceKind::Prod);
+  Term x = count.iota().to(n.b.getI64Type()) +
+           static_cast<double>(n.getInt("seed2", 0) & 0xffffff);
+  for (double shift : {1234567, 7654321, 19283746, 56473829})
+    x = ((x + shift) * (x + 2 * shift + 1)).apply<RemOp>(x.number(kPrime));
+  // Few enough bits that no type rounds the largest value up to 1.
+  double levels =
+      n.getType("dtype").getIntOrFloatBitWidth() < 32 ? 1 << 7 : 1 << 23;
+  return (x.apply<RemOp>(x.number(levels)).to(n.getType("dtype")) / levels)
+      .reshapeTo(n[0]);
+}
+
+template <auto Shuffle>
+static Term convertBlockShuffle(Node &n) {
+  Term image = n.isChannelsFirst() ? n[0].transpose({0, 2, 3, 1}) : n[0];
+  image = n.term(Shuffle(n.b, image, n.getInt("block_size")));
+  return n.isChannelsFirst() ? image.transpose({0, 3, 1, 2}) : image;
+}
+
+void tf::addArrayRules(RuleSet &set) {
+  // A variable's handle stands for its value.
+  set.add("Identity StopGradient PreventGradient Snapshot DeepCopy "
+          "CheckNumerics CheckNumericsV2 "
+          "EnsureShape GuaranteeConst ReadVariableOp",
+          "a", [](Node &n) { return n[0]; });
+  set.add("IdentityN", "a*", [](Node &n) { return n.getInputs(0, n.size()); });
+  set.add("Print", "t_*", [](Node &n) { return n[0]; });
+  set.add("Assign", "_t", [](Node &n) { return n[1]; });
+  set.add("Assert", "t", convertAssert);
+  set.add("VarIsInitializedOp IsVariableInitialized", "t",
+          [](Node &n) { return n.scalar(n.b.getI1Type(), 1); });
+
+  set.add("Shape VariableShape", "t",
+          [](Node &n) { return convertShape(n, n[0]); });
+  set.add("ShapeN", "t*", [](Node &n) {
+    return llvm::map_to_vector(n.getInputs(0, n.size()),
+                               [&](Value x) { return convertShape(n, x); });
+  });
+  set.add("Size", "t", [](Node &n) {
+    return convertShape(n, n[0]).reduce(ReduceKind::Prod, 0);
+  });
+  set.add("Rank", "t", [](Node &n) { return n.ints(n[0].rank()).reshape({}); });
+  set.add("BroadcastArgs", "11", convertBroadcastArgs);
+
+  set.add("Reshape", "tt",
+          [](Node &n) { return n[0].apply<ReshapeOp>(n[1].reshape(-1)); });
+  set.add("ExpandDims", "tt",
+          [](Node &n) { return n[0].expand(n.getAxis(1, n[0].rank() + 1)); });
+  set.add("Squeeze", "t", convertSqueeze);
+  set.add("Transpose ConjugateTranspose", "t1", convertTranspose);
+  set.add("ReverseV2", "tt", [](Node &n) {
+    return n[0].apply<ReverseOp>(
+        n.b.resolveAxes(n.getConstants(1, "the axes"), n[0].rank()));
+  });
+  set.add("SpaceToDepth", "4", convertBlockShuffle<buildSpaceToDepth>);
+  set.add("DepthToSpace", "4", convertBlockShuffle<buildDepthToSpace>);
+
+  set.add("Concat", "tt*", [](Node &n) {
+    return n.b.concat(n.getInputs(1, n.size()), n.getAxis(0, n[1].rank()));
+  });
+  set.add("ConcatV2", "t*t", [](Node &n) {
+    return n.b.concat(n.getInputs(0, n.size() - 1),
+                      n.getAxis(n.size() - 1, n[0].rank()));
+  });
+  set.add("Pack", "t*", [](Node &n) {
+    return n.b.stack(n.getInputs(0, n.size()), n.getInt("axis", 0));
+  });
+  set.add("Unpack", "t", [](Node &n) {
+    return buildUnstack(n.b, n[0], n.getInt("axis", 0), getCount(n, "num"));
+  });
+  set.add("Split", "tt", [](Node &n) {
+    return buildSplit(n.b, n[1], n.getAxis(0, n[1].rank()),
+                      getCount(n, "num_split"));
+  });
+  set.add("SplitV", "t1t", [](Node &n) {
+    return buildSplit(n.b, n[0], n.getAxis(2, n[0].rank()), n[1],
+                      getCount(n, "num_split"));
+  });
+  set.add("Slice", "t11",
+          [](Node &n) { return n[0].apply<SliceOp>(n[1], n[2]); });
+  set.add("StridedSlice", "t111", convertStridedSlice);
+  set.add("Pad", "t2",
+          [](Node &n) { return n[0].apply<PadOp>(n[1], nullptr); });
+  set.add("PadV2", "t20",
+          [](Node &n) { return n[0].apply<PadOp>(n[1], n[2]); });
+  set.add("MirrorPad", "t2", [](Node &n) {
+    return n[0].apply<MirrorPadOp>(n[1], n.getString("mode") == "REFLECT"
+                                             ? MirrorMode::Reflect
+                                             : MirrorMode::Symmetric);
+  });
+  set.add("Tile", "t1", [](Node &n) { return n[0].apply<TileOp>(n[1]); });
+  set.add("BroadcastTo", "t1",
+          [](Node &n) { return n[0].apply<BroadcastToOp>(n[1]); });
+
+  set.add("Fill", "tt",
+          [](Node &n) { return n[1].reshape({}).broadcastTo(n[0]); });
+  set.add("Empty", "1", [](Node &n) {
+    return n.scalar(n.getType("dtype"), 0).broadcastTo(n[0]);
+  });
+  set.add("ZerosLike", "t",
+          [](Node &n) { return buildFullLike(n.b, n[0], 0); });
+  set.add("OnesLike", "t", [](Node &n) { return buildFullLike(n.b, n[0], 1); });
+  set.add("Range", "000", convertRange);
+  set.add("LinSpace", "000", [](Node &n) {
+    Type real = n[0].getElementType();
+    return n[2].iota().to(real) * ((n[1] - n[0]) / (n[2] - 1).max(1).to(real)) +
+           n[0];
+  });
+  set.add("RandomUniform", "1", convertRandomUniform);
+}

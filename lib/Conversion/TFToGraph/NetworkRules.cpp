@@ -1,0 +1,342 @@
+//===- NetworkRules.cpp - Convolutions, pools and normalization -----------===//
+
+#include "Conversion/TFToGraph/Node.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::graph;
+using namespace mlir::xlakit::tf;
+
+using Sizes = SmallVector<int64_t>;
+
+static Term toChannelsLast(Node &n, Term x) {
+  if (!n.isChannelsFirst() || x.rank() < 3)
+    return x;
+  Sizes order = llvm::to_vector(llvm::seq(x.rank()));
+  std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+  return x.transpose(order);
+}
+
+static Term fromChannelsLast(Node &n, Term x) {
+  if (!n.isChannelsFirst() || x.rank() < 3)
+    return x;
+  Sizes order = llvm::to_vector(llvm::seq(x.rank()));
+  std::rotate(order.begin() + 1, order.end() - 1, order.end());
+  return x.transpose(order);
+}
+
+/// Returns the spatial entries of a list that has one for each dimension.
+static Sizes getSpatial(Node &n, Sizes all, int64_t rank, StringRef role) {
+  if (all.empty())
+    all.assign(rank, 1);
+  if (n.isChannelsFirst() && all.size() > 2)
+    std::rotate(all.begin() + 1, all.begin() + 2, all.end());
+  bool isValid =
+      std::ssize(all) == rank && all.front() == 1 && all.back() == 1 &&
+      llvm::all_of(all, [](int64_t x) { return x > 0 && llvm::isInt<32>(x); });
+  if (!n.b.require(
+          isValid,
+          "'" + role +
+              "' must be positive, and 1 for the batch and the channels"))
+    return Sizes(rank - 2, 1);
+  return Sizes(ArrayRef(all).slice(1, rank - 2));
+}
+
+static Sizes getSpatial(Node &n, StringRef name, int64_t rank = 4) {
+  return getSpatial(n, n.getInts(name), rank, name);
+}
+
+static Padding getPadding(Node &n) {
+  return n.getString("padding") == "SAME" ? Padding::Same : Padding::Valid;
+}
+
+static Term padExplicitly(Node &n, Term input, Value value = nullptr) {
+  if (n.getString("padding") != "EXPLICIT")
+    return input;
+  return input.apply<PadOp>(n.b.pairs(n.getInts("explicit_paddings")), value);
+}
+
+//===----------------------------------------------------------------------===//
+// Convolutions
+//===----------------------------------------------------------------------===//
+
+/// `input` is NHWC, and `filter` as the node has it.
+static Term convolve(Node &n, Term input, Term filter, Padding padding,
+                     ArrayRef<int64_t> strides, ArrayRef<int64_t> dilations) {
+  if (!n.type.contains("Depthwise"))
+    return input.apply<Conv2DOp>(filter.transpose({3, 0, 1, 2}), nullptr,
+                                 padding, strides, dilations);
+  Term flat = filter.reshapeTo({n.ints(1), filter.size(0), filter.size(1),
+                                filter.size(2) * filter.size(3)});
+  return input.apply<DepthwiseConv2DOp>(flat, nullptr, padding, strides,
+                                        dilations);
+}
+
+Term tf::convertConv2D(Node &n, Term input, Term filter) {
+  return fromChannelsLast(
+      n, convolve(n, toChannelsLast(n, padExplicitly(n, input)), filter,
+                  getPadding(n), getSpatial(n, "strides"),
+                  getSpatial(n, "dilations")));
+}
+
+static Term convertConv2DBackpropInput(Node &n) {
+  Term gradient = toChannelsLast(n, n[2]), shape = n[0];
+  if (shape.staticSize(0) == 2)
+    shape = n.term(
+        n.b.concat({n.b.sizeOf(gradient, 0), shape, n.b.sizeOf(n[1], 2)}));
+  else if (n.isChannelsFirst())
+    shape = shape.gather(n.ints({0, 2, 3, 1}));
+  n.b.require(n.getString("padding") != "EXPLICIT",
+              "explicit padding is not supported");
+  return fromChannelsLast(n, gradient.apply<TransposeConv2DOp>(
+                                 n[1].transpose({2, 0, 1, 3}), shape, nullptr,
+                                 getPadding(n), getSpatial(n, "strides"),
+                                 getSpatial(n, "dilations")));
+}
+
+/// Applies a 2-D op to each depth of an NDHWC volume.
+static Term mapDepths(Term volume, function_ref<Term(Term)> apply) {
+  Term images = apply(volume.reshapeTo(
+      {volume.size(0) * volume.size(1), volume.shape().slice(0, 2, 5)}));
+  return images.reshapeTo(
+      {volume.shape().slice(0, 0, 2), images.shape().slice(0, 1, 4)});
+}
+
+/// Sums one 2-D convolution for each depth of the filter.
+static Term convertConv3D(Node &n) {
+  Sizes strides = getSpatial(n, "strides", 5),
+        dilations = getSpatial(n, "dilations", 5);
+  Term input = toChannelsLast(n, n[0]), depth = input.size(1);
+  int64_t taps = n[1].staticSize(0);
+  if (!n.b.require(taps > 0 && taps < 256,
+                   "the filter's depth must be static and small"))
+    return input;
+  auto stride = static_cast<double>(strides[0]),
+       reach = static_cast<double>((taps - 1) * dilations[0]);
+  Term count =
+      (depth + (stride - 1 - (getPadding(n) == Padding::Same ? 0 : reach))) /
+      stride;
+  if (getPadding(n) == Padding::Same) {
+    Term total = ((count - 1) * stride + (reach + 1) - depth).max(0),
+         before = total / 2;
+    Term amounts = n.term(n.b.stack({before, total - before})).expand(0);
+    input = input.apply<PadOp>(buildSpatialPaddings(n.b, amounts, 5), nullptr);
+  }
+  std::optional<Term> sum;
+  for (int64_t tap = 0; tap < taps; ++tap) {
+    Term filter =
+        n[1].slice(0, tap, tap + 1).apply<SqueezeOp>(ArrayRef<int64_t>{0});
+    Term depths =
+        count.iota() * stride + static_cast<double>(tap * dilations[0]);
+    Term part = mapDepths(input.gather(depths, 1), [&](Term images) {
+      return convolve(n, images, filter, getPadding(n),
+                      ArrayRef(strides).drop_front(),
+                      ArrayRef(dilations).drop_front());
+    });
+    sum = sum ? *sum + part : part;
+  }
+  return fromChannelsLast(n, *sum);
+}
+
+static Sizes getBlock(Node &n) {
+  return n.type.ends_with("ND") ? n.getConstants(1, "the block")
+                                : Sizes(2, n.getInt("block_size"));
+}
+
+/// TensorFlow writes a dilated convolution as a plain one between SpaceToBatch
+/// and BatchToSpace.
+static Value convertBatchToSpace(Node &n) {
+  Sizes block = getBlock(n);
+  Term crops = n[n.size() - 1];
+  std::optional<Node> conv =
+      n.getProducer(0, {"Conv2D", "DepthwiseConv2dNative"});
+  std::optional<Node> split =
+      conv ? conv->getProducer(0, {"SpaceToBatch", "SpaceToBatchND"})
+           : std::nullopt;
+  Sizes ones = {1, 1};
+  if (!split || block.size() != 2 || getBlock(*split) != block ||
+      conv->isChannelsFirst() || conv->getString("padding") != "VALID" ||
+      getSpatial(*conv, "strides") != ones ||
+      getSpatial(*conv, "dilations") != ones)
+    return buildBatchToSpace(n.b, n[0], block, crops);
+
+  // Padding that only feeds what is cropped need not be there.
+  Term paddings =
+      n.term(buildSpatialPaddings(n.b, (*split)[split->size() - 1], 4));
+  crops = n.term(buildSpatialPaddings(n.b, crops, 4));
+  Term common = paddings.min(crops);
+  Term input = (*split)[0].apply<PadOp>(paddings - common, nullptr);
+  return buildCrop(
+      n.b, convolve(*conv, input, (*conv)[1], Padding::Valid, ones, block),
+      crops - common);
+}
+
+/// Grappler's fusions: a bias, then perhaps an activation.
+static Term finishFused(Node &n, Term x) {
+  auto list = n.op->getAttrOfType<ArrayAttr>("fused_ops");
+  for (Attribute attribute : list ? list.getValue() : ArrayRef<Attribute>()) {
+    StringRef step = isa<StringAttr>(attribute)
+                         ? cast<StringAttr>(attribute).getValue()
+                         : "";
+    if (step == "BiasAdd" && n.size() > 2)
+      x = fromChannelsLast(n, toChannelsLast(n, x) + n[2]);
+    else if (step == "Relu" || step == "Relu6")
+      x = n.term(n.b.clamp(
+          x, 0, step == "Relu6" ? std::optional(6.0f) : std::nullopt));
+    else if (step == "Elu")
+      x = x.apply<EluOp>();
+    else if (step == "LeakyRelu")
+      x = x.apply<LeakyReluOp>(
+          APFloat(static_cast<float>(n.getFloat("leakyrelu_alpha", 0.2))));
+    else
+      n.b.require(false, "the fused op '" + step + "' is not supported");
+  }
+  return x;
+}
+
+//===----------------------------------------------------------------------===//
+// Pools and normalization
+//===----------------------------------------------------------------------===//
+
+static Term pool(Node &n, Term image, bool isMax, ArrayRef<int64_t> size,
+                 ArrayRef<int64_t> strides) {
+  return isMax ? image.apply<MaxPoolOp>(size, getPadding(n), strides)
+               : image.apply<AvgPoolOp>(size, getPadding(n), strides);
+}
+
+Term tf::convertPool(Node &n, Term input, bool isMax) {
+  bool hasInputs = n.type == "MaxPoolV2";
+  Sizes size =
+      getSpatial(n, hasInputs ? n.getConstants(1, "ksize") : n.getInts("ksize"),
+                 4, "ksize");
+  Sizes strides = getSpatial(
+      n, hasInputs ? n.getConstants(2, "strides") : n.getInts("strides"), 4,
+      "strides");
+  if (n.getString("padding") == "EXPLICIT")
+    input = padExplicitly(
+        n, input,
+        n.scalar(n.b.getF32Type(), -HUGE_VAL).to(input.getElementType()));
+  return fromChannelsLast(
+      n, pool(n, toChannelsLast(n, input), isMax, size, strides));
+}
+
+/// Pools each depth, then along the depth.
+static Term convertPool3D(Node &n) {
+  bool isMax = n.type == "MaxPool3D";
+  Sizes size = getSpatial(n, "ksize", 5), strides = getSpatial(n, "strides", 5);
+  Term x = mapDepths(toChannelsLast(n, n[0]), [&](Term images) {
+    return pool(n, images, isMax, ArrayRef(size).drop_front(),
+                ArrayRef(strides).drop_front());
+  });
+  Term flat =
+      x.reshapeTo({x.size(0), x.size(1), x.size(2) * x.size(3), x.size(4)});
+  flat = pool(n, flat, isMax, {size[0], 1}, {strides[0], 1});
+  return fromChannelsLast(
+      n, flat.reshapeTo({x.size(0), flat.size(1), x.shape().slice(0, 2, 5)}));
+}
+
+static Term normalize(Term x, Term mean, Term variance, Term scale, Term offset,
+                      double epsilon) {
+  Term factor = (variance + epsilon).apply<RsqrtOp>() * scale;
+  return x * factor + (offset - mean * factor);
+}
+
+static Terms convertFusedBatchNorm(Node &n) {
+  Term x = toChannelsLast(n, n[0]).to(n[1].getElementType()), mean = n[3],
+       variance = n[4];
+  Term newMean = mean, newVariance = variance;
+  if (n.getBool("is_training", true)) {
+    Sizes axes = llvm::to_vector(llvm::seq(std::max<int64_t>(x.rank() - 1, 0)));
+    mean = x.reduce(ReduceKind::Mean, axes);
+    variance =
+        x.apply<SquaredDifferenceOp>(mean).reduce(ReduceKind::Mean, axes);
+    Term count = x.shape()
+                     .slice(0, 0, x.rank() - 1)
+                     .reduceAll(ReduceKind::Prod)
+                     .to(x.getElementType());
+    double share = n.getFloat("exponential_avg_factor", 1);
+    auto blend = [&](Term old, Term now) {
+      return share == 1 ? now : old * (1 - share) + now * share;
+    };
+    newMean = blend(newMean, mean);
+    newVariance = blend(newVariance, variance * (count / (count - 1).max(1)));
+  }
+  Term y =
+      normalize(x, mean, variance, n[1], n[2], n.getFloat("epsilon", 1e-4));
+  return {fromChannelsLast(n, y.to(n[0].getElementType())), newMean,
+          newVariance};
+}
+
+static Term convertLRN(Node &n) {
+  int64_t radius = n.getInt("depth_radius", 5);
+  if (!n.b.require(llvm::isUInt<16>(radius), "depth_radius is out of range"))
+    return n[0];
+  // The channels become the width of an image, along which a pool can sum.
+  Term squares =
+      (n[0] * n[0]).reshapeTo({n.ints({1, -1}), n[0].size(3), n.ints(1)});
+  squares = squares.apply<PadOp>(n.b.pairs({0, 0, 0, 0, radius, radius, 0, 0}),
+                                 nullptr);
+  Term mean = squares.apply<AvgPoolOp>(ArrayRef<int64_t>{1, 2 * radius + 1},
+                                       Padding::Valid);
+  Term base =
+      mean.reshapeTo(n[0].shape()) *
+          (n.getFloat("alpha", 1) * static_cast<double>(2 * radius + 1)) +
+      n.getFloat("bias", 1);
+  return n[0] * base.apply<PowOp>(base.number(-n.getFloat("beta", 0.5)));
+}
+
+static Terms getCrossEntropy(Term logits, Term labels) {
+  Term logs = logits.apply<LogSoftmaxOp>(APFloat(1.0f));
+  return {-(labels * logs).reduce(ReduceKind::Sum, -1),
+          logs.apply<ExpOp>() - labels};
+}
+
+void tf::addNetworkRules(RuleSet &set) {
+  set.add("Conv2D DepthwiseConv2dNative", "44",
+          [](Node &n) { return convertConv2D(n, n[0], n[1]); });
+  set.add("Conv2DBackpropInput", "144", convertConv2DBackpropInput);
+  set.add("Conv3D", "55", convertConv3D);
+  set.add("_FusedConv2D _FusedDepthwiseConv2dNative", "44t*",
+          [](Node &n) { return finishFused(n, convertConv2D(n, n[0], n[1])); });
+  set.add("_FusedMatMul", "22t*",
+          [](Node &n) { return finishFused(n, convertMatMul(n, n[0], n[1])); });
+  set.add("BiasAdd BiasAddV1", "t1", [](Node &n) {
+    return fromChannelsLast(n, toChannelsLast(n, n[0]) + n[1]);
+  });
+  auto spaceToBatch = [](Node &n) {
+    return buildSpaceToBatch(n.b, n[0], getBlock(n), n[n.size() - 1]);
+  };
+  set.add("SpaceToBatch", "42", spaceToBatch);
+  set.add("SpaceToBatchND", "t12", spaceToBatch);
+  set.add("BatchToSpace", "42", convertBatchToSpace);
+  set.add("BatchToSpaceND", "t12", convertBatchToSpace);
+
+  set.add("MaxPool AvgPool", "4",
+          [](Node &n) { return convertPool(n, n[0], n.type == "MaxPool"); });
+  set.add("MaxPoolV2", "411",
+          [](Node &n) { return convertPool(n, n[0], true); });
+  set.add("MaxPool3D AvgPool3D", "5", convertPool3D);
+
+  set.add("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", "t1111",
+          convertFusedBatchNorm);
+  set.add("BatchNormWithGlobalNormalization", "41111", [](Node &n) {
+    return normalize(n[0], n[1], n[2],
+                     n.getBool("scale_after_normalization") ? n[4]
+                                                            : n[4].number(1),
+                     n[3], n.getFloat("variance_epsilon", 0));
+  });
+  set.add("LRN", "4", convertLRN);
+  set.add("Softmax", "t",
+          [](Node &n) { return n[0].apply<SoftmaxOp>(APFloat(1.0f)); });
+  set.add("LogSoftmax", "t",
+          [](Node &n) { return n[0].apply<LogSoftmaxOp>(APFloat(1.0f)); });
+  set.add("SoftmaxCrossEntropyWithLogits", "22",
+          [](Node &n) { return getCrossEntropy(n[0], n[1]); });
+  set.add("SparseSoftmaxCrossEntropyWithLogits", "21", [](Node &n) {
+    Term classes = n[0].size(1).to(n[1].getElementType());
+    n.b.check((n[1] >= 0) & (n[1] < classes), "a label is out of range");
+    Term isLabel =
+        n[1].expand(1).equals(classes.iota().to(n[1].getElementType()));
+    return getCrossEntropy(n[0], isLabel.to(n[0].getElementType()));
+  });
+}

@@ -1,0 +1,310 @@
+//===- TFToGraph.cpp - Walks structured tf ops ----------------------------===//
+//
+// A value that can't be converted is null, and so is all that depends on it.
+// Only if that reaches a result or an effect is the model refused, since v2
+// control flow carries much that only training reads.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/Passes.h"
+#include "Conversion/TFToGraph/Node.h"
+#include "Support/Refusals.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace mlir::xlakit {
+#define GEN_PASS_DEF_TFTOGRAPHPASS
+#include "Conversion/Passes.h.inc"
+} // namespace mlir::xlakit
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::tf;
+using Values = SmallVector<Value>;
+
+static const Rule *findRule(StringRef type) {
+  static const RuleSet set = [] {
+    RuleSet set;
+    for (auto add :
+         {addMathRules, addArrayRules, addIndexingRules, addNetworkRules,
+          addImageRules, addSequenceRules, addQuantizationRules})
+      add(set);
+    return set;
+  }();
+  auto found = set.rules.find(type);
+  return found == set.rules.end() ? nullptr : &found->second;
+}
+
+/// Returns one letter of `Rule::inputs` for each of `count` inputs, or fewer or
+/// more if the rule does not allow that many.
+static std::string spellInputs(StringRef pattern, size_t count) {
+  std::string letters = pattern.str();
+  if (size_t star = pattern.find('*'); star != StringRef::npos)
+    letters.replace(star, 1, count + 1 - std::min(pattern.size(), count + 1),
+                    pattern[star - 1]);
+  return letters;
+}
+
+namespace {
+
+class Converter {
+public:
+  explicit Converter(func::FuncOp function)
+      : function(function), b(function.getLoc(), function.getContext()) {}
+
+  LogicalResult run();
+
+private:
+  /// Converts `block` with these `arguments`, and returns what it yields.
+  Values convert(Block &block, ValueRange arguments = {});
+  Values convertNode(Operation *op);
+  Values convertIf(IfOp op);
+  Values convertWhile(WhileOp op);
+  Value convertStored(Operation *op);
+  Value toPredicate(Value value);
+  bool checkInput(Value value, char letter, size_t position);
+  Value need(Value value) {
+    isRefused |= !value;
+    return value;
+  }
+
+  func::FuncOp function;
+  graph::GraphBuilder b;
+  DenseMap<Value, Value> values;
+  DenseMap<Operation *, graph::GraphBuilder::LoopHints> loops;
+  llvm::MapVector<Operation *, std::string> unsupported;
+  bool isRefused = false;
+};
+
+} // namespace
+
+Value Converter::convertStored(Operation *op) {
+  auto value = op->getAttrOfType<ElementsAttr>("value");
+  auto element = op->getAttrOfType<TypeAttr>("dtype");
+  if (value && element)
+    return b.finish(graph::ConstantOp::create(
+        b, value.getShapedType().clone(element.getValue()), value))[0];
+  unsupported[op] =
+      !element
+          ? getNodeType(op).str() + " of a type that is not a real number"
+          : getNodeType(op).str() +
+                " with no value (freeze the graph, or give its SavedModel)";
+  return nullptr;
+}
+
+bool Converter::checkInput(Value value, char letter, size_t position) {
+  auto tensor = dyn_cast<RankedTensorType>(value.getType());
+  if (letter == 'a' ||
+      (letter == 'l'
+           ? !tensor
+           : tensor && (letter == 't' || tensor.getRank() == letter - '0')))
+    return true;
+  std::string found;
+  llvm::raw_string_ostream(found) << value.getType();
+  return b.require(
+      false, "input " + Twine(position) + " must be " +
+                 (letter == 'l'   ? "a list"
+                  : letter == 't' ? "a tensor"
+                                  : std::string("a tensor of rank ") + letter) +
+                 ", but is " + found);
+}
+
+static bool isVariable(Operation *op) {
+  return llvm::is_contained<ArrayRef<StringRef>>(
+      {"Variable", "VariableV2", "VarHandleOp"}, getNodeType(op));
+}
+
+Values Converter::convertNode(Operation *op) {
+  StringRef type = getNodeType(op);
+  if (type == "Const" || isVariable(op))
+    return {convertStored(op)};
+  const Rule *rule = findRule(type);
+  // Freezing turns a variable into a Const, and leaves its updates behind.
+  bool changesVariable =
+      op->getNumOperands() > 0 && hasEffect(op) && type != "Assert" &&
+      (!rule || getNodeType(op->getOperand(0).getDefiningOp()) != "Const");
+  if (!rule || changesVariable) {
+    unsupported[op] =
+        type.str() +
+        (changesVariable && !op->hasAttr("f") ? ", which changes state" : "");
+    isRefused |= changesVariable;
+    return {};
+  }
+  std::string letters = spellInputs(rule->inputs, op->getNumOperands());
+  if (!b.require(letters.size() == op->getNumOperands(),
+                 type + " can't have " + Twine(op->getNumOperands()) +
+                     " inputs"))
+    return {};
+  for (auto [position, letter, operand] :
+       llvm::enumerate(letters, op->getOperands())) {
+    Value value = values.lookup(operand);
+    if (letter != '_' && (!value || !checkInput(value, letter, position))) {
+      isRefused |= !value && type == "Assert";
+      return {};
+    }
+  }
+  auto lookUp = [&](Value operand) { return values.lookup(operand); };
+  Node node(b, op, lookUp);
+  Values results = llvm::to_vector_of<Value>(rule->convert(node));
+  for (OpResult result : op->getResults())
+    if (result.getResultNumber() >= results.size() && !result.use_empty())
+      unsupported[op] = "output " + std::to_string(result.getResultNumber()) +
+                        " of " + type.str();
+  return results;
+}
+
+/// A scalar is true unless it is 0, and any other tensor unless it is empty.
+Value Converter::toPredicate(Value value) {
+  if (!need(value) || !checkInput(value, 't', 0))
+    return b.splat(b.getI1Type(), 0);
+  Term term(b, value);
+  if (term.getElementType().isInteger(1) &&
+      getTensorType(value).hasStaticShape() &&
+      getTensorType(value).getNumElements() == 1)
+    return term.reshape({});
+  return term.rank() == 0 ? term.to(b.getI1Type())
+                          : term.shape().reduceAll(ReduceKind::Min) > 0;
+}
+
+Values Converter::convertIf(IfOp op) {
+  Value condition = values.lookup(op.getCondition());
+  auto onTrue = [&] { return convert(op.getThenRegion().front()); };
+  auto onFalse = [&] { return convert(op.getElseRegion().front()); };
+  if (condition)
+    return b.branch(toPredicate(condition), onTrue, onFalse);
+  // Still worth a look, for the list of what is unsupported.
+  need(condition);
+  onTrue();
+  onFalse();
+  return {};
+}
+
+Values Converter::convertWhile(WhileOp op) {
+  Block &cond = op.getCondRegion().front(), &body = op.getBodyRegion().front();
+  auto kept =
+      llvm::filter_to_vector(llvm::seq(op.getNumOperands()), [&](unsigned i) {
+        return values.lookup(op.getOperand(i));
+      });
+  auto spread = [&](ValueRange carries) {
+    Values all(op.getNumOperands());
+    for (auto [i, carry] : llvm::zip_equal(kept, carries))
+      all[i] = carry;
+    return all;
+  };
+  while (true) {
+    auto inits = llvm::map_to_vector(
+        kept, [&](unsigned i) { return values.lookup(op.getOperand(i)); });
+    graph::GraphBuilder::LoopHints hints = loops.lookup(op);
+    hints.locations = llvm::map_to_vector(
+        kept, [&](unsigned i) { return body.getArgument(i).getLoc(); });
+    llvm::SmallDenseSet<unsigned> lost;
+    b.setLoc(op.getLoc());
+    Values results = b.loop(
+        inits,
+        [&](ValueRange carries) {
+          return toPredicate(convert(cond, spread(carries))[0]);
+        },
+        [&](ValueRange carries) {
+          Values all = convert(body, spread(carries)), next;
+          for (auto [i, carry] : llvm::zip_equal(kept, carries)) {
+            next.push_back(all[i] ? all[i] : carry);
+            if (!all[i] && !b.failed())
+              lost.insert(i);
+          }
+          return next;
+        },
+        &hints);
+    if (b.failed() || lost.empty()) {
+      loops[op] = hints;
+      return spread(results);
+    }
+    std::prev(b.getInsertionPoint())->erase();
+    llvm::erase_if(kept, [&](unsigned i) { return lost.contains(i); });
+    loops.erase(op);
+  }
+}
+
+Values Converter::convert(Block &block, ValueRange arguments) {
+  for (auto [argument, value] :
+       llvm::zip_equal(block.getArguments(), arguments))
+    values[argument] = value;
+  for (Operation &op : block.without_terminator()) {
+    b.setLoc(op.getLoc());
+    Values results;
+    if (b.require(!isa<GraphOp>(op) && !getNodeType(&op).empty(),
+                  "expected a structured tf op here"))
+      results = isa<IfOp>(op)      ? convertIf(cast<IfOp>(op))
+                : isa<WhileOp>(op) ? convertWhile(cast<WhileOp>(op))
+                                   : convertNode(&op);
+    if (b.failed())
+      return Values(block.back().getNumOperands());
+    results.resize(op.getNumResults());
+    for (auto [result, value] : llvm::zip_equal(op.getResults(), results))
+      values[result] = value;
+  }
+  return llvm::map_to_vector(block.back().getOperands(),
+                             [&](Value v) { return values.lookup(v); });
+}
+
+LogicalResult Converter::run() {
+  Block &source = function.front();
+  for (BlockArgument argument : source.getArguments())
+    if (!isa<RankedTensorType>(argument.getType()))
+      return emitError(argument.getLoc(),
+                       "the model does not give this input's shape; give it "
+                       "with --input-shape NAME=DIMS");
+  Block *target = b.createBlock(
+      &function.getBody(), function.end(), source.getArgumentTypes(),
+      llvm::map_to_vector(source.getArguments(),
+                          [](Value v) { return v.getLoc(); }));
+  Values results = convert(source, target->getArguments());
+  for (Value result : results)
+    isRefused |= !result && !b.failed();
+
+  Refusals refusals;
+  for (const auto &[op, what] : unsupported)
+    refusals.add(what, op->getLoc());
+  if (b.failed() || isRefused) {
+    if (!b.failed())
+      (void)refusals.report(b.getContext(),
+                            "the model has ops that are not supported",
+                            "--out-node and --input-shape can cut them off");
+    target->erase();
+    return failure();
+  }
+  func::ReturnOp::create(b, source.back().getLoc(), results);
+  source.erase();
+  function.setType(b.getFunctionType(target->getArgumentTypes(),
+                                     ValueRange(results).getTypes()));
+  return success();
+}
+
+static void warnOfRandomOps(func::FuncOp function) {
+  function.walk([](Operation *op) {
+    if (getNodeType(op) != "RandomUniform")
+      return WalkResult::advance();
+    emitWarning(op->getLoc(), "RandomUniform gives the same numbers each time "
+                              "it runs, and not TensorFlow's");
+    return WalkResult::interrupt();
+  });
+}
+
+namespace {
+struct TFToGraphPass : xlakit::impl::TFToGraphPassBase<TFToGraphPass> {
+  void runOnOperation() override {
+    for (auto function :
+         llvm::make_early_inc_range(getOperation().getOps<func::FuncOp>())) {
+      if (!function.getBody().hasOneBlock() || !containsTFOps(function))
+        continue;
+      // What is still called after inlining is called by an unsupported op.
+      if (function.isPrivate()) {
+        function.erase();
+        continue;
+      }
+      warnOfRandomOps(function);
+      if (failed(Converter(function).run()))
+        return signalPassFailure();
+    }
+  }
+};
+} // namespace

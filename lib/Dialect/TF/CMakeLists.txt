@@ -1,0 +1,7 @@
+xlakit_add_library(XlaKitTFDialect
+  FlowAnalysis.cpp
+  InlineFunctions.cpp
+  Prune.cpp
+  Structure.cpp
+  TFOps.cpp
+)

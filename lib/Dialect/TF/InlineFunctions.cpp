@@ -1,0 +1,228 @@
+//===- InlineFunctions.cpp - v2 control flow and calls as regions ---------===//
+
+#include "Dialect/TF/TFOps.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/ScopeExit.h"
+
+namespace mlir::xlakit::tf {
+#define GEN_PASS_DEF_INLINEFUNCTIONSPASS
+#include "Dialect/TF/Passes.h.inc"
+} // namespace mlir::xlakit::tf
+
+using namespace mlir;
+using namespace mlir::xlakit::tf;
+
+static constexpr size_t kMaxDepth = 200, kMaxOps = 1 << 22;
+
+namespace {
+
+class Inliner {
+public:
+  explicit Inliner(ModuleOp module) : symbols(module), b(module.getContext()) {}
+
+  /// Expands every call in `block`, at any depth.
+  LogicalResult expandAll(Block &block);
+
+  SetVector<Operation *> inlined;
+
+private:
+  using Results = FailureOr<SmallVector<Value>>;
+  Results call(Operation *caller, Attribute callee, ValueRange arguments);
+  /// Fills `region` with what `build` gives, and returns how many values that
+  /// is.
+  FailureOr<size_t> fill(Operation *caller, Region &region, unsigned arguments,
+                         function_ref<Results(ValueRange)> build);
+  Results makeIf(Operation *op, Value condition, function_ref<Results()> onTrue,
+                 function_ref<Results()> onFalse);
+  Results expandCase(Operation *op, ArrayRef<Attribute> branches,
+                     int32_t first);
+  Results expandWhile(Operation *op);
+  std::optional<Results> expand(Operation *op);
+
+  SymbolTable symbols;
+  OpBuilder b;
+  SetVector<Operation *> callers;
+  size_t ops = 0;
+};
+
+} // namespace
+
+Inliner::Results Inliner::call(Operation *caller, Attribute callee,
+                               ValueRange arguments) {
+  auto name = dyn_cast_if_present<FlatSymbolRefAttr>(callee);
+  auto function = name ? symbols.lookup<func::FuncOp>(name.getAttr()) : nullptr;
+  if (!function || !function.getBody().hasOneBlock() ||
+      function.getNumArguments() != arguments.size())
+    return emitError(caller->getLoc())
+           << "the function that it calls is missing, or does not take "
+           << arguments.size() << " arguments";
+  ops += function.front().getOperations().size();
+  if (!callers.insert(function) || callers.size() > kMaxDepth || ops > kMaxOps)
+    return emitError(caller->getLoc())
+           << "it calls '" << function.getName()
+           << "' recursively, or too deeply or often to inline";
+  llvm::scope_exit leave([&] { callers.pop_back(); });
+  inlined.insert(function);
+
+  Block body;
+  IRMapping mapping;
+  mapping.map(function.getArguments(), arguments);
+  for (Operation &op : function.front())
+    body.push_back(op.clone(mapping));
+  if (failed(expandAll(body)))
+    return failure();
+  SmallVector<Value> results = body.back().getOperands();
+  body.back().erase();
+  b.getInsertionBlock()->getOperations().splice(b.getInsertionPoint(),
+                                                body.getOperations());
+  return results;
+}
+
+FailureOr<size_t> Inliner::fill(Operation *caller, Region &region,
+                                unsigned arguments,
+                                function_ref<Results(ValueRange)> build) {
+  OpBuilder::InsertionGuard guard(b);
+  // A carry has no node of its own here, so it is named for its first value.
+  auto locations =
+      llvm::map_to_vector(caller->getOperands().take_front(arguments),
+                          [](Value first) { return first.getLoc(); });
+  Results results =
+      build(b.createBlock(&region, {},
+                          SmallVector<Type>(arguments, b.getType<ValueType>()),
+                          locations)
+                ->getArguments());
+  if (failed(results))
+    return failure();
+  YieldOp::create(b, caller->getLoc(), *results);
+  return results->size();
+}
+
+Inliner::Results Inliner::makeIf(Operation *op, Value condition,
+                                 function_ref<Results()> onTrue,
+                                 function_ref<Results()> onFalse) {
+  auto branch = IfOp::create(b, op->getLoc(), op->getResultTypes(), condition);
+  for (auto [region, build] :
+       llvm::zip_equal(branch->getRegions(), std::array{onTrue, onFalse})) {
+    FailureOr<size_t> count =
+        fill(op, region, 0, [&](ValueRange) { return build(); });
+    if (failed(count))
+      return failure();
+    // The node has results up to the last one that is used.
+    if (*count > op->getNumResults())
+      region.front().back().eraseOperands(op->getNumResults(),
+                                          *count - op->getNumResults());
+  }
+  return SmallVector<Value>(branch.getResults());
+}
+
+/// The last branch also takes each index that is out of range.
+Inliner::Results Inliner::expandCase(Operation *op,
+                                     ArrayRef<Attribute> branches,
+                                     int32_t first) {
+  auto take = [&] {
+    return call(op, branches[first], op->getOperands().drop_front());
+  };
+  if (first + 1 == std::ssize(branches))
+    return take();
+  Value matches =
+      createNode(b, op->getLoc(), "Equal",
+                 {op->getOperand(0), createInt(b, op->getLoc(), first)})
+          ->getResult(0);
+  return makeIf(op, matches, take,
+                [&] { return expandCase(op, branches, first + 1); });
+}
+
+Inliner::Results Inliner::expandWhile(Operation *op) {
+  unsigned count = op->getNumOperands();
+  auto loop = WhileOp::create(b, op->getLoc(),
+                              SmallVector<Type>(count, b.getType<ValueType>()),
+                              op->getOperands());
+  for (auto [region, name] :
+       llvm::zip_equal(loop->getRegions(), std::array{"cond", "body"}))
+    if (failed(fill(op, region, count, [&](ValueRange carries) {
+          return call(op, op->getAttr(name), carries);
+        })))
+      return failure();
+
+  // A function can't capture, so weights and constants go round as carries.
+  Block &cond = loop.getCondRegion().front(),
+        &body = loop.getBodyRegion().front();
+  SmallVector<Value> results = loop.getResults();
+  for (auto [first, inCond, inBody, next, result] :
+       llvm::zip(op->getOperands(), cond.getArguments(), body.getArguments(),
+                 body.back().getOpOperands(), results)) {
+    if (next.get() != inBody)
+      continue;
+    Value(inCond).replaceAllUsesWith(first);
+    Value(inBody).replaceAllUsesWith(first);
+    result = first;
+  }
+  return results;
+}
+
+/// Returns nothing if `op` calls no function.
+std::optional<Inliner::Results> Inliner::expand(Operation *op) {
+  StringRef type = getNodeType(op);
+  type.consume_front("Stateless");
+  if (type == "PartitionedCall" || type == "StatefulPartitionedCall")
+    return call(op, op->getAttr("f"), op->getOperands());
+  if (type == "While")
+    return expandWhile(op);
+  if (op->getNumOperands() == 0)
+    return std::nullopt;
+  auto take = [&](StringRef name) {
+    return call(op, op->getAttr(name), op->getOperands().drop_front());
+  };
+  if (type == "If")
+    return makeIf(
+        op, op->getOperand(0), [&] { return take("then_branch"); },
+        [&] { return take("else_branch"); });
+  auto branches = op->getAttrOfType<ArrayAttr>("branches");
+  if (type == "Case" && branches && !branches.empty() &&
+      branches.size() <= kMaxDepth)
+    return expandCase(op, branches.getValue(), 0);
+  return std::nullopt;
+}
+
+LogicalResult Inliner::expandAll(Block &block) {
+  OpBuilder::InsertionGuard guard(b);
+  return failure(
+      block
+          .walk([&](Operation *op) {
+            if (isa_and_present<GraphOp>(op->getParentOp()))
+              return WalkResult(op->emitError("run --tf-structure first"));
+            b.setInsertionPoint(op);
+            std::optional<Results> results = expand(op);
+            if (!results)
+              return WalkResult::advance();
+            if (failed(*results))
+              return WalkResult::interrupt();
+            if ((*results)->size() < op->getNumResults())
+              return WalkResult(emitError(
+                  op->getLoc(), "its function gives too few results"));
+            op->replaceAllUsesWith(
+                ArrayRef(**results).take_front(op->getNumResults()));
+            op->erase();
+            return WalkResult::advance();
+          })
+          .wasInterrupted());
+}
+
+namespace {
+struct InlineFunctionsPass
+    : xlakit::tf::impl::InlineFunctionsPassBase<InlineFunctionsPass> {
+  void runOnOperation() override {
+    Inliner inliner(getOperation());
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      if (function.isPublic() && function.getBody().hasOneBlock() &&
+          failed(inliner.expandAll(function.front())))
+        return signalPassFailure();
+    for (Operation *function : inliner.inlined)
+      if (cast<func::FuncOp>(function).isPrivate())
+        function->erase();
+    updateResultTypes(getOperation());
+  }
+};
+} // namespace

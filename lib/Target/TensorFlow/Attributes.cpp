@@ -1,0 +1,205 @@
+//===- Attributes.cpp - TensorFlow's values as attributes -----------------===//
+
+#include "Target/TensorFlow/Attributes.h"
+
+#include "Dialect/Graph/Constants.h"
+#include "Dialect/Graph/ShapeContext.h"
+
+namespace mlir::xlakit::tensorflow {
+
+Type getElementType(DataType type, MLIRContext *context) {
+  Builder b(context);
+  switch (type % 100) {
+  case DT_BOOL:
+    return b.getI1Type();
+  case DT_HALF:
+    return b.getF16Type();
+  case DT_BFLOAT16:
+    return b.getBF16Type();
+  case DT_FLOAT:
+    return b.getF32Type();
+  case DT_DOUBLE:
+    return b.getF64Type();
+  case DT_INT8:
+  case DT_QINT8:
+    return b.getI8Type();
+  case DT_INT16:
+  case DT_QINT16:
+    return b.getI16Type();
+  case DT_INT32:
+  case DT_QINT32:
+    return b.getI32Type();
+  case DT_INT64:
+    return b.getI64Type();
+  case DT_UINT8:
+  case DT_QUINT8:
+    return b.getIntegerType(8, /*isSigned=*/false);
+  case DT_UINT16:
+  case DT_QUINT16:
+    return b.getIntegerType(16, /*isSigned=*/false);
+  case DT_UINT32:
+    return b.getIntegerType(32, /*isSigned=*/false);
+  case DT_UINT64:
+    return b.getIntegerType(64, /*isSigned=*/false);
+  default:
+    return nullptr;
+  }
+}
+
+std::optional<SmallVector<int64_t>> getShape(const TensorShapeProto &shape) {
+  if (shape.unknown_rank())
+    return std::nullopt;
+  SmallVector<int64_t> sizes;
+  for (const TensorShapeProto::Dim &dim : shape.dim())
+    sizes.push_back(dim.size() < 0 ? ShapedType::kDynamic : dim.size());
+  return sizes;
+}
+
+RankedTensorType getConstantType(Type element, const TensorShapeProto &proto,
+                                 Location loc) {
+  std::optional<SmallVector<int64_t>> shape = getShape(proto);
+  if (shape && graph::isWithinLimits(*shape) &&
+      ShapedType::isStaticShape(*shape))
+    return RankedTensorType::get(*shape, element);
+  emitError(loc, "the shape of its value is unknown, or too large");
+  return nullptr;
+}
+
+std::string getFunctionSymbol(StringRef name) { return ("tf." + name).str(); }
+
+template <typename Values>
+static ElementsAttr convertValues(RankedTensorType type, const Values &values,
+                                  Location loc) {
+  // A list can claim far more than the file holds, unless it is a splat.
+  constexpr int64_t kMaxRepeats = 1 << 26;
+  int64_t given = values.size(),
+          count = given <= 1 ? std::min<int64_t>(type.getNumElements(), 1)
+                             : type.getNumElements();
+  if (given > type.getNumElements() || count - given > kMaxRepeats)
+    return emitError(loc) << "its value has " << given
+                          << " elements, but its shape "
+                          << type.getNumElements(),
+           nullptr;
+  graph::HostTensorBuilder data(type, /*splat=*/given <= 1);
+  for (int64_t i = 0; given > 0 && i < count; ++i) {
+    auto value = values[std::min(i, given - 1)];
+    if constexpr (std::is_floating_point_v<decltype(value)>)
+      data.setFloat(i, value);
+    else
+      data.setInt(i, value);
+  }
+  return data.finish();
+}
+
+static FailureOr<Attribute>
+convertTensor(const TensorProto &tensor, Location loc,
+              const std::shared_ptr<const void> &owner) {
+  Builder b(loc.getContext());
+  if (tensor.dtype() == DT_STRING)
+    return Attribute(
+        b.getStrArrayAttr(llvm::to_vector_of<StringRef>(tensor.string_val())));
+  Type element = getElementType(tensor.dtype(), b.getContext());
+  if (!element)
+    return Attribute();
+  RankedTensorType type = getConstantType(element, tensor.tensor_shape(), loc);
+  if (!type)
+    return failure();
+
+  ElementsAttr value;
+  if (const std::string &content = tensor.tensor_content(); !content.empty()) {
+    int64_t bytes = type.getNumElements() * graph::getElementBytes(element);
+    if (std::ssize(content) != bytes)
+      return emitError(loc) << "its value needs " << bytes << " bytes, but has "
+                            << content.size();
+    value = graph::wrapBytes(type, {content.data(), content.size()}, owner);
+  } else {
+    value = element.isF32()     ? convertValues(type, tensor.float_val(), loc)
+            : element.isF64()   ? convertValues(type, tensor.double_val(), loc)
+            : element.isFloat() ? convertValues(type, tensor.half_val(), loc)
+            : element.isInteger(1) ? convertValues(type, tensor.bool_val(), loc)
+            : element.isSignlessInteger(64)
+                ? convertValues(type, tensor.int64_val(), loc)
+            : element.isUnsignedInteger(64)
+                ? convertValues(type, tensor.uint64_val(), loc)
+            : element.isUnsignedInteger(32)
+                ? convertValues(type, tensor.uint32_val(), loc)
+                : convertValues(type, tensor.int_val(), loc);
+  }
+  if (!value)
+    return failure();
+  return Attribute(value);
+}
+
+static Attribute convertFunction(const NameAttrList &function, Builder &b) {
+  return FlatSymbolRefAttr::get(b.getContext(),
+                                getFunctionSymbol(function.name()));
+}
+
+static Attribute convertList(const AttrValue::ListValue &list, Builder &b) {
+  if (!list.s().empty())
+    return b.getStrArrayAttr(llvm::to_vector_of<StringRef>(list.s()));
+  if (!list.f().empty())
+    return b.getDenseF32ArrayAttr(llvm::to_vector(list.f()));
+  if (!list.func().empty())
+    return b.getArrayAttr(
+        llvm::map_to_vector(list.func(), [&](const NameAttrList &function) {
+          return convertFunction(function, b);
+        }));
+  return list.i().empty() ? nullptr
+                          : b.getDenseI64ArrayAttr(llvm::to_vector(list.i()));
+}
+
+/// Gives null for a value that no conversion reads.
+static FailureOr<Attribute>
+convertValue(const AttrValue &value, Location loc,
+             const std::shared_ptr<const void> &owner) {
+  Builder b(loc.getContext());
+  switch (value.value_case()) {
+  case AttrValue::kList:
+    return convertList(value.list(), b);
+  case AttrValue::kS:
+    return Attribute(b.getStringAttr(value.s()));
+  case AttrValue::kI:
+    return Attribute(b.getI64IntegerAttr(value.i()));
+  case AttrValue::kF:
+    return Attribute(b.getF32FloatAttr(value.f()));
+  case AttrValue::kB:
+    return Attribute(b.getBoolAttr(value.b()));
+  case AttrValue::kType:
+    if (Type type = getElementType(value.type(), b.getContext()))
+      return Attribute(TypeAttr::get(type));
+    return Attribute(b.getStringAttr(DataType_Name(value.type())));
+  case AttrValue::kShape:
+    if (value.shape().unknown_rank())
+      return Attribute();
+    return Attribute(b.getDenseI64ArrayAttr(llvm::map_to_vector(
+        value.shape().dim(), [](const TensorShapeProto::Dim &dim) -> int64_t {
+          return dim.size();
+        })));
+  case AttrValue::kTensor:
+    return convertTensor(value.tensor(), loc, owner);
+  case AttrValue::kFunc:
+    return convertFunction(value.func(), b);
+  default:
+    return Attribute();
+  }
+}
+
+FailureOr<NamedAttrList>
+convertAttributes(const NodeDef &node, Location loc,
+                  const std::shared_ptr<const void> &owner) {
+  NamedAttrList attributes;
+  for (const auto &[name, value] : node.attr()) {
+    // Those with an underscore are notes for TensorFlow's own runtime.
+    if (name.empty() || name.starts_with('_') || name.find('.') != name.npos)
+      continue;
+    FailureOr<Attribute> attribute = convertValue(value, loc, owner);
+    if (failed(attribute))
+      return failure();
+    if (*attribute)
+      attributes.set(name, *attribute);
+  }
+  return attributes;
+}
+
+} // namespace mlir::xlakit::tensorflow

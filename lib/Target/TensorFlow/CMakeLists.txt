@@ -1,0 +1,24 @@
+find_package(Protobuf REQUIRED)
+find_path(LEVELDB_INCLUDE_DIR leveldb/table.h REQUIRED)
+find_library(LEVELDB_LIBRARY leveldb REQUIRED)
+
+set(generated ${PROJECT_BINARY_DIR}/generated)
+set(stem ${generated}/Target/TensorFlow/Formats.pb)
+add_custom_command(OUTPUT ${stem}.h ${stem}.cc
+  COMMAND protobuf::protoc -I${PROJECT_SOURCE_DIR}/lib --cpp_out=${generated}
+          ${CMAKE_CURRENT_SOURCE_DIR}/Formats.proto
+  DEPENDS Formats.proto)
+xlakit_track_generated(${stem}.h)
+set_source_files_properties(${stem}.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+
+xlakit_add_library(XlaKitTensorFlow
+  Attributes.cpp
+  Checkpoint.cpp
+  GraphDef.cpp
+  GraphImporter.cpp
+  GraphIndex.cpp
+  SavedModel.cpp
+  ${stem}.cc
+  LINK XlaKitSupport XlaKitTFDialect protobuf::libprotobuf ${LEVELDB_LIBRARY}
+)
+target_include_directories(XlaKitTensorFlow SYSTEM PRIVATE ${LEVELDB_INCLUDE_DIR})

@@ -1,0 +1,392 @@
+//===- GraphImporter.cpp - From a GraphDef to the tf dialect --------------===//
+
+#include "Target/TensorFlow/GraphImporter.h"
+
+#include "Dialect/Graph/GraphOps.h"
+#include "Dialect/TF/TFOps.h"
+#include "Support/Names.h"
+#include "Target/TensorFlow/Attributes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Verifier.h"
+
+#include <map>
+#include <set>
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::tensorflow;
+using Port = Selection::Port;
+
+//===----------------------------------------------------------------------===//
+// Nodes
+//===----------------------------------------------------------------------===//
+
+namespace {
+
+/// Builds the functions of one module.
+class NodeImporter {
+public:
+  NodeImporter(const std::shared_ptr<const GraphDef> &graph,
+               const Selection &selection, ModuleOp module)
+      : graph(graph), selection(selection), module(module),
+        b(module.getContext()) {}
+
+  /// Builds a function that takes `inputs`, and fetches `outputs`.
+  FailureOr<func::FuncOp> build(const GraphIndex &index,
+                                const std::vector<bool> &needed, StringRef name,
+                                ArrayRef<TensorId> inputs, TypeRange inputTypes,
+                                ArrayRef<TensorId> outputs);
+  /// Builds the functions that were called so far, and those that they call.
+  LogicalResult buildCallees(const GraphIndex &main);
+
+private:
+  Operation *createNode(const GraphIndex &index, int node, int results);
+
+  const std::shared_ptr<const GraphDef> &graph;
+  const Selection &selection;
+  ModuleOp module;
+  OpBuilder b;
+  SetVector<StringAttr> callees;
+};
+
+} // namespace
+
+Operation *NodeImporter::createNode(const GraphIndex &index, int number,
+                                    int results) {
+  const NodeDef &node = index[number];
+  Location loc = index.getLoc(number, b.getContext());
+  FailureOr<NamedAttrList> attributes = convertAttributes(node, loc, graph);
+  if (failed(attributes))
+    return nullptr;
+  StringRef type = node.op();
+  // Whether a value is a reference makes no difference to where it flows.
+  if (llvm::is_contained<ArrayRef<StringRef>>(
+          {"RefSwitch", "RefMerge", "RefEnter", "RefExit", "RefNextIteration"},
+          type))
+    type.consume_front("Ref");
+  if (index.findFunction(type)) {
+    attributes->set(
+        "f", FlatSymbolRefAttr::get(b.getContext(), getFunctionSymbol(type)));
+    type = "PartitionedCall";
+  }
+  if (type.ltrim('_').empty() || !llvm::isUpper(type.ltrim('_').front()) ||
+      !llvm::all_of(type, [](char c) {
+        return llvm::isAlnum(c) || c == '_' || c == '>';
+      }))
+    return emitError(loc) << "'" << type << "' is not the name of an op",
+           nullptr;
+  if (selection.readVariable &&
+      (type.starts_with("Variable") || type == "VarHandleOp")) {
+    FailureOr<ElementsAttr> value = selection.readVariable(node, loc);
+    if (failed(value))
+      return nullptr;
+    if (*value)
+      attributes->set("value", *value);
+  }
+  for (NamedAttribute attribute : *attributes)
+    attribute.getValue().walk(
+        [&](FlatSymbolRefAttr callee) { callees.insert(callee.getAttr()); });
+
+  OperationState state(loc, ("tf." + type).str());
+  if (state.name.isRegistered())
+    results = std::max(results, type == "Switch" || type == "Merge" ? 2 : 1);
+  state.types.assign(results, b.getType<tf::ValueType>());
+  state.types.push_back(b.getType<tf::ControlType>());
+  state.attributes = *attributes;
+  return b.create(state);
+}
+
+FailureOr<func::FuncOp>
+NodeImporter::build(const GraphIndex &index, const std::vector<bool> &needed,
+                    StringRef name, ArrayRef<TensorId> inputs,
+                    TypeRange inputTypes, ArrayRef<TensorId> outputs) {
+  auto isControl = [](TensorId id) { return id.port == TensorId::kControl; };
+  SmallVector<Type> resultTypes(outputs.size() -
+                                    llvm::count_if(outputs, isControl),
+                                b.getType<tf::ValueType>());
+  b.setInsertionPointToEnd(module.getBody());
+  auto function = func::FuncOp::create(
+      b, module.getLoc(), name, b.getFunctionType(inputTypes, resultTypes));
+  b.setInsertionPointToStart(function.addEntryBlock());
+  auto body = tf::GraphOp::create(b, module.getLoc(), resultTypes);
+  func::ReturnOp::create(b, module.getLoc(), body.getResults());
+  b.createBlock(&body.getNodes());
+
+  std::map<TensorId, Value> fed;
+  for (auto [id, argument] : llvm::zip_equal(inputs, function.getArguments())) {
+    fed[id] = argument;
+    if (id.node != TensorId::kArgument)
+      argument.setLoc(index.getLoc(id.node, b.getContext()));
+  }
+
+  // A node gets results up to the last one that is used.
+  std::vector<SmallVector<TensorId, 2>> sources(index.size());
+  std::vector<int> resultCounts(index.size());
+  auto use = [&](TensorId id) {
+    if (id.node != TensorId::kArgument && !fed.contains(id))
+      resultCounts[id.node] = std::max(resultCounts[id.node], id.port + 1);
+  };
+  llvm::for_each(outputs, use);
+  for (int i = 0; i < index.size(); ++i) {
+    for (int k = 0; needed[i] && k < index[i].input_size(); ++k) {
+      std::optional<TensorId> id = index.find(index[i].input(k));
+      if (!id)
+        return emitError(index.getLoc(i, b.getContext()))
+               << "its input '" << index[i].input(k) << "' is not in the graph";
+      use(sources[i].emplace_back(*id));
+    }
+  }
+  std::vector<Operation *> ops(index.size());
+  for (int i = 0; i < index.size(); ++i)
+    if (needed[i] && !(ops[i] = createNode(index, i, resultCounts[i])))
+      return failure();
+
+  auto getOperands = [&](ArrayRef<TensorId> ids) {
+    SmallVector<Value> data, controls;
+    for (TensorId id : ids) {
+      Operation *op = id.node == TensorId::kArgument ? nullptr : ops[id.node];
+      if (auto found = fed.find(id); found != fed.end())
+        data.push_back(found->second);
+      else if (!isControl(id))
+        data.push_back(op->getResult(id.port));
+      else if (op)
+        controls.push_back(op->getResults().back());
+    }
+    data.append(controls);
+    return data;
+  };
+  for (auto [op, ids] : llvm::zip_equal(ops, sources))
+    if (op)
+      op->setOperands(getOperands(ids));
+  tf::FetchOp::create(b, module.getLoc(), getOperands(outputs));
+  return function;
+}
+
+LogicalResult NodeImporter::buildCallees(const GraphIndex &main) {
+  for (size_t next = 0; next < callees.size(); ++next) {
+    StringRef symbol = callees[next].getValue();
+    const FunctionDef *definition =
+        main.findFunction(symbol.drop_front(getFunctionSymbol("").size()));
+    if (!definition)
+      continue;
+    GraphIndex index(*graph, definition);
+    SmallVector<TensorId> inputs, outputs;
+    for (int i = 0; i < definition->signature().input_arg_size(); ++i)
+      inputs.push_back({TensorId::kArgument, i});
+    for (const OpDef::ArgDef &output : definition->signature().output_arg()) {
+      auto source = definition->ret().find(output.name());
+      std::optional<TensorId> id = source == definition->ret().end()
+                                       ? std::nullopt
+                                       : index.find(source->second);
+      if (!id)
+        return emitError(module.getLoc())
+               << "function '" << definition->signature().name()
+               << "' does not compute its result '" << output.name() << "'";
+      outputs.push_back(*id);
+    }
+    size_t results = outputs.size();
+    for (const auto &[name, node] : definition->control_ret())
+      if (std::optional<TensorId> id = index.find("^" + node))
+        outputs.push_back(*id);
+    // A proto's map has no order, and the IR must not vary.
+    std::sort(outputs.begin() + results, outputs.end());
+
+    FailureOr<func::FuncOp> function = build(
+        index, index.findNeeded(outputs), symbol, inputs,
+        SmallVector<Type>(inputs.size(), b.getType<tf::ValueType>()), outputs);
+    if (failed(function))
+      return failure();
+    function->setPrivate();
+    for (auto [argument, declared] : llvm::zip_equal(
+             function->getArguments(), definition->signature().input_arg()))
+      argument.setLoc(NameLoc::get(b.getStringAttr(declared.name())));
+  }
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Inputs and outputs
+//===----------------------------------------------------------------------===//
+
+static Port makePort(const GraphIndex &index, TensorId id) {
+  return {index[id.node].name() +
+              (id.port ? ":" + std::to_string(id.port) : ""),
+          id};
+}
+
+/// Finds `name` among the ports that a signature names, or else in the graph.
+static FailureOr<Port> findPort(const GraphIndex &index, ArrayRef<Port> ports,
+                                StringRef name, MLIRContext *context) {
+  for (const Port &port : ports)
+    if (port.name == name || port.name + ":0" == name)
+      return port;
+  FailureOr<TensorId> id = index.findOrReport(name, context);
+  if (failed(id))
+    return failure();
+  const Port *port = llvm::find_if(
+      ports, [&](const Port &port) { return port.tensor == *id; });
+  return port != ports.end() ? *port : makePort(index, *id);
+}
+
+static LogicalResult selectOutputs(const GraphIndex &index,
+                                   Selection &selection,
+                                   const ImportOptions &options,
+                                   MLIRContext *context) {
+  std::vector<Port> named;
+  for (StringRef name : options.outputs) {
+    FailureOr<Port> port = findPort(index, selection.outputs, name, context);
+    if (failed(port))
+      return failure();
+    named.push_back(*port);
+  }
+  if (!named.empty())
+    selection.outputs = named;
+  if (!selection.outputs.empty())
+    return success();
+
+  for (TensorId id : guessOutputs(index))
+    selection.outputs.push_back(makePort(index, id));
+  if (selection.outputs.empty())
+    return emitError(UnknownLoc::get(context),
+                     "no node looks like an output; name one with --out-node");
+  InFlightDiagnostic remark = emitRemark(
+      UnknownLoc::get(context), "no --out-node was given, so the outputs are ");
+  llvm::interleaveComma(selection.outputs, remark, [&](const Port &port) {
+    remark << "'" << port.name << "'";
+  });
+  return success();
+}
+
+/// A node does not list its outputs' types, but its attributes imply them.
+static DataType getOutputType(const NodeDef &node, int port) {
+  StringRef op = node.op();
+  if (op.ends_with("Equal") || op.starts_with("Less") ||
+      op.starts_with("Greater") || op.starts_with("Logical") ||
+      op.starts_with("Is") || op == "All" || op == "Any")
+    return DT_BOOL;
+  if (op.starts_with("TopK") && port == 1)
+    return DT_INT32;
+  if (op.starts_with("Decode") && op != "DecodeWav" && op != "DecodeRaw" &&
+      !findAttribute(node, "dtype"))
+    return DT_UINT8;
+  bool givesFloats =
+      (op.starts_with("Resize") && op != "ResizeNearestNeighbor") ||
+      op == "CropAndResize" || op == "Dequantize";
+  for (const char *name :
+       {"dtype", "DstT", "out_type", "output_type", "Tparams", "T"})
+    if (const AttrValue *type = findAttribute(node, name); type && !givesFloats)
+      return type->type();
+  return DT_FLOAT;
+}
+
+static std::optional<SmallVector<int64_t>>
+getDeclaredShape(const GraphDef &graph, const NodeDef &node, const Port &port) {
+  const AttrValue *shape = findAttribute(node, "shape");
+  // Early versions wrote an unknown shape as a scalar's.
+  bool isTrusted = shape && (shape->shape().dim_size() > 0 ||
+                             graph.versions().producer() >= 22);
+  if (auto sizes = isTrusted ? getShape(shape->shape()) : std::nullopt)
+    return sizes;
+  return port.info && port.info->has_tensor_shape()
+             ? getShape(port.info->tensor_shape())
+             : std::nullopt;
+}
+
+static Type getInputType(const GraphDef &graph, const GraphIndex &index,
+                         const Port &port, const InputShape *given,
+                         ArrayRef<InputShape> dataShapes, bool isOnlyInput,
+                         MLIRContext *context) {
+  const NodeDef &node = index[port.tensor.node];
+  Location loc = index.getLoc(port.tensor.node, context);
+  DataType stored =
+      port.info ? port.info->dtype() : getOutputType(node, port.tensor.port);
+  Type element = getElementType(stored, context);
+  if (!element)
+    return emitError(loc) << "an input of type " << DataType_Name(stored)
+                          << " is not supported; give --input-shape for a "
+                             "later tensor to start there",
+           nullptr;
+  std::optional<SmallVector<int64_t>> shape =
+      given ? getTypeShape(*given) : getDeclaredShape(graph, node, port);
+  for (const InputShape &data : dataShapes)
+    if (!shape && (data.name == port.name || data.name == port.name + ":0" ||
+                   (isOnlyInput && dataShapes.size() == 1)))
+      shape = getTypeShape(data);
+  if (!shape)
+    return UnrankedTensorType::get(element);
+  if (!graph::isWithinLimits(*shape))
+    return emitError(loc, "the input's shape is too large"), nullptr;
+  return RankedTensorType::get(*shape, element);
+}
+
+OwningOpRef<ModuleOp>
+tensorflow::importGraph(const std::shared_ptr<const GraphDef> &graph,
+                        const GraphIndex &index, Selection selection,
+                        const ImportOptions &options, MLIRContext *context) {
+  context->loadDialect<func::FuncDialect, graph::GraphDialect, tf::TFDialect>();
+  if (failed(selectOutputs(index, selection, options, context)))
+    return nullptr;
+  std::vector<Port> &inputs = selection.inputs;
+  std::map<TensorId, const InputShape *> fed;
+  for (const Port &input : inputs)
+    fed[input.tensor] = nullptr;
+  bool isCut = !options.outputs.empty();
+  for (const InputShape &shape : options.inputShapes) {
+    FailureOr<Port> port = findPort(index, inputs, shape.name, context);
+    if (failed(port))
+      return nullptr;
+    if (fed.insert_or_assign(port->tensor, &shape).second) {
+      inputs.push_back(*port);
+      isCut = true;
+    }
+  }
+
+  std::set<TensorId> reached;
+  auto outputs =
+      llvm::map_to_vector(selection.outputs, std::mem_fn(&Port::tensor));
+  std::vector<bool> needed = index.findNeeded(outputs, [&](TensorId id) {
+    id.port = std::max(id.port, 0);
+    bool isPlaceholder = index[id.node].op() == "Placeholder" ||
+                         index[id.node].op() == "PlaceholderV2";
+    if (isPlaceholder && fed.try_emplace(id).second)
+      inputs.push_back(makePort(index, id));
+    return fed.contains(id) && (reached.insert(id), true);
+  });
+  if (isCut)
+    llvm::erase_if(inputs, [&](const Port &port) {
+      return !reached.contains(port.tensor) && !fed[port.tensor];
+    });
+  // A signature's inputs come first, by name; the others in the file's order.
+  llvm::stable_sort(inputs, [](const Port &a, const Port &b) {
+    return a.info || b.info ? a.info && !b.info : a.tensor < b.tensor;
+  });
+  if (options.showUnconsumedNodes) {
+    SmallVector<std::string> names;
+    for (int i = 0; i < index.size(); ++i)
+      if (!needed[i] && !reached.contains({i, 0}))
+        names.push_back(index[i].name());
+    reportUnconsumedNodes(context, names);
+  }
+
+  SmallVector<Type> types;
+  for (const Port &input : inputs)
+    if (!types.emplace_back(getInputType(*graph, index, input,
+                                         fed[input.tensor], options.dataShapes,
+                                         inputs.size() == 1, context)))
+      return nullptr;
+  OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(context));
+  NodeImporter importer(graph, selection, *module);
+  FailureOr<func::FuncOp> function = importer.build(
+      index, needed, selection.name,
+      llvm::map_to_vector(inputs, std::mem_fn(&Port::tensor)), types, outputs);
+  if (failed(function) || failed(importer.buildCallees(index)))
+    return nullptr;
+  for (auto [i, port] : llvm::enumerate(inputs))
+    function->setArgAttr(i, graph::GraphDialect::kNameAttr,
+                         StringAttr::get(context, port.name));
+  for (auto [i, port] : llvm::enumerate(selection.outputs))
+    function->setResultAttr(i, graph::GraphDialect::kNameAttr,
+                            StringAttr::get(context, port.name));
+  return failed(verify(*module)) ? nullptr : std::move(module);
+}

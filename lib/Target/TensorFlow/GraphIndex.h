@@ -1,0 +1,61 @@
+//===- GraphIndex.h - Finds the nodes and tensors of a graph ----*- C++ -*-===//
+
+#ifndef XLAKIT_TARGET_TENSORFLOW_GRAPHINDEX_H
+#define XLAKIT_TARGET_TENSORFLOW_GRAPHINDEX_H
+
+#include "Target/TensorFlow/Formats.pb.h"
+#include "mlir/IR/Location.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace mlir::xlakit::tensorflow {
+
+using Nodes = google::protobuf::RepeatedPtrField<NodeDef>;
+
+/// An output of a node, or with a `node` of `kArgument` the function's argument
+/// of number `port`.
+struct TensorId {
+  static constexpr int kArgument = -1, kControl = -1;
+  int node = 0, port = 0;
+
+  auto operator<=>(const TensorId &) const = default;
+};
+
+/// The main graph, or the body of a function.
+class GraphIndex {
+public:
+  GraphIndex(const GraphDef &graph, const FunctionDef *function = nullptr);
+
+  const NodeDef &operator[](int node) const { return nodes[node]; }
+  int size() const { return nodes.size(); }
+  Location getLoc(int node, MLIRContext *context) const;
+
+  /// Resolves `node`, `node:1`, `^node`, or in a function `node:output:0`.
+  std::optional<TensorId> find(StringRef reference) const;
+  /// As `find`, for a name from the user: an unknown one gets a diagnostic.
+  FailureOr<TensorId> findOrReport(StringRef name, MLIRContext *context) const;
+
+  /// Marks what `roots` depend on, without going past a tensor that `isFed`.
+  std::vector<bool>
+  findNeeded(ArrayRef<TensorId> roots,
+             function_ref<bool(TensorId)> isFed = nullptr) const;
+
+  const FunctionDef *findFunction(StringRef name) const;
+
+private:
+  int findOutput(const NodeDef &node, StringRef output) const;
+
+  const GraphDef &graph;
+  const Nodes &nodes;
+  llvm::StringMap<TensorId> names;
+};
+
+/// Returns null if `node` has no such attribute.
+const AttrValue *findAttribute(const NodeDef &node, const std::string &name);
+
+/// Returns the outputs that a graph seems to be for: what depends on an input,
+/// feeds nothing, and is not there for training, saving or control flow.
+SmallVector<TensorId> guessOutputs(const GraphIndex &index);
+
+} // namespace mlir::xlakit::tensorflow
+
+#endif // XLAKIT_TARGET_TENSORFLOW_GRAPHINDEX_H

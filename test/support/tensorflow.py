@@ -1,0 +1,60 @@
+"""Builds TensorFlow graphs, and compares xlakit's outputs with TensorFlow's."""
+
+import contextlib
+import os
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# oneDNN replaces the quantized kernels by ones with other rounding.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+
+import tensorflow.compat.v1 as tf
+
+from support.tools import PATHS, assert_matches, compile_model, run
+
+
+@contextlib.contextmanager
+def graph(v2=False):
+    """A new default graph, with v1 or v2 control flow."""
+    (tf.enable_control_flow_v2 if v2 else tf.disable_control_flow_v2)()
+    try:
+        with tf.Graph().as_default() as new:
+            yield new
+    finally:
+        tf.enable_control_flow_v2()
+
+
+def name_outputs(tensors):
+    """Returns the names of new nodes that give `tensors`."""
+    return [tf.identity(x, f"y{i}").op.name for i, x in enumerate(tf.nest.flatten(tensors))]
+
+
+def save(graph_def, folder):
+    path = folder / "model.pb"
+    path.write_bytes(graph_def.SerializeToString())
+    return path
+
+
+def out_nodes(names):
+    return [word for name in names for word in ("--out-node", name)]
+
+
+def evaluate(graph_def, names, feeds):
+    """Returns TensorFlow's outputs for each feed, with no rewrite by Grappler."""
+    config = tf.ConfigProto()
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
+    with tf.Graph().as_default(), tf.Session(config=config) as session:
+        tf.import_graph_def(graph_def, name="")
+        fetches = {name: f"{name}:0" for name in names}
+        return [session.run(fetches, {f"{k}:0": v for k, v in feed.items()}) for feed in feeds]
+
+
+def check(graph_def, names, feeds, folder, answers=None, tolerance=1e-5):
+    """Compiles the graph once for each path, and runs that on every feed."""
+    answers = answers or evaluate(graph_def, names, feeds)
+    for flags in PATHS.values():
+        compiled = compile_model(save(graph_def, folder), folder, *flags, *out_nodes(names))
+        for feed, expected in zip(feeds, answers, strict=True):
+            actual = run(compiled, folder, feed)
+            assert list(actual) == names
+            for name in names:
+                assert_matches(actual[name], expected[name], tolerance)
