@@ -1,0 +1,33 @@
+// RUN: xla-opt %s --cpu-expand-math | FileCheck %s --check-prefixes=CHECK,FAST
+// RUN: xla-opt %s --cpu-expand-math=approximate=false | FileCheck %s --check-prefixes=CHECK,EXACT
+
+// CHECK-LABEL: @polynomials
+// FAST-NOT: {{math.exp|math.erf|call}}
+// EXACT: math.exp
+// EXACT: call @erff
+// CHECK: return
+func.func @polynomials(%x: f32) -> f32 {
+  %0 = math.exp %x : f32
+  %1 = math.erf %0 : f32
+  return %1 : f32
+}
+
+// CHECK-LABEL: @precise
+// CHECK-NEXT: math.sin
+// CHECK-NEXT: math.exp
+// CHECK-NEXT: call @log1p(
+func.func @precise(%x: f32, %y: f64) -> (f32, f64) {
+  %0 = math.sin %x : f32
+  %1 = math.exp %y : f64
+  %2 = math.log1p %1 : f64
+  return %0, %2 : f32, f64
+}
+
+// LLVM would call compiler-rt, which model.so does not link.
+// CHECK-LABEL: @bfloat
+// CHECK-NOT: arith.truncf
+// CHECK: arith.bitcast %{{.*}} : i16 to bf16
+func.func @bfloat(%x: f32) -> bf16 {
+  %0 = arith.truncf %x : f32 to bf16
+  return %0 : bf16
+}

@@ -1,0 +1,23 @@
+// RUN: xla-opt %s --cpu-outline-kernels | FileCheck %s
+// RUN: xla-opt %s --cpu-outline-kernels=serial | FileCheck %s --check-prefix=SERIAL
+
+// CHECK-LABEL: @main
+// CHECK: exec.dispatch "elementwise" @[[EXP:.*]](%arg0, %arg1) flops %c100 bytes %c800
+// CHECK: exec.dispatch "elementwise" @[[EXP]](%arg1, %arg0)
+// CHECK: exec.dispatch "fill" @[[FILL:.*]](%arg0)
+// CHECK-NEXT: linalg.exp ins(%arg2
+// SERIAL-COUNT-3: exec.dispatch "{{.*}}" serial
+func.func @main(%a: memref<100xf32>, %b: memref<100xf32>, %tiny: memref<4xf32>) {
+  %zero = arith.constant 0.0 : f32
+  linalg.exp ins(%a : memref<100xf32>) outs(%b : memref<100xf32>)
+  linalg.exp ins(%b : memref<100xf32>) outs(%a : memref<100xf32>)
+  linalg.fill ins(%zero : f32) outs(%a : memref<100xf32>)
+  linalg.exp ins(%tiny : memref<4xf32>) outs(%tiny : memref<4xf32>)
+  return
+}
+
+// CHECK: func.func private @[[EXP]](%arg0: memref<100xf32>, %arg1: memref<100xf32>, %arg2: index, %arg3: index)
+// CHECK-NEXT: linalg.exp
+// CHECK: func.func private @[[FILL]]
+// CHECK-NEXT: arith.constant 0.0
+// CHECK-NOT: func.func

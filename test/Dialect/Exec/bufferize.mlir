@@ -1,0 +1,40 @@
+// RUN: xla-opt %s --split-input-file --exec-bufferize --verify-diagnostics | FileCheck %s --implicit-check-not=memref.copy
+
+// The caller's input is not written, even by an op that could work in place.
+// CHECK-LABEL: @in_place()
+// CHECK: %[[X:.*]] = exec.input 0 : memref<4xf32>
+// CHECK: %[[Y:.*]] = memref.alloc()
+// CHECK: linalg.exp ins(%[[X]] : {{.*}}) outs(%[[Y]] :
+// CHECK: exec.output 0, %[[Y]]
+func.func @in_place(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %0 = linalg.exp ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>) -> tensor<4xf32>
+  return %0 : tensor<4xf32>
+}
+
+// CHECK-LABEL: @input_is_output()
+// CHECK: %[[X:.*]] = exec.input 0
+// CHECK: %[[Y:.*]] = exec.kept_alloc(
+// CHECK: linalg.generic {{.*}} ins(%[[X]] : {{.*}}) outs(%[[Y]] :
+// CHECK: exec.output 0, %[[Y]]
+func.func @input_is_output(%x: tensor<?xf32>) -> tensor<?xf32> {
+  return %x : tensor<?xf32>
+}
+
+// CHECK-LABEL: @loops_poll()
+// CHECK: } do {
+// CHECK-NEXT: exec.poll
+func.func @loops_poll(%p: tensor<i1>) {
+  %go = tensor.extract %p[] : tensor<i1>
+  scf.while : () -> () {
+    scf.condition(%go)
+  } do {
+    cf.assert %go, "keeps the loop alive"
+    scf.yield
+  }
+  return
+}
+
+// -----
+
+// expected-error @below {{function 'undefined' can't be compiled}}
+func.func private @undefined(tensor<4xf32>) -> tensor<4xf32>
