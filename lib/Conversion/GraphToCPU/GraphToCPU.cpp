@@ -45,7 +45,8 @@ private:
 
   Machine machine;
   /// So that a weight with several users is stored once.
-  DenseMap<std::tuple<Attribute, int64_t, int64_t>, ElementsAttr> packed;
+  DenseMap<std::tuple<Attribute, int64_t, int64_t, int64_t>, ElementsAttr>
+      packed;
 };
 
 } // namespace
@@ -56,7 +57,7 @@ Value KernelSelector::pack(Lowering &l, const Matrix &matrix,
                            int64_t blockWidth) {
   ElementsAttr &result =
       packed[{matrix.constant.getDefiningOp<ConstantOp>().getValue(),
-              matrix.depthStride, blockWidth}];
+              matrix.depth, matrix.depthStride, blockWidth}];
   if (result)
     return lowerConstant(l, result);
   HostTensor source = HostTensor::match(matrix.constant).value();

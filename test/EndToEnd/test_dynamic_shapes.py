@@ -1,0 +1,188 @@
+"""One compiled model serves every size of its dynamic dimensions."""
+
+import numpy as np
+import pytest
+from numpy.lib.stride_tricks import sliding_window_view
+from support.mlir import constant, type_of
+from support.tools import assert_matches
+
+
+def reals(*shape):
+    return np.random.default_rng([1, *shape]).uniform(-1, 1, shape).astype("f4")
+
+
+def slide(x, size, stride, fill=0):
+    """Returns the [N, H, W, C, size, size] windows of SAME padding."""
+    totals = [max((-(-n // stride) - 1) * stride + size - n, 0) for n in x.shape[1:3]]
+    padding = [(0, 0), *((total // 2, total - total // 2) for total in totals), (0, 0)]
+    padded = np.pad(x, padding, constant_values=fill)
+    return sliding_window_view(padded, (size, size), (1, 2))[:, ::stride, ::stride]
+
+
+def test_dense_with_any_row_count(build):
+    w, b = reals(37, 19), reals(37)
+    program = build(f"""
+    func.func @main(%x: <?x19xf32>, %r: <?x37xf32>) -> <?x37xf32> {{
+      %w = {constant(w)}
+      %b = {constant(b)}
+      %0 = graph.dense %x, %w, %b : (<?x19xf32>, <37x19xf32>, <37xf32>) -> <?x37xf32>
+      %1 = graph.clamp %0 min 0.0 : <?x37xf32>
+      %2 = graph.add %1, %r : <?x37xf32>
+      return %2 : <?x37xf32>
+    }}""")
+    for rows in [*range(14), 1001]:
+        x, r = reals(rows, 19), reals(rows, 37)
+        assert_matches(program(x, r), np.maximum(x @ w.T + b, 0) + r)
+    for x, r in [(reals(1, 19), reals(5, 37)), (reals(5, 19), reals(1, 37))]:
+        assert_matches(program(x, r), np.maximum(x @ w.T + b, 0) + r)
+
+
+def test_weights_shared_by_a_product_and_its_transpose(build):
+    w = reals(5, 1)
+    program = build(f"""
+    func.func @main(%x: <?x5xf32>) -> <?x5xf32> {{
+      %w = {constant(w)}
+      %0 = graph.matmul %x, %w : (<?x5xf32>, <5x1xf32>) -> <?x1xf32>
+      %1 = graph.matmul %0, %w transposed : (<?x1xf32>, <5x1xf32>) -> <?x5xf32>
+      return %1 : <?x5xf32>
+    }}""")
+    assert_matches(program(reals(3, 5)), reals(3, 5) @ w @ w.T)
+
+
+def test_matmul_broadcasts_its_batch(build):
+    program = build("""
+    func.func @main(%a: <?x?x?xf32>, %b: <?x?x?xf32>) -> <?x?x?xf32> {
+      %0 = graph.matmul %a, %b : (<?x?x?xf32>, <?x?x?xf32>) -> <?x?x?xf32>
+      return %0 : <?x?x?xf32>
+    }""")
+    for left, right in [((2, 3, 5), (2, 5, 41)), ((1, 3, 9), (4, 9, 1)), ((2, 3, 0), (1, 0, 4))]:
+        assert_matches(program(reals(*left), reals(*right)), reals(*left) @ reals(*right))
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+def test_windows_over_any_image(build, stride):
+    w, d = reals(21, 3, 3, 5), reals(1, 3, 3, 5)
+    image, window = "<?x?x?x5xf32>", f"same strides [{stride}, {stride}]"
+    results = f"<?x?x?x21xf32>, {image}, {image}, {image}"
+    program = build(f"""
+    func.func @main(%x: {image}) -> ({results}) {{
+      %w = {constant(w)}
+      %d = {constant(d)}
+      %0 = graph.conv2d %x, %w {window} : ({image}, {type_of(w)}) -> <?x?x?x21xf32>
+      %1 = graph.depthwise_conv2d %x, %d {window} : ({image}, {type_of(d)}) -> {image}
+      %2 = graph.max_pool %x [3, 3] {window} : ({image}) -> {image}
+      %3 = graph.avg_pool %x [3, 3] {window} : ({image}) -> {image}
+      return %0, %1, %2, %3 : {results}
+    }}""")
+    for shape in [(1, 1, 1), (2, 7, 10), (1, 40, 33), (0, 4, 4)]:
+        x = reals(*shape, 5)
+        conv, depthwise, largest, mean = program(x)
+        assert_matches(conv, np.einsum("nhwcij,oijc->nhwo", slide(x, 3, stride), w))
+        assert_matches(depthwise, np.einsum("nhwcij,ijc->nhwc", slide(x, 3, stride), d[0]))
+        assert_matches(largest, slide(x, 3, stride, -np.inf).max((4, 5)))
+        assert_matches(mean, np.nanmean(slide(x, 3, stride, np.nan), (4, 5)))
+
+
+def test_depthwise_with_any_batch(build):
+    d = reals(1, 3, 3, 19)
+    program = build(f"""
+    func.func @main(%x: <?x6x9x19xf32>) -> <?x6x9x19xf32> {{
+      %d = {constant(d)}
+      %0 = graph.depthwise_conv2d %x, %d same : (<?x6x9x19xf32>, {type_of(d)}) -> <?x6x9x19xf32>
+      return %0 : <?x6x9x19xf32>
+    }}""")
+    for batch in (0, 1, 50):
+        x = reals(batch, 6, 9, 19)
+        assert_matches(program(x), np.einsum("nhwcij,ijc->nhwc", slide(x, 3, 1), d[0]))
+
+
+def test_broadcasting_is_decided_at_run_time(build):
+    program = build("""
+    func.func @main(%a: <?x?xf32>, %b: <?x?xf32>) -> <?x?xf32> {
+      %0 = graph.sub %a, %b : <?x?xf32>
+      %1 = graph.mul %0, %a : <?x?xf32>
+      return %1 : <?x?xf32>
+    }""")
+    for left, right in [
+        ((3, 70), (3, 70)),
+        ((3, 1), (1, 70)),
+        ((1, 1), (5, 3)),
+        ((200, 1100), (1, 1100)),
+        ((0, 4), (1, 4)),
+        ((2, 1), (2, 0)),
+    ]:
+        a, b = reals(*left), reals(*right) + 1
+        assert_matches(program(a, b), (a - b) * a)
+
+
+def test_reductions(build):
+    program = build("""
+    func.func @main(%x: <?x?xf32>) -> (<?xf32>, <?xf32>, <?xi64>, <?x?xf32>) {
+      %0 = graph.reduce mean %x axes [0] : (<?x?xf32>) -> <?xf32>
+      %1 = graph.reduce max %x axes [1] : (<?x?xf32>) -> <?xf32>
+      %2 = graph.arg_min %x axis 1 : (<?x?xf32>) -> <?xi64>
+      %3 = graph.softmax %x : <?x?xf32>
+      return %0, %1, %2, %3 : <?xf32>, <?xf32>, <?xi64>, <?x?xf32>
+    }""")
+    for shape in [(1, 1), (3, 7), (9, 107)]:
+        x = reals(*shape)
+        expected = [x.mean(0), x.max(1), x.argmin(1), np.exp(x) / np.exp(x).sum(1, keepdims=True)]
+        for actual, wanted in zip(program(x), expected, strict=True):
+            assert_matches(actual, wanted)
+
+
+ANY = "<?x?xf32>"
+
+
+@pytest.mark.parametrize(
+    ("op", "values", "compute"),
+    [
+        ("reshape %x, %v", [-1, 4], lambda x: x.reshape(-1, 4)),
+        ("tile %x, %v", [2, 3], lambda x: np.tile(x, (2, 3))),
+        ("tile %x, %v", [0, 1], lambda x: x[:0]),
+        ("broadcast_to %x, %v", [6, 10], lambda x: x),
+        ("pad %x, %v", [[1, 0], [2, 3]], lambda x: np.pad(x, [(1, 0), (2, 3)])),
+        (
+            "mirror_pad %x, %v reflect",
+            [[5, 0], [2, 3]],
+            lambda x: np.pad(x, [(5, 0), (2, 3)], "reflect"),
+        ),
+        ("slice %x, %v, %v", [2, 3], lambda x: x[2:4, 3:6]),
+        (
+            "strided_slice %x, %v, %v strides [2, -3] end_mask 3",
+            [-5, 99],
+            lambda x: x[-5::2, 99::-3],
+        ),
+        ("strided_slice %x, %v, %v strides [1, 1]", [2, 2], lambda x: x[:0, :0]),
+        ("gather %x, %v axis 1", [9, 0, 9], lambda x: x[:, [9, 0, 9]]),
+    ],
+)
+def test_operands_that_come_at_run_time(build, op, values, compute):
+    v = np.int32(values)
+    operands = ", ".join([ANY] + [type_of(v)] * op.count("%v"))
+    program = build(f"""
+    func.func @main(%x: {ANY}, %v: {type_of(v)}) -> {ANY} {{
+      %0 = graph.{op} : ({operands}) -> {ANY}
+      return %0 : {ANY}
+    }}""")
+    assert_matches(program(reals(6, 10), v), compute(reals(6, 10)), 0)
+
+
+def test_views_of_views(build):
+    program = build("""
+    func.func @main(%x: <?x?xf32>) -> (<?xf32>, <?x?xf32>, <2xi32>) {
+      %one = graph.constant dense<1> : <2xi32>
+      %rest = graph.constant dense<-1> : <2xi32>
+      %flat = graph.constant dense<-1> : <1xi32>
+      %0 = graph.slice %x, %one, %rest : (<?x?xf32>, <2xi32>, <2xi32>) -> <?x?xf32>
+      %1 = graph.reshape %0, %flat : (<?x?xf32>, <1xi32>) -> <?xf32>
+      %2 = graph.transpose %0 [1, 0] : (<?x?xf32>) -> <?x?xf32>
+      %3 = graph.concat %2, %2 axis 1 : (<?x?xf32>, <?x?xf32>) -> <?x?xf32>
+      %4 = graph.shape %3 : (<?x?xf32>) -> <2xi32>
+      return %1, %3, %4 : <?xf32>, <?x?xf32>, <2xi32>
+    }""")
+    for x in (reals(4, 23), reals(1, 3)):
+        flat, joined, shape = program(x)
+        assert_matches(flat, x[1:, 1:].ravel(), 0)
+        assert_matches(joined, np.tile(x[1:, 1:].T, 2), 0)
+        assert tuple(shape) == joined.shape
