@@ -39,15 +39,40 @@ static bool convertsBFloat(Operation *op) {
           isBFloat(op->getResult(0).getType()));
 }
 
+/// Upstream converts bf16 to and from f32 only.
+static void convertThroughF32(Operation *op) {
+  Value input = op->getOperand(0);
+  Type type = input.getType();
+  if (!getElementTypeOrSelf(type).isF64() &&
+      !getElementTypeOrSelf(op->getResult(0)).isF64())
+    return;
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  Type step = b.getF32Type();
+  if (auto vector = dyn_cast<VectorType>(type))
+    step = vector.clone(step);
+  op->setOperand(0, isa<arith::ExtFOp>(op)
+                        ? Value(arith::ExtFOp::create(b, step, input))
+                        : arith::TruncFOp::create(b, step, input));
+}
+
 namespace {
 struct ExpandMathPass : cpu::impl::ExpandMathPassBase<ExpandMathPass> {
   using Base::Base;
 
   void runOnOperation() override {
+    getOperation().walk([](Operation *op) {
+      if (convertsBFloat(op))
+        convertThroughF32(op);
+    });
     RewritePatternSet patterns(&getContext());
-    if (approximate)
+    if (approximate) {
+      // Upstream would evaluate erf's polynomial in f16.
+      populateMathF32ExpansionPatterns(
+          patterns, [](StringRef name) { return name == "math.erf"; },
+          /*benefit=*/3);
       populateMathPolynomialApproximationPatterns(
           patterns, [](StringRef) { return true; }, /*benefit=*/2);
+    }
     populateMathToLibmConversionPatterns(patterns);
     arith::populateExpandBFloat16Patterns(patterns);
     ConversionTarget target(getContext());
