@@ -48,8 +48,15 @@ inline void addRunOptions(CLI::App &app, RunOptions &options) {
 /// Returns the exit status if the command line is wrong, or asks only for help.
 inline std::optional<int> parseCommandLine(CLI::App &app, int argc,
                                            char **argv) {
-  app.failure_message([](const CLI::App *, const CLI::Error &error) {
-    return "error: " + escape(error.what()) +
+  app.failure_message([](const CLI::App *app, const CLI::Error &error) {
+    // CLI11 would only say that a subcommand is required.
+    std::string commands;
+    if (app->get_subcommands().empty())
+      for (const CLI::App *command : app->get_subcommands({}))
+        commands += (commands.empty() ? "" : ", ") + command->get_name();
+    return "error: " +
+           (commands.empty() ? escape(error.what())
+                             : "the command must be one of " + commands) +
            "\nnote: --help lists the options\n";
   });
   try {

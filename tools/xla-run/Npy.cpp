@@ -48,7 +48,7 @@ static std::optional<std::vector<int64_t>> parseDims(std::string_view field) {
   return dims;
 }
 
-static void copyFromFortranOrder(const char *data, Array &array) {
+static void copyFromFortranOrder(std::string_view data, Array &array) {
   size_t width = xlakitTypeSize(array.type);
   for (size_t i = 0; i < array.size(); ++i) {
     size_t rest = i, target = 0;
@@ -56,7 +56,7 @@ static void copyFromFortranOrder(const char *data, Array &array) {
       target = target * dim + rest % dim;
       rest /= dim;
     }
-    std::memcpy(&array.bytes[target * width], data + i * width, width);
+    data.copy(&array.bytes[target * width], width, i * width);
   }
 }
 
@@ -104,9 +104,13 @@ absl::StatusOr<Array> decodeNpy(std::string_view file) {
                                data.size()));
   Array array = Array::create("", type, *dims);
   if (order.starts_with("True"))
-    copyFromFortranOrder(data.data(), array);
+    copyFromFortranOrder(data, array);
   else
     data.copy(array.bytes.data(), bytes);
+  // NumPy takes any byte but 0 as true, and compiled code only 1.
+  if (type == XLAKIT_BOOL)
+    for (char &byte : array.bytes)
+      byte = static_cast<char>(byte != 0);
   if (descr[1] == '>')
     for (char *at = array.bytes.data(), *end = at + bytes; at != end;
          at += width)

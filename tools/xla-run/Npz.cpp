@@ -60,7 +60,8 @@ static absl::StatusOr<std::vector<Array>> decodeNpz(const std::string &bytes) {
   }
   std::vector<Array> arrays;
   for (zip_int64_t i = 0; i < zip_get_num_entries(archive.get(), 0); ++i) {
-    const char *entry = zip_get_name(archive.get(), i, 0);
+    // Otherwise libzip would take a name with a control character for CP437.
+    const char *entry = zip_get_name(archive.get(), i, ZIP_FL_ENC_RAW);
     std::string name(absl::StripSuffix(entry ? entry : "", ".npy"));
     absl::StatusOr<Array> array = readEntry(archive.get(), i);
     if (!array.ok())
@@ -73,7 +74,8 @@ static absl::StatusOr<std::vector<Array>> decodeNpz(const std::string &bytes) {
 
 absl::StatusOr<std::vector<Array>> readArrays(const std::string &path) {
   std::ifstream file(path, std::ios::binary);
-  if (!file)
+  // A folder opens, and fails only when it is read.
+  if (!file || (file.peek(), file.bad()))
     return absl::NotFoundError(
         absl::StrCat("can't open ", quote(path), ": ", std::strerror(errno)));
   std::ostringstream stream;
@@ -99,6 +101,9 @@ static absl::Status writeNpz(const std::string &path,
   std::error_code ignored;
   if (std::filesystem::is_other(path, ignored))
     return absl::InvalidArgumentError("it is not a regular file");
+  // libzip would delete the file, and report success.
+  if (arrays.empty())
+    return absl::InvalidArgumentError("the model has no outputs");
   int code = 0;
   std::deque<std::string> files;
   Archive archive(zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, &code),

@@ -33,7 +33,9 @@ void printTop(const Array &output, const XlakitPort &port, size_t count) {
     return std::isnan(output.get(i)) ? -HUGE_VALL : output.get(i);
   });
   order.resize(std::min(count, order.size()));
-  absl::PrintF("top %d of %s:\n", order.size(), quote(output.name));
+  absl::PrintF("top %d of %s%s:\n", order.size(), quote(output.name),
+               rows > 1 ? absl::StrFormat(", in the first of %d rows", rows)
+                        : "");
   for (size_t i : order) {
     absl::PrintF("%6d  %s", i, formatValue(output, i));
     if (port.scale != 0)

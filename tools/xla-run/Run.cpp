@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 
 #include <chrono>
+#include <filesystem>
 
 namespace xlart {
 
@@ -83,6 +84,9 @@ static absl::Status runRepeatedly(const XlakitModel *model, int32_t index,
 }
 
 absl::Status runModel(const std::string &path, const RunOptions &options) try {
+  if (std::error_code ignored;
+      std::filesystem::equivalent(path, options.outputs, ignored))
+    return absl::InvalidArgumentError("the output would overwrite the model");
   XlakitModel *model = nullptr;
   if (xlakitModelLoad(path.c_str(), &model) != XLAKIT_OK)
     return getRuntimeError();

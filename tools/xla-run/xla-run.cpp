@@ -2,8 +2,6 @@
 
 #include "CommandLine.h"
 
-// NOLINTNEXTLINE(bugprone-exception-escape): only a mistake in the options
-// throws.
 int main(int argc, char **argv) {
   CLI::App app("Runs a model that 'xlakit compile' made.", "xla-run");
   app.footer("Example: xla-run model.so --inputs in.npz --print-top 5");
