@@ -3,3 +3,5 @@ config.test_exec_root = r"@CMAKE_CURRENT_BINARY_DIR@"
 config.tool_dirs = [r"@CMAKE_RUNTIME_OUTPUT_DIRECTORY@", r"@LLVM_TOOLS_BINARY_DIR@"]
 lit_config.load_config(config, r"@CMAKE_CURRENT_SOURCE_DIR@/lit.cfg.py")
 ]] @ONLY)
+
+add_subdirectory(Runtime)

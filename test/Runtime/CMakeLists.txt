@@ -1,0 +1,23 @@
+find_package(GTest REQUIRED)
+
+foreach(name Dynamic Static)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/Models/${name}.mlir)
+  add_custom_command(OUTPUT ${name}.so
+    COMMAND xlakit compile ${source} -o ${name}.so
+    DEPENDS xlakit ${source} COMMENT "Compiling ${name}.mlir")
+  list(APPEND models ${name}.so)
+endforeach()
+add_custom_target(runtime-test-models DEPENDS ${models})
+
+add_executable(runtime-tests
+  AllocationTest.cpp
+  InstanceTest.cpp
+  LayoutTest.cpp
+  ModelTest.cpp
+)
+add_dependencies(runtime-tests runtime-test-models)
+target_compile_options(runtime-tests PRIVATE -O0)
+target_link_libraries(runtime-tests
+  PRIVATE xlakit_runtime XlaKitABI GTest::gtest_main ${CMAKE_DL_LIBS})
+set_target_properties(runtime-tests PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)

@@ -1,0 +1,97 @@
+//===- LayoutTest.cpp - What stored models and callers rely on ------------===//
+//
+// No number here may change. `Context` and `Module` may grow at their ends.
+//
+//===----------------------------------------------------------------------===//
+
+#include "ModuleABI.h"
+
+#include <gtest/gtest.h>
+
+#define EXPECT_FIELD(Struct, field, offset, bytes)                             \
+  EXPECT_EQ(offsetof(Struct, field), size_t{offset});                          \
+  EXPECT_EQ(sizeof(decltype(Struct::field)), size_t{bytes})
+
+using namespace xlart::abi;
+
+TEST(Layout, PublicStructs) {
+  EXPECT_FIELD(XlakitTensor, data, 0, 8);
+  EXPECT_FIELD(XlakitTensor, dims, 8, 8);
+  EXPECT_FIELD(XlakitTensor, rank, 16, 4);
+  EXPECT_FIELD(XlakitTensor, type, 20, 4);
+  EXPECT_EQ(sizeof(XlakitTensor), 24u);
+
+  EXPECT_FIELD(XlakitPort, name, 0, 8);
+  EXPECT_FIELD(XlakitPort, alias, 8, 8);
+  EXPECT_FIELD(XlakitPort, dims, 16, 8);
+  EXPECT_FIELD(XlakitPort, rank, 24, 4);
+  EXPECT_FIELD(XlakitPort, type, 28, 4);
+  EXPECT_FIELD(XlakitPort, scale, 32, 8);
+  EXPECT_FIELD(XlakitPort, zeroPoint, 40, 8);
+  EXPECT_EQ(sizeof(XlakitPort), 48u);
+
+  EXPECT_FIELD(XlakitSignature, name, 0, 8);
+  EXPECT_FIELD(XlakitSignature, inputs, 8, 8);
+  EXPECT_FIELD(XlakitSignature, outputs, 16, 8);
+  EXPECT_FIELD(XlakitSignature, inputCount, 24, 4);
+  EXPECT_FIELD(XlakitSignature, outputCount, 28, 4);
+  EXPECT_EQ(sizeof(XlakitSignature), 32u);
+
+  EXPECT_FIELD(XlakitEvent, node, 0, 8);
+  EXPECT_FIELD(XlakitEvent, kind, 8, 8);
+  EXPECT_FIELD(XlakitEvent, nanoseconds, 16, 8);
+  EXPECT_FIELD(XlakitEvent, flops, 24, 8);
+  EXPECT_FIELD(XlakitEvent, bytes, 32, 8);
+  EXPECT_EQ(sizeof(XlakitEvent), 40u);
+}
+
+TEST(Layout, ModuleStructs) {
+  EXPECT_FIELD(Note, nameSize, 0, 4);
+  EXPECT_FIELD(Note, descriptionSize, 4, 4);
+  EXPECT_FIELD(Note, type, 8, 4);
+  EXPECT_FIELD(Note, name, 12, 8);
+  EXPECT_FIELD(Note, version, 20, 4);
+  EXPECT_FIELD(Note, checksum, 24, 8);
+  EXPECT_EQ(sizeof(Note), 32u);
+
+  EXPECT_FIELD(Site, node, 0, 8);
+  EXPECT_FIELD(Site, text, 8, 8);
+  EXPECT_EQ(sizeof(Site), 16u);
+
+  EXPECT_FIELD(Entry, signature, 0, 32);
+  EXPECT_FIELD(Entry, run, 32, 8);
+  EXPECT_EQ(sizeof(Entry), 40u);
+
+  EXPECT_FIELD(Module, cpuFeatures, 0, 8);
+  EXPECT_FIELD(Module, entries, 8, 8);
+  EXPECT_FIELD(Module, entryCount, 16, 8);
+  EXPECT_FIELD(Module, arenaBytes, 24, 8);
+  EXPECT_FIELD(Module, stateBytes, 32, 8);
+
+  EXPECT_FIELD(Context, arena, 0, 8);
+  EXPECT_FIELD(Context, state, 8, 8);
+  EXPECT_FIELD(Context, inputs, 16, 8);
+  EXPECT_FIELD(Context, outputs, 24, 8);
+  EXPECT_FIELD(Context, allocate, 32, 8);
+  EXPECT_FIELD(Context, release, 40, 8);
+  EXPECT_FIELD(Context, dispatch, 48, 8);
+  EXPECT_FIELD(Context, poll, 56, 8);
+  EXPECT_FIELD(Context, check, 64, 8);
+}
+
+TEST(Layout, Constants) {
+  EXPECT_STREQ(kModuleSymbol, "xlakit_module");
+  EXPECT_STREQ(Note().name, "xlakit1");
+  EXPECT_EQ(kAlignment, 64);
+
+  int next = 0;
+  for (int status : {XLAKIT_OK, XLAKIT_INVALID_ARGUMENT, XLAKIT_BAD_MODEL,
+                     XLAKIT_INCOMPATIBLE, XLAKIT_OUT_OF_MEMORY,
+                     XLAKIT_CANCELLED, XLAKIT_NODE_FAILED})
+    EXPECT_EQ(status, next++);
+  next = 0;
+  for (const char *name :
+       {"bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32",
+        "uint64", "float16", "float32", "float64", "bfloat16"})
+    EXPECT_STREQ(xlakitTypeName(next++), name);
+}
