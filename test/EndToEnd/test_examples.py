@@ -1,0 +1,31 @@
+"""What examples/ ships."""
+
+import subprocess
+
+import numpy as np
+import pytest
+from support.tflite import run_litert
+from support.tools import BUILD, DIGITS, PATHS, assert_matches, run
+
+SEVEN = np.load(DIGITS / "seven.npy")
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_demo_predicts_seven(tmp_path, path):
+    model = DIGITS / "model.tflite"
+    (scores,) = run(model, tmp_path, {"image": SEVEN}, *PATHS[path]).values()
+    (expected,) = run_litert(model, {"image": SEVEN}).values()
+    assert scores.argmax() == 7
+    assert_matches(scores, expected)
+
+
+def test_classify(digits, tmp_path):
+    def classify(model):
+        command = [BUILD / "examples/classify", model, tmp_path / "seven.raw"]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    SEVEN.tofile(tmp_path / "seven.raw")
+    assert classify(digits).stdout.startswith("class 7, score ")
+    refused = classify(DIGITS / "model.tflite")
+    assert refused.returncode == 1
+    assert "is not a compiled model" in refused.stderr
