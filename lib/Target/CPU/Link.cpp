@@ -6,6 +6,7 @@
 
 #include "lld/Common/Driver.h"
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/FileSystem.h"
 
 #include <mutex>
@@ -31,6 +32,21 @@ static llvm::Error runLinker(ArrayRef<std::string> arguments) {
   return llvm::Error::success();
 }
 
+/// The code may call libm, and libc through it. For a float16 conversion that
+/// the CPU lacks, LLVM calls a helper of the compiler's.
+static SmallVector<const char *> listLibraries(StringRef object,
+                                               const llvm::Triple &triple) {
+  if (triple.isAndroid())
+    return {"libm.so"};
+  auto file = llvm::cantFail(
+      llvm::object::ObjectFile::createObjectFile({object, "model.o"}));
+  for (llvm::object::SymbolRef symbol : file->symbols())
+    if (StringRef name = llvm::cantFail(symbol.getName());
+        name.starts_with("__extend") || name.starts_with("__trunc"))
+      return {"libm.so.6", "libgcc_s.so.1"};
+  return {"libm.so.6"};
+}
+
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 xlakit::linkModel(StringRef object, const llvm::Triple &triple) {
   SmallString<128> folder;
@@ -41,19 +57,21 @@ xlakit::linkModel(StringRef object, const llvm::Triple &triple) {
   llvm::scope_exit cleanUp(
       [&] { std::ignore = llvm::sys::fs::remove_directories(folder); });
   std::string objectPath = (folder + "/model.o").str(),
-              stubPath = (folder + "/libm.so").str(),
               modelPath = (folder + "/model.so").str();
   if (std::error_code error = replaceFile(objectPath, object))
     return llvm::createFileError(objectPath, error);
 
-  // The code may call libm and libc. An empty library of libm's name records
-  // that need, so that none of the target's files have to be here.
-  if (llvm::Error error =
-          runLinker({"-m", triple.isX86() ? "elf_x86_64" : "aarch64linux",
-                     "-soname", triple.isAndroid() ? "libm.so" : "libm.so.6",
-                     "/dev/null", "-o", stubPath}))
-    return error;
-  if (llvm::Error error = runLinker({objectPath, stubPath, "-o", modelPath}))
+  // An empty library of the right name records a need, so that none of the
+  // target's files have to be here.
+  SmallVector<std::string> arguments = {objectPath, "-o", modelPath};
+  for (const char *name : listLibraries(object, triple)) {
+    arguments.push_back((folder + "/" + name).str());
+    if (llvm::Error error =
+            runLinker({"-m", triple.isX86() ? "elf_x86_64" : "aarch64linux",
+                       "-soname", name, "/dev/null", "-o", arguments.back()}))
+      return error;
+  }
+  if (llvm::Error error = runLinker(arguments))
     return error;
 
   auto model = llvm::WritableMemoryBuffer::getFile(modelPath);

@@ -5,6 +5,7 @@ import re
 import subprocess
 
 import pytest
+from support.mlir import Program
 from support.operator_grid import build_model
 from support.tools import BUILD, DIGITS, PATHS, call, compile_model, refusal
 
@@ -28,6 +29,19 @@ def test_symbols(tmp_path, name, path):
     assert list_symbols(compiled, "defined") == {"xlakit_module"}
     assert list_symbols(compiled, "undefined") <= {"expf", "memcpy", "memset"}
     assert re.findall(r"NEEDED.*\[(.*)\]", capture("readelf", "-d", compiled)) == ["libm.so.6"]
+
+
+def test_model_names_every_library_that_it_needs(tmp_path):
+    """A runtime that was itself loaded with dlopen lends the model none of its own."""
+    text = """
+    func.func @main(%x: <30xf64>) -> <30xf16> {
+      %0 = graph.cast %x : <30xf64> to <30xf16>
+      %1 = graph.sin %0 : <30xf16>
+      return %1 : <30xf16>
+    }"""
+    compiled = Program(text, tmp_path, ["--cpu", "x86-64" if IS_X86 else "generic"]).compiled
+    done = subprocess.run(["ldd", "-r", compiled], capture_output=True, text=True, check=True)
+    assert "undefined symbol" not in done.stdout + done.stderr
 
 
 @pytest.mark.parametrize("file", ["lib/libxlakit_runtime.so", "bin/xla-run"])
