@@ -38,6 +38,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=lambda text: Path(text).resolve())
     parser.add_argument("cache", type=Path)
+    parser.add_argument("only", nargs="*", type=Path, help="files or folders; default: all")
     options = parser.parse_args()
     options.cache.mkdir(parents=True, exist_ok=True)
     dependencies = read_dependencies(options.build)
@@ -64,7 +65,15 @@ def main() -> int:
         return True
 
     entries = json.loads((options.build / "compile_commands.json").read_text())
-    entries = [entry for entry in entries if not Path(entry["file"]).is_relative_to(options.build)]
+    roots = [path.resolve() for path in options.only] or [ROOT]
+    entries = [
+        entry
+        for entry in entries
+        if not Path(entry["file"]).is_relative_to(options.build)
+        and any(Path(entry["file"]).is_relative_to(root) for root in roots)
+    ]
+    if not entries:
+        parser.error("the build compiles none of these files")
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         failures = list(pool.map(check, entries)).count(False)
     print(f"clang-tidy: {len(entries)} files, {failures} with findings")

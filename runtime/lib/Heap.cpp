@@ -45,7 +45,8 @@ void *Heap::allocate(uint64_t bytes) noexcept {
     spare[sizeClass] = spare[sizeClass]->next;
   } else {
     uint64_t total = sizeof(Block) + (uint64_t{1} << sizeClass);
-    if (!(memory = allocateAligned(total).release())) {
+    memory = allocateAligned(total).release();
+    if (!memory) {
       freeSpareBlocks();
       return nullptr;
     }
