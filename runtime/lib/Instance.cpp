@@ -236,6 +236,22 @@ XlakitStatus xlakitInstanceRun(XlakitInstance *instance, int32_t signature,
 // Lifetime and control
 //===----------------------------------------------------------------------===//
 
+/// So that even the first run allocates nothing.
+static void reserveBindings(XlakitInstance &instance,
+                            const XlakitSignature &signature) {
+  auto countDims = [](const XlakitPort *ports, int32_t count) {
+    size_t dims = 0;
+    for (const XlakitPort &port : std::span(ports, count))
+      dims += port.rank;
+    return dims;
+  };
+  instance.boundInputs.reserve(signature.inputCount);
+  instance.inputCopies.reserve(signature.inputCount);
+  instance.inputDims.reserve(countDims(signature.inputs, signature.inputCount));
+  instance.outputDims.reserve(
+      countDims(signature.outputs, signature.outputCount));
+}
+
 XlakitStatus xlakitInstanceCreate(const XlakitModel *model, int32_t threads,
                                   XlakitInstance **instance) try {
   constexpr int32_t kMaxThreads = 1024;
@@ -266,6 +282,8 @@ XlakitStatus xlakitInstanceCreate(const XlakitModel *model, int32_t threads,
                                            .countList = countList,
                                            .readList = readList,
                                            .writeList = writeList};
+  for (int64_t i = 0; i < model->module->entryCount; ++i)
+    reserveBindings(*created, model->module->entries[i].signature);
   xlakitInstanceReset(created.get());
   *instance = created.release();
   return XLAKIT_OK;

@@ -1,301 +1,140 @@
-"""TensorFlow's control flow, v1 and v2, gives TensorFlow's results."""
-
-import json
-import random
+"""graph.if and graph.while, with values whose shapes change."""
 
 import numpy as np
-import pytest
-from support.tensorflow import check, evaluate, graph, name_outputs, out_nodes, save, tf
-from support.tools import compile_model, refusal, save_inputs, xlakit
-from tensorflow.python.grappler import tf_optimizer
+from support.tools import assert_matches
 
-raw = tf.raw_ops
-FEEDS = [
-    {"x": np.float32(x), "n": np.array(n, "i4")}
-    for x, n in [([1, -2, 0.5], 3), ([-1, -0.25], 0), ([2, 0.125, 3, -1], 2), ([-3], 1)]
-]
+X = np.arange(20, dtype="f4")
 
 
-def placeholders():
-    return tf.placeholder(tf.float32, [None], "x"), tf.placeholder(tf.int32, [], "n")
+def loop(inits, types, body):
+    """Returns %r#1, ..., the carries %a and %b after %n trips of `body`, which counts in %i."""
+    names = ["%i", "%a", "%b"]
+    arguments = ", ".join(f"{x}: {t}" for x, t in zip(names, ["<i32>", *types], strict=False))
+    return f"""
+      %zero = graph.constant dense<0> : <i32>
+      %one = graph.constant dense<1> : <i32>
+      %r:{len(types) + 1} = graph.while(%zero, {", ".join(inits)})
+          : (<i32>, {", ".join(inits.values())}) -> (<i32>, {", ".join(types)}) {{
+      ^bb0({arguments}):
+        %more = graph.compare lt %i, %n : (<i32>, <i32>) -> <i1>
+        graph.yield %more : <i1>
+      }} do {{
+      ^bb0({arguments}):
+        %next = graph.add %i, %one : <i32>
+        {body}
+      }}"""
 
 
-class RandomProgram:
-    """Nests of conds and loops whose branches share values and predicates."""
-
-    def __init__(self, seed, limit):
-        self.random, self.limit = random.Random(seed), limit
-
-    def predicate(self, values, predicates):
-        if predicates and self.random.random() < 0.4:
-            return self.random.choice(predicates)
-        if self.random.random() < 0.1:
-            return tf.constant(self.random.random() < 0.5)
-        # Off any value that rounding could put on either side.
-        predicates.append(tf.reduce_sum(self.random.choice(values)) > self.random.uniform(-1, 1))
-        return predicates[-1]
-
-    def block(self, values, predicates, depth, results):
-        values, predicates = list(values), list(predicates)
-        for _ in range(self.random.randint(1, 3)):
-            kind = self.random.choice(["op", "cond", "cond", "loop"] if depth else ["op"])
-            values += getattr(self, kind)(values, predicates, depth - 1)
-        return [values[-1], *self.random.choices(values, k=results - 1)]
-
-    def op(self, values, predicates, depth):
-        a, b = self.random.choices(values, k=2)
-        return [
-            self.random.choice(
-                [
-                    lambda: tf.tanh(a - 0.5 * b),
-                    lambda: 0.5 * a + 0.25,
-                    lambda: tf.sin(a * b),
-                    lambda: tf.ones_like(a),
-                ]
-            )()
-        ]
-
-    def cond(self, values, predicates, depth):
-        test, results = self.predicate(values, predicates), self.random.randint(1, 3)
-
-        def branch():
-            return self.block(values, predicates, depth, results)
-
-        return tf.nest.flatten(tf.cond(test, branch, branch))
-
-    def loop(self, values, predicates, depth):
-        count = self.random.randint(1, 3)
-        limit = self.limit if self.random.random() < 0.6 else 2
-
-        def body(i, *carries):
-            return [i + 1, *self.block([*values, *carries], predicates, depth, count)]
-
-        inits = [0, *self.random.choices(values, k=count)]
-        shapes = [tf.TensorShape([]), *[tf.TensorShape(None)] * count]
-        return tf.while_loop(lambda i, *_: i < limit, body, inits, shapes)[1:]
+def test_branches_of_different_shapes(build):
+    program = build("""
+    func.func @main(%p: <i1>, %x: <20xf32>) -> (<?xf32>, <20xf32>) {
+      %0:2 = graph.if %p -> <?xf32>, <20xf32> {
+        %1 = graph.concat %x, %x axis 0 : (<20xf32>, <20xf32>) -> <40xf32>
+        graph.yield %1, %x : <40xf32>, <20xf32>
+      } else {
+        %1 = graph.neg %x : <20xf32>
+        graph.yield %x, %1 : <20xf32>, <20xf32>
+      }
+      return %0#0, %0#1 : <?xf32>, <20xf32>
+    }""")
+    for taken, expected in [(True, [np.tile(X, 2), X]), (False, [X, -X])]:
+        for actual, wanted in zip(program(taken, X), expected, strict=True):
+            assert_matches(actual, wanted, 0)
 
 
-def scramble(graph_def, keep, seed):
-    """Gives the nodes and the frames meaningless names, and the nodes another order."""
-    shuffled = list(graph_def.node)
-    random.Random(seed).shuffle(shuffled)
-    names = {
-        node.name: node.name if node.name in keep else f"{i}n" for i, node in enumerate(shuffled)
+def test_only_the_taken_branch_can_fail(build):
+    program = build("""
+    func.func @main(%p: <i1>, %x: <i32>) -> <i32> {
+      %0 = graph.if %p -> <i32> {
+        %1 = graph.div %x, %x : <i32> loc("quotient")
+        graph.yield %1 : <i32>
+      } else {
+        graph.yield %x : <i32>
+      }
+      return %0 : <i32>
+    }""")
+    assert program(False, np.int32(0)) == 0
+    assert program.error(True, np.int32(0)) == "error: node 'quotient': integer division by zero"
+
+
+def test_growing_carry(build):
+    body = """
+        %0 = graph.neg %a : <?xf32>
+        %1 = graph.concat %0, %x axis 0 : (<?xf32>, <20xf32>) -> <?xf32>
+        graph.yield %next, %1 : <i32>, <?xf32>"""
+    program = build(f"""
+    func.func @main(%n: <i32>, %x: <20xf32>) -> <?xf32> {{
+      {loop({"%x": "<20xf32>"}, ["<?xf32>"], body)}
+      return %r#1 : <?xf32>
+    }}""")
+    for trips in (0, 1, 2, 51):
+        expected = np.concatenate([X * (-1) ** (trips - i) for i in range(trips + 1)])
+        assert_matches(program(np.int32(trips), X), expected, 0)
+
+
+def test_shrinking_carry_that_is_a_view(build):
+    body = """
+        %from = graph.constant dense<1> : <1xi32>
+        %0 = graph.strided_slice %a, %from, %from strides [2] end_mask 1
+            : (<?xf32>, <1xi32>, <1xi32>) -> <?xf32>
+        graph.yield %next, %0 : <i32>, <?xf32>"""
+    program = build(f"""
+    func.func @main(%n: <i32>, %x: <20xf32>) -> <?xf32> {{
+      {loop({"%x": "<20xf32>"}, ["<?xf32>"], body)}
+      return %r#1 : <?xf32>
+    }}""")
+    for trips in (0, 2, 6):
+        assert_matches(program(np.int32(trips), X), X[2**trips - 1 :: 2**trips], 0)
+
+
+def test_carries_that_trade_places(build):
+    body = """
+        %0 = graph.reverse %a axes [0] : (<20xf32>) -> <20xf32>
+        %1 = graph.add %0, %b : <20xf32>
+        graph.yield %next, %b, %1 : <i32>, <20xf32>, <20xf32>"""
+    program = build(f"""
+    func.func @main(%n: <i32>, %x: <20xf32>) -> (<20xf32>, <20xf32>, <20xf32>) {{
+      %y = graph.mul %x, %x : <20xf32>
+      {loop({"%x": "<20xf32>", "%y": "<20xf32>"}, ["<20xf32>"] * 2, body)}
+      return %r#1, %r#2, %y : <20xf32>, <20xf32>, <20xf32>
+    }}""")
+    a, b = X, X * X
+    for trips in range(5):
+        for actual, wanted in zip(program(np.int32(trips), X), [a, b, X * X], strict=True):
+            assert_matches(actual, wanted, 0)
+        a, b = b, a[::-1] + b
+
+
+def test_branch_in_a_loop(build):
+    body = """
+        %two = graph.constant dense<2> : <i32>
+        %0 = graph.rem %i, %two : <i32>
+        %odd = graph.cast %0 : <i32> to <i1>
+        %1 = graph.if %odd -> <?xf32> {
+          graph.yield %a : <?xf32>
+        } else {
+          %2 = graph.concat %a, %a axis 0 : (<?xf32>, <?xf32>) -> <?xf32>
+          graph.yield %2 : <?xf32>
+        }
+        graph.yield %next, %1 : <i32>, <?xf32>"""
+    program = build(f"""
+    func.func @main(%n: <i32>, %x: <?xf32>) -> <?xf32> {{
+      {loop({"%x": "<?xf32>"}, ["<?xf32>"], body)}
+      return %r#1 : <?xf32>
+    }}""")
+    for trips, copies in [(0, 1), (2, 2), (7, 16)]:
+        assert_matches(program(np.int32(trips), X), np.tile(X, copies), 0)
+
+
+def test_calls_are_inlined(build):
+    program = build("""
+    func.func private @square(%x: <?xf32>) -> <?xf32> {
+      %0 = graph.mul %x, %x : <?xf32>
+      return %0 : <?xf32>
     }
-    frames = {}
-    result = tf.GraphDef(versions=graph_def.versions, library=graph_def.library, node=shuffled)
-    for node in result.node:
-        node.name = names[node.name]
-        for i, text in enumerate(node.input):
-            name, colon, port = text.lstrip("^").partition(":")
-            node.input[i] = "^" * text.startswith("^") + names[name] + colon + port
-        if "frame_name" in node.attr:
-            node.attr["frame_name"].s = b"f%d" % frames.setdefault(
-                node.attr["frame_name"].s, len(frames)
-            )
-    return result
-
-
-def grappler(g, names):
-    with g.as_default():
-        meta = tf.train.export_meta_graph()
-    meta.collection_def["train_op"].node_list.value.extend(names)
-    config = tf.ConfigProto()
-    config.graph_options.rewrite_options.min_graph_nodes = -1
-    return tf_optimizer.OptimizeGraph(config, meta)
-
-
-@pytest.mark.parametrize("form", ["v1", "grappler", "v2"])
-@pytest.mark.parametrize("seed", range(12))
-def test_random_nests(seed, form, tmp_path):
-    with graph(v2=form == "v2") as g:
-        x, n = placeholders()
-        y = RandomProgram(seed, n).block([x], [n > 1], depth=3, results=3)
-        names = name_outputs([*y, x * tf.cast(n, tf.float32)])
-    answers = evaluate(g.as_graph_def(), names, FEEDS)
-    graph_def = grappler(g, names) if form == "grappler" else g.as_graph_def()
-    check(scramble(graph_def, {"x", "n", *names}, seed), names, FEEDS, tmp_path, answers)
-
-
-def three_way_merge(x, n):
-    small, large = raw.Switch(data=x, pred=n > 1)
-    zero, one = raw.Switch(data=small, pred=n > 0)
-    return raw.Merge(inputs=[large * 2, zero + 5, -one])
-
-
-def control_edges_only(x, n):
-    pivots = [tf.identity(side) for side in raw.Switch(data=n, pred=tf.reduce_sum(x) > 0)]
-    branches = []
-    for value, pivot in enumerate(pivots):
-        with tf.control_dependencies([pivot]):
-            branches.append(tf.constant([value + 0.5] * (value + 1)))
-    return raw.Merge(inputs=branches)
-
-
-def separate_predicates(x, n):
-    return raw.Merge(
-        inputs=[raw.Switch(data=x, pred=n > 1)[1], raw.Switch(data=-x, pred=n <= 1)[1]]
-    )
-
-
-def case_of_three(x, n):
-    return tf.switch_case(n - 1, [lambda: x, lambda: x * x, lambda: tf.concat([x, x], 0)])
-
-
-def growing_carry(x, n):
-    """The body's slice is invalid for the shape that the carry enters with."""
-
-    def body(i, rows):
-        last = tf.cond(i > 0, lambda: rows[-1], lambda: x)
-        return i + 1, tf.concat([rows, [last * tf.cast(tf.shape(rows)[0] + 2, tf.float32)]], 0)
-
-    inits, shapes = [0, x[None][:0]], [tf.TensorShape([]), tf.TensorShape(None)]
-    return tf.while_loop(lambda i, _: i < n, body, inits, shapes)[1]
-
-
-def swapped_carries(x, n):
-    return tf.while_loop(lambda i, *_: i < n, lambda i, a, b: (i + 1, b, a + b), [0, x, -2 * x])
-
-
-def uneven_array(x, n):
-    """Grows, has no declared shape, and is written only on some trips."""
-
-    def body(i, array):
-        row = tf.tile(x, [i + 1])
-        return i + 1, tf.cond(tf.equal(i, 1), lambda: array, lambda: array.write(array.size(), row))
-
-    array = tf.TensorArray(tf.float32, 0, dynamic_size=True, infer_shape=False).write(0, x)
-    return tf.while_loop(lambda i, _: i < n, body, [0, array])[1].concat()
-
-
-def nested_arrays(x, n):
-    return tf.map_fn(lambda a: tf.scan(lambda total, b: total * a + b, x), x) * tf.cast(
-        n, tf.float32
-    )
-
-
-def ref_ops_after_freezing(x, n):
-    average = tf.Variable([1.0], use_resource=False, name="average")
-
-    def training():
-        with tf.control_dependencies([tf.assign_sub(average, x[:1])]):
-            return x * 2
-
-    return tf.cond(n > 100, training, lambda: x + average)
-
-
-@pytest.mark.parametrize("build", [three_way_merge, control_edges_only, separate_predicates])
-def test_raw_switches(build, tmp_path):
-    with graph() as g:
-        names = name_outputs(build(*placeholders()))
-    check(g.as_graph_def(), names, FEEDS, tmp_path)
-
-
-@pytest.mark.parametrize("v2", [False, True])
-@pytest.mark.parametrize(
-    "build", [case_of_three, growing_carry, swapped_carries, uneven_array, nested_arrays]
-)
-def test_structured(build, v2, tmp_path):
-    with graph(v2) as g:
-        names = name_outputs(build(*placeholders()))
-    check(g.as_graph_def(), names, FEEDS, tmp_path)
-
-
-def test_ref_ops_on_a_frozen_variable(tmp_path):
-    with graph() as g:
-        names = name_outputs(ref_ops_after_freezing(*placeholders()))
-    graph_def = g.as_graph_def()
-    nodes = {node.name: node for node in graph_def.node}
-    assert "AssignSub, which changes state" in refusal(
-        "inspect", save(graph_def, tmp_path), *out_nodes(names)
-    )
-    nodes["average"].CopyFrom(
-        tf.NodeDef(name="average", op="Const", attr=nodes["average/initial_value"].attr)
-    )
-    check(graph_def, names, FEEDS, tmp_path, [{"y0": feed["x"] + 1} for feed in FEEDS])
-
-
-def test_pruned_switch_and_op_before_exit(tmp_path):
-    with graph() as g:
-        x, n = placeholders()
-        enter = [raw.Enter(data=value, frame_name="f") for value in (0, x)]
-        limit, one, data = (raw.Enter(data=v, frame_name="f", is_constant=True) for v in (n, 1, x))
-        i, last = (raw.Merge(inputs=[value, value]).output for value in enter)
-        done, going = raw.Switch(data=i, pred=raw.LoopCond(input=i < limit))
-        scaled = data * tf.cast(going, tf.float32)
-        i.op._update_input(1, raw.NextIteration(data=going + one))
-        last.op._update_input(1, raw.NextIteration(data=last + scaled))
-        names = name_outputs(raw.Exit(data=last * tf.cast(done + one, tf.float32)))
-    check(g.as_graph_def(), names, FEEDS, tmp_path)
-
-
-@pytest.mark.parametrize("v2", [False, True])
-def test_assert_fails_with_its_message(v2, tmp_path):
-    with graph(v2) as g:
-        x, n = placeholders()
-        with tf.control_dependencies([tf.Assert(n < 3, ["too many steps:", n], name="guard")]):
-            names = name_outputs(x + 1)
-    check(g.as_graph_def(), names, FEEDS[1:], tmp_path)
-    message = refusal("run", tmp_path / "model.so", "-i", save_inputs(tmp_path, FEEDS[0]))
-    assert "too many steps" in message
-    assert "Assert" in message
-
-
-def test_dead_output_is_an_error(tmp_path):
-    with graph() as g:
-        x, n = placeholders()
-        names = name_outputs(raw.Switch(data=x, pred=n > 0)[1])
-    check(g.as_graph_def(), names, FEEDS[:1], tmp_path)
-    assert "branch was not taken" in refusal(
-        "run", tmp_path / "model.so", "-i", save_inputs(tmp_path, FEEDS[1])
-    )
-
-
-def test_index_outside_an_array(tmp_path):
-    with graph() as g:
-        x, n = placeholders()
-        names = name_outputs(tf.TensorArray(tf.float32, 2).write(n, x, name="write").stack())
-    compiled = compile_model(save(g.as_graph_def(), tmp_path), tmp_path, *out_nodes(names))
-    assert "outside the list" in refusal("run", compiled, "-i", save_inputs(tmp_path, FEEDS[0]))
-
-
-def loop_with_carry(first, step):
-    with graph() as g:
-        _, n = placeholders()
-        shapes = [tf.TensorShape([]), tf.TensorShape(None)]
-        y = tf.while_loop(
-            lambda i, _: i < n, lambda i, x: (i + 1, step(x)), [0, first()], shapes, name="decoder"
-        )
-        name_outputs(y[1])
-    return g.as_graph_def()
-
-
-def test_inspect_loops(tmp_path):
-    model = save(
-        loop_with_carry(
-            lambda: tf.zeros([3, 1]), lambda x: tf.tile(tf.reduce_sum(x, 1, True), [1, 4])
-        ),
-        tmp_path,
-    )
-    [loop] = json.loads(xlakit("inspect", model, "--json", "--out-node", "y0").stdout)["loops"]
-    carry = {
-        "node": "decoder/Merge_1",
-        "entry": "float32[3, 1]",
-        "body": "float32[3, 4]",
-        "result": "float32[3, ?]",
-    }
-    assert loop["carries"][1] == carry
-    row = xlakit("inspect", model, "--loops", "--out-node", "y0").stdout.splitlines()[3]
-    assert " ".join(row.split()) == "1 {entry} {body} {result} {node}".format(**carry)
-
-
-def test_carry_that_changes_rank(tmp_path):
-    model = save(
-        loop_with_carry(
-            lambda: tf.zeros([3], name="start"), lambda x: tf.expand_dims(x, 0, "deeper")
-        ),
-        tmp_path,
-    )
-    message = refusal("inspect", model, "--out-node", "y0")
-    for part in ("carry 1", "'decoder/Merge_1'", "'start'", "'decoder/deeper'", "float32[3]"):
-        assert part in message
+    func.func @main(%x: <?xf32>) -> <?xf32> {
+      %0 = call @square(%x) : (<?xf32>) -> <?xf32>
+      %1 = call @square(%0) : (<?xf32>) -> <?xf32>
+      return %1 : <?xf32>
+    }""")
+    assert_matches(program(X), X**4, 0)

@@ -53,6 +53,8 @@ absl::Status xlakit::compile(const Arguments &arguments) {
 }
 
 absl::Status xlakit::run(const Arguments &arguments) {
+  if (llvm::sys::fs::equivalent(arguments.model, arguments.run.outputs))
+    return absl::InvalidArgumentError("the output would overwrite the model");
   xlart::RunOptions options = arguments.run;
   options.signature = arguments.import.signature;
   if (isCompiledModel(arguments.model)) {
