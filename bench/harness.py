@@ -80,15 +80,17 @@ def require_agreement(ours: Array, theirs: Array) -> float:
     return error
 
 
-def time_interleaved(runners: Sequence[Callable[[], object]], rounds: int) -> list[list[float]]:
-    """Returns, for each runner, its median milliseconds in each round."""
+def time_interleaved(
+    runners: Sequence[Callable[[], object]], rounds: int, least: int = 8
+) -> list[list[float]]:
+    """Returns, for each runner, its median milliseconds in each round of at least `least` runs."""
     medians: list[list[float]] = [[] for _ in runners]
     for round_number in range(rounds):
         for i in range(len(runners))[:: 1 if round_number % 2 else -1]:
             # The last runner's threads spin for a while, and would hold a core.
             time.sleep(0.1)
             times: list[float] = []
-            while len(times) < 8 or sum(times) < 100:
+            while len(times) < least or sum(times) < 100:
                 start = time.perf_counter()
                 runners[i]()
                 times.append(1e3 * (time.perf_counter() - start))

@@ -2,11 +2,12 @@
 
 import json
 import random
+import subprocess
 
 import numpy as np
 import pytest
 from support.tensorflow import check, evaluate, graph, name_outputs, out_nodes, save, tf
-from support.tools import compile_model, refusal, save_inputs, xlakit
+from support.tools import BUILD, compile_model, refusal, save_inputs, xlakit
 from tensorflow.python.grappler import tf_optimizer
 
 raw = tf.raw_ops
@@ -31,7 +32,6 @@ class RandomProgram:
             return self.random.choice(predicates)
         if self.random.random() < 0.1:
             return tf.constant(self.random.random() < 0.5)
-        # Off any value that rounding could put on either side.
         predicates.append(tf.reduce_sum(self.random.choice(values)) > self.random.uniform(-1, 1))
         return predicates[-1]
 
@@ -299,3 +299,35 @@ def test_carry_that_changes_rank(tmp_path):
     message = refusal("inspect", model, "--out-node", "y0")
     for part in ("carry 1", "'decoder/Merge_1'", "'start'", "'decoder/deeper'", "float32[3]"):
         assert part in message
+
+
+def test_loops_free_their_tensors_and_lists(tmp_path):
+    """Each trip makes a list of 100 kB, so a leak would show in the peak, which is in kB."""
+
+    def body(i, x):
+        rows = tf.TensorArray(tf.float32, 0, dynamic_size=True).unstack(tf.stack([x, x + 2]))
+        return i + 1, tf.cond(i % 2 > 0, lambda: rows, lambda: rows.write(2, x)).read(1) - 1
+
+    with graph() as g:
+        x, n = placeholders()
+        names = name_outputs(tf.while_loop(lambda i, _: i < n, body, [0, x])[1])
+    compiled = compile_model(save(g.as_graph_def(), tmp_path), tmp_path, *out_nodes(names))
+
+    def measure_peak(trips):
+        inputs = save_inputs(tmp_path, {"x": np.zeros(12500, "f4"), "n": np.array(trips, "i4")})
+        command = [
+            "time",
+            "-f",
+            "%M",
+            BUILD / "bin/xla-run",
+            compiled,
+            "-i",
+            inputs,
+            "-o",
+            tmp_path / "out.npz",
+        ]
+        peak = int(subprocess.run(command, check=True, capture_output=True).stderr)
+        assert np.load(tmp_path / "out.npz")["y0"][0] == trips
+        return peak
+
+    assert measure_peak(5000) < measure_peak(5) + 5000

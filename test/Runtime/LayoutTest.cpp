@@ -77,6 +77,11 @@ TEST(Layout, ModuleStructs) {
   EXPECT_FIELD(Context, dispatch, 48, 8);
   EXPECT_FIELD(Context, poll, 56, 8);
   EXPECT_FIELD(Context, check, 64, 8);
+  EXPECT_FIELD(Context, resizeList, 72, 8);
+  EXPECT_FIELD(Context, countList, 80, 8);
+  EXPECT_FIELD(Context, readList, 88, 8);
+  EXPECT_FIELD(Context, writeList, 96, 8);
+  EXPECT_FIELD(List, size, 0, 8);
 }
 
 TEST(Layout, Constants) {

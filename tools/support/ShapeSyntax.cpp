@@ -19,9 +19,9 @@ std::optional<InputShape> xlakit::parseInputShape(std::string name,
     list.split(words, ',');
   for (StringRef word : words) {
     int32_t size = -1;
-    if (word.trim() != "?" && word.trim().getAsInteger(10, size))
+    if (word.trim() != "?" && (word.trim().getAsInteger(10, size) || size < -1))
       return std::nullopt;
-    shape.dims.push_back(std::max(size, -1));
+    shape.dims.push_back(size);
   }
   return shape;
 }

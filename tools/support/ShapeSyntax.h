@@ -9,7 +9,7 @@
 
 namespace mlir::xlakit {
 
-/// Parses `1,?,3`, where `?` or a negative size is dynamic.
+/// Parses `1,?,3`, where `?` or -1 is dynamic.
 std::optional<InputShape> parseInputShape(std::string name,
                                           std::string_view dims);
 /// Parses `NAME=1,?,3`. `NAME=` is a scalar.

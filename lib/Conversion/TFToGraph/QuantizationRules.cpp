@@ -153,11 +153,19 @@ static Terms convertQuantizedAdd(Node &n) {
 }
 
 static Terms convertRequantizationRange(Node &n) {
-  // A 32-bit grid is too fine for f32.
+  // A 32-bit grid is too fine for f32, yet TensorFlow rounds its start in f32.
+  Grid grid(n, 0, 1);
   Type real = n[1].getElementType(), wide = n.b.getF64Type();
-  Grid grid(n, n[0].getElementType(), n[1].to(wide), n[2].to(wide));
-  return {grid.dequantize(n[0].reduceAll(ReduceKind::Min)).min(0).to(real),
-          grid.dequantize(n[0].reduceAll(ReduceKind::Max)).to(real)};
+  Term step = (grid.max - grid.min).to(wide) / grid.steps;
+  Term start =
+      ((grid.min / step.to(real)).to(wide).round().to(real) * step.to(real))
+          .where(grid.min.equals(grid.max), grid.min);
+  auto locate = [&](ReduceKind kind) {
+    return (start.to(wide) +
+            (n[0].reduceAll(kind).to(wide) - grid.lowest) * step)
+        .to(real);
+  };
+  return {locate(ReduceKind::Min).min(0), locate(ReduceKind::Max)};
 }
 
 /// From 32 bits to 8, in TensorFlow's fixed point with 16 fractional bits.

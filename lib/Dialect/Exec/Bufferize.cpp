@@ -116,7 +116,11 @@ struct BufferizePass : exec::impl::BufferizePassBase<BufferizePass> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     for (auto function : module.getOps<func::FuncOp>()) {
-      if (!function.isPublic() || !function.getBody().hasOneBlock()) {
+      bool hasCalls =
+          function.walk([](func::CallOp) { return WalkResult::interrupt(); })
+              .wasInterrupted();
+      if (!function.isPublic() || !function.getBody().hasOneBlock() ||
+          hasCalls) {
         emitError(function.getLoc()) << "function '" << function.getName()
                                      << "' can't be compiled: it is recursive, "
                                         "or has no single-block body";

@@ -200,11 +200,7 @@ Type ModelFile::getElementType(const Tensor &tensor, Location loc) const {
 
 RankedTensorType ModelFile::getType(const Tensor &tensor, Location loc) const {
   SmallVector<int64_t> shape = integers(tensor.shape());
-  graph::Dim elements = 1;
-  for (int64_t size : shape)
-    elements = elements * (size < 0 ? INT64_MAX : std::max<int64_t>(size, 1));
-  if (std::ssize(shape) > graph::kMaxRank ||
-      elements.toStatic() > graph::kMaxElements)
+  if (!graph::isWithinLimits(shape))
     return emitError(loc, "the shape is negative, or too large"), nullptr;
   Type element = getElementType(tensor, loc);
   return element ? RankedTensorType::get(shape, element) : nullptr;

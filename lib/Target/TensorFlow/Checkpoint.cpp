@@ -79,7 +79,7 @@ std::unique_ptr<Checkpoint> Checkpoint::open(const std::string &prefix,
   }
   BundleHeaderProto header;
   if (status.ok() && (!header.ParseFromString(checkpoint->entries.lookup("")) ||
-                      header.num_shards() <= 0 || header.endianness() != 0))
+                      header.num_shards() <= 0 || header.endianness() != BundleHeaderProto::LITTLE))
     status = leveldb::Status::Corruption(
         "its header is damaged, or it is big-endian");
   if (!status.ok())
