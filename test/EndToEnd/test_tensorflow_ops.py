@@ -53,9 +53,9 @@ def ops(names, *inputs):
 def add_math():
     for dtype in ("f4", "f8"):
         ops(
-            "Abs Asinh Atan Ceil Cos Cosh Elu Erf Erfc Exp Expm1 Floor Inv LeakyRelu Neg Reciprocal "
-            "Relu Relu6 Rint Round Selu Sigmoid Sign Sin Sinh Softplus Softsign Square Tanh Softmax "
-            "LogSoftmax L2Loss",
+            "Abs Asinh Atan Ceil Cos Cosh Elu Erf Erfc Exp Expm1 Floor Inv LeakyRelu Neg "
+            "Reciprocal Relu Relu6 Rint Round Selu Sigmoid Sign Sin Sinh Softplus Softsign Square "
+            "Tanh Softmax LogSoftmax L2Loss",
             reals(3, 21, low=-7, high=7, dtype=dtype),
         )
         ops("Acos Asin Atanh Log Log1p Rsqrt Sqrt Tan", reals(21, low=0.1, high=0.9, dtype=dtype))
@@ -121,7 +121,8 @@ def add_math():
 def add_arrays():
     x = reals(2, 4, 6, 8)
     ops(
-        "Shape Size Rank ZerosLike OnesLike StopGradient PreventGradient Snapshot DeepCopy GuaranteeConst",
+        "Shape Size Rank ZerosLike OnesLike StopGradient PreventGradient Snapshot DeepCopy "
+        "GuaranteeConst",
         x,
     )
     case("ShapeN", lambda a, b: [tf.shape_n([a, b], tf.int64), tf.identity_n([a, b])], x, reals(3))
@@ -195,6 +196,8 @@ def add_indexing():
             axis=axis,
         )
     op("ReverseSequence", input=x, seq_lengths=i32(5, 0, 2), seq_dim=0, batch_dim=2)
+    op("Roll", input=x, shift=i32(7, -1), axis=[0, -1])
+    op("InTopKV2", predictions=reals(9, 5), targets=ints(9, low=0, high=4), k=2)
     ops("ListDiff", ints(20), ints(9))
     ops("Unique UniqueWithCounts", ints(30))
     ops("InvertPermutation", i32(2, 0, 3, 1))
@@ -218,7 +221,7 @@ def add_indexing():
     for name in ("DynamicStitch", "ParallelDynamicStitch"):
         case(
             name,
-            lambda i, j, a, b, f=getattr(raw, name): f(indices=[i, j], data=[a, b]),
+            lambda i, j, a, b, name=name: getattr(raw, name)(indices=[i, j], data=[a, b]),
             i32(2, 0),
             i32([1], [3]),
             reals(2, 3),
@@ -298,6 +301,16 @@ def add_layers():
         )
         op("MaxPool", input=x, ksize=[1, 3, 2, 1], strides=[1, 2, 1, 1], padding=padding)
         op("AvgPool", value=x, ksize=[1, 3, 2, 1], strides=[1, 2, 1, 1], padding=padding)
+        window = {"strides": [1, 2, 3, 1], "padding": padding}
+        op(
+            "MaxPoolWithArgmax",
+            input=x.round(),
+            ksize=[1, 3, 4, 1],
+            include_batch_in_index=padding == "SAME",
+            **window,
+        )
+        op("Dilation2D", input=x, filter=reals(3, 2, 4), rates=[1, 2, 1, 1], **window)
+        op("ExtractImagePatches", images=x, ksizes=[1, 3, 2, 1], rates=[1, 1, 2, 1], **window)
         for name in ("MaxPool3D", "AvgPool3D"):
             op(name, input=volume, ksize=[1, 3, 2, 2, 1], strides=[1, 2, 2, 1, 1], padding=padding)
     op("MaxPoolV2", input=x, ksize=[1, 2, 2, 1], strides=[1, 2, 2, 1], padding="SAME")
@@ -416,6 +429,17 @@ def add_quantization():
     op("FakeQuantWithMinMaxVars", inputs=x, min=reals(high=0), max=reals(low=0))
     op("FakeQuantWithMinMaxVarsPerChannel", inputs=x, min=reals(3, high=0), max=reals(3, low=0))
 
+    bounds = {"input": x, "input_min": reals(high=0), "input_max": reals(low=0)}
+    op(
+        "QuantizeAndDequantizeV2",
+        range_given=True,
+        narrow_range=True,
+        round_mode="HALF_UP",
+        **bounds,
+    )
+    op("QuantizeAndDequantizeV3", num_bits=4, signed_input=False, **bounds)
+    op("QuantizeAndDequantizeV4", input=x, input_min=[0.0] * 4, input_max=[0.0] * 4, axis=1)
+
     def quantize(a, dtype=tf.quint8, mode="MIN_FIRST"):
         return tuple(
             raw.QuantizeV2(
@@ -461,7 +485,9 @@ def add_quantization():
         reals(3),
     )
     for name in ("QuantizedRelu", "QuantizedRelu6"):
-        case(name, lambda a, f=getattr(raw, name): restore(f.__wrapped__(*quantize(a * 3))), x)
+        case(
+            name, lambda a, name=name: restore(getattr(raw, name).__wrapped__(*quantize(a * 3))), x
+        )
     for name in ("QuantizedMaxPool", "QuantizedAvgPool"):
         case(
             name,
@@ -536,16 +562,10 @@ def test_channels_first(name, tmp_path):
 
 def test_documented_ops():
     """docs/tensorflow.md lists exactly the ops that have a rule."""
-    sources = "".join(
-        path.read_text() for path in (ROOT / "lib/Conversion/TFToGraph").glob("*Rules.cpp")
-    )
-    literals = re.findall(r'(?:set\.add\(|\{)\s*((?:"[\w ]+"\s*)+),', sources)
-    known = {word for text in literals for word in re.findall(r"\w+", text)}
-    listing = (
-        (ROOT / "docs/tensorflow.md")
-        .read_text()
-        .partition("## Supported ops")[2]
-        .partition("\n## ")[0]
-    )
-    assert known
-    assert known <= set(re.findall(r"\w+", listing))
+    known = set()
+    for path in (ROOT / "lib/Conversion/TFToGraph").glob("*Rules.cpp"):
+        for text in re.findall(r'(?:set\.add\(|\{)\s*((?:"[\w ]+"\s*)+),', path.read_text()):
+            known.update(re.findall(r"\w+", text))
+    listing = (ROOT / "docs/tensorflow.md").read_text().partition("| Family | Ops |")[2]
+    assert "Conv2D" in known
+    assert known == set(re.findall(r"`(\w+)`", listing.partition("\n\n")[0]))

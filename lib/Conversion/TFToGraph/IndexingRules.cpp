@@ -45,6 +45,17 @@ static Term convertOneHot(Node &n) {
       n[2]);
 }
 
+static Term convertRoll(Node &n) {
+  Term result = n[0], shifts = n[1].reshape(-1).to(n.b.getI32Type());
+  for (auto [i, given] : llvm::enumerate(n.getConstants(2, "the axes"))) {
+    int64_t axis = n.b.resolveAxis(given, result.rank());
+    Term size = result.size(axis),
+         sources = size.iota() - shifts.slice(0, i, i + 1);
+    result = result.gather(sources.apply<FloorModOp>(size.max(1)), axis);
+  }
+  return result;
+}
+
 static Term convertReverseSequence(Node &n) {
   int64_t rank = n[0].rank(),
           batch = n.b.resolveAxis(n.getInt("batch_dim", 0), rank);
@@ -249,6 +260,7 @@ void tf::addIndexingRules(RuleSet &set) {
           [](Node &n) { return findTrue(n, n[0].to(n.b.getI1Type())); });
   set.add("OneHot", "t000", convertOneHot);
   set.add("ReverseSequence", "t1", convertReverseSequence);
+  set.add("Roll", "ttt", convertRoll);
   set.add("ListDiff", "11", convertListDiff);
   set.add("Unique UniqueWithCounts", "1", convertUnique);
 

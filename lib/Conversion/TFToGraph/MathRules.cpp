@@ -172,6 +172,12 @@ static void addReductionRules(RuleSet &set) {
           [](Node &n) { return (n[0] * n[0]).reduceAll(ReduceKind::Sum) / 2; });
   set.add("ArgMax", "tt", convertArgReduce<ArgMaxOp>);
   set.add("ArgMin", "tt", convertArgReduce<ArgMinOp>);
+  set.add("InTopKV2", "210", [](Node &n) {
+    Term target = n[0].apply<GatherOp>(n[1].expand(1), 1, 1);
+    Term better =
+        (n[0] > target).to(n[2].getElementType()).reduce(ReduceKind::Sum, 1);
+    return (better < n[2]) & (n[0].abs() < HUGE_VAL).reduce(ReduceKind::Min, 1);
+  });
   set.add("TopK", "t", convertTopK);
   set.add("TopKV2", "t0", convertTopK);
   set.add("Cumsum Cumprod", "tt", [](Node &n) {

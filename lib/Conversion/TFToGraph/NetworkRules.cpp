@@ -56,6 +56,48 @@ static Term padExplicitly(Node &n, Term input, Value value = nullptr) {
   return input.apply<PadOp>(n.b.pairs(n.getInts("explicit_paddings")), value);
 }
 
+/// Replaces `axis` by two: the windows along it, and the `taps` of each.
+static Term takeWindows(Node &n, Term input, int64_t axis, Term taps,
+                        int64_t step, int64_t dilation, double padding) {
+  auto stride = static_cast<double>(step);
+  Term size = input.size(axis),
+       offsets = taps.iota() * static_cast<double>(dilation);
+  Term extent = (taps - 1) * static_cast<double>(dilation) + 1;
+  bool isPadded = getPadding(n) == Padding::Same;
+  Term count = ((isPadded ? size - 1 : size - extent) + stride).max(0) / stride;
+  Term positions = (count.iota() * stride).expand(1) + offsets;
+  if (!isPadded)
+    return input.gather(positions, axis);
+  positions = positions - ((count - 1) * stride + extent - size).max(0) / 2;
+  Term isOutside = (positions < 0) | (positions >= size);
+  isOutside = isOutside.expand(llvm::to_vector(
+      llvm::seq<int64_t>(2, std::max<int64_t>(input.rank() + 1 - axis, 2))));
+  return input.gather(positions.max(0).min(size - 1), axis)
+      .where(isOutside,
+             n.scalar(n.b.getF32Type(), padding).to(input.getElementType()));
+}
+
+/// Returns [batch, row, column, tap, channel] for a window of `height` by
+/// `width`.
+static Term takePatches(Node &n, Term image, Term height, Term width,
+                        double padding) {
+  Sizes strides = getSpatial(n, "strides"), rates = getSpatial(n, "rates");
+  Term patches =
+      takeWindows(
+          n, takeWindows(n, image, 2, width, strides[1], rates[1], padding), 1,
+          height, strides[0], rates[0], padding)
+          .transpose({0, 1, 3, 2, 4, 5});
+  return patches.reshapeTo(
+      {patches.shape().slice(0, 0, 3), height * width, image.size(3)});
+}
+
+static Term takePatches(Node &n, Term image, StringRef sizeName,
+                        double padding) {
+  Sizes size = getSpatial(n, sizeName);
+  return takePatches(n, image, n.ints(size[0]).reshape({}),
+                     n.ints(size[1]).reshape({}), padding);
+}
+
 //===----------------------------------------------------------------------===//
 // Convolutions
 //===----------------------------------------------------------------------===//
@@ -106,30 +148,18 @@ static Term mapDepths(Term volume, function_ref<Term(Term)> apply) {
 static Term convertConv3D(Node &n) {
   Sizes strides = getSpatial(n, "strides", 5),
         dilations = getSpatial(n, "dilations", 5);
-  Term input = toChannelsLast(n, n[0]), depth = input.size(1);
+  Term input = toChannelsLast(n, n[0]);
   int64_t taps = n[1].staticSize(0);
   if (!n.b.require(taps > 0 && taps < 256,
                    "the filter's depth must be static and small"))
     return input;
-  auto stride = static_cast<double>(strides[0]),
-       reach = static_cast<double>((taps - 1) * dilations[0]);
-  Term count =
-      (depth + (stride - 1 - (getPadding(n) == Padding::Same ? 0 : reach))) /
-      stride;
-  if (getPadding(n) == Padding::Same) {
-    Term total = ((count - 1) * stride + (reach + 1) - depth).max(0),
-         before = total / 2;
-    Term amounts = n.term(n.b.stack({before, total - before})).expand(0);
-    input = input.apply<PadOp>(buildSpatialPaddings(n.b, amounts, 5), nullptr);
-  }
+  Term windows =
+      takeWindows(n, input, 1, n[1].size(0), strides[0], dilations[0], 0);
   std::optional<Term> sum;
   for (int64_t tap = 0; tap < taps; ++tap) {
-    Term filter =
-        n[1].slice(0, tap, tap + 1).apply<SqueezeOp>(ArrayRef<int64_t>{0});
-    Term depths =
-        count.iota() * stride + static_cast<double>(tap * dilations[0]);
-    Term part = mapDepths(input.gather(depths, 1), [&](Term images) {
-      return convolve(n, images, filter, getPadding(n),
+    Term at = n.ints(tap).reshape({});
+    Term part = mapDepths(windows.gather(at, 2), [&](Term images) {
+      return convolve(n, images, n[1].gather(at), getPadding(n),
                       ArrayRef(strides).drop_front(),
                       ArrayRef(dilations).drop_front());
     });
@@ -218,6 +248,22 @@ Term tf::convertPool(Node &n, Term input, bool isMax) {
         n.scalar(n.b.getF32Type(), -HUGE_VAL).to(input.getElementType()));
   return fromChannelsLast(
       n, pool(n, toChannelsLast(n, input), isMax, size, strides));
+}
+
+static Terms convertMaxPoolWithArgmax(Node &n) {
+  // The batch counts in a position only on request.
+  Term shape =
+      n[0].shape().slice(0, n.getBool("include_batch_in_index") ? 0 : 1, 4);
+  Term positions = shape.reduceAll(ReduceKind::Prod)
+                       .iota()
+                       .reshapeTo(shape)
+                       .broadcastTo(n[0].shape());
+  Term values = takePatches(n, n[0], "ksize", -HUGE_VAL),
+       best = values.reduce(ReduceKind::Max, 3);
+  Term where = takePatches(n, positions, "ksize", HUGE_VAL)
+                   .where(values < best.expand(3), INT32_MAX);
+  return {best, where.reduce(ReduceKind::Min, 3)
+                    .to(n.getType("Targmax", n.b.getI64Type()))};
 }
 
 /// Pools each depth, then along the depth.
@@ -315,6 +361,17 @@ void tf::addNetworkRules(RuleSet &set) {
           [](Node &n) { return convertPool(n, n[0], n.type == "MaxPool"); });
   set.add("MaxPoolV2", "411",
           [](Node &n) { return convertPool(n, n[0], true); });
+  set.add("MaxPoolWithArgmax", "4", convertMaxPoolWithArgmax);
+  set.add("Dilation2D", "43", [](Node &n) {
+    Term patches = takePatches(n, n[0], n[1].size(0), n[1].size(1), -HUGE_VAL);
+    return (patches + n[1].reshapeTo({n.ints(-1), n[1].size(2)}))
+        .reduce(ReduceKind::Max, 3);
+  });
+  set.add("ExtractImagePatches", "4", [](Node &n) {
+    Term patches = takePatches(n, n[0], "ksizes", 0);
+    return patches.reshapeTo(
+        {patches.shape().slice(0, 0, 3), patches.size(3) * patches.size(4)});
+  });
   set.add("MaxPool3D AvgPool3D", "5", convertPool3D);
 
   set.add("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", "t1111",

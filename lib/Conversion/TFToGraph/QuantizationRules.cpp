@@ -81,6 +81,40 @@ static Grid getGrid(Node &n, Type type) {
   return {n, type, shape(n[1]), shape(n[2])};
 }
 
+/// Returns the largest scale that keeps a range within `lowest` and `highest`,
+/// and widens the range to what those then stand for.
+static Term fitScale(double lowest, double highest, Term &min, Term &max) {
+  auto fit = [](double end, Term bound) {
+    return (bound.number(end) / bound).where(bound * end <= 0, FLT_MAX);
+  };
+  Term scale = fit(lowest, min).min(fit(highest, max));
+  min = min.number(lowest) / scale;
+  max = max.number(highest) / scale;
+  return scale;
+}
+
+static Term convertQuantizeAndDequantize(Node &n) {
+  Term x = n[0];
+  Grid range = getGrid(n, n.b.getI8Type());
+  if (!n.getBool("range_given", n.size() == 4)) {
+    int64_t axis = n.getInt("axis", -1);
+    auto others = llvm::filter_to_vector(
+        llvm::seq(x.rank()), [&](int64_t dim) { return dim != axis; });
+    range.min = x.reduce(ReduceKind::Min, others, /*keepDims=*/true);
+    range.max = x.reduce(ReduceKind::Max, others, /*keepDims=*/true);
+  }
+  int64_t bits = n.size() == 4 ? n.b.getConstantInt(n[3], "num_bits")
+                               : n.getInt("num_bits", 8);
+  bool isSigned = n.getBool("signed_input", true);
+  double highest = std::ldexp(1.0, static_cast<int>(bits) - isSigned) - 1;
+  Term scale = fitScale(isSigned ? -highest - !n.getBool("narrow_range") : 0,
+                        highest, range.min, range.max);
+  Term steps = x.min(range.max).max(range.min) * scale;
+  return (n.getString("round_mode") == "HALF_UP" ? (steps + 0.5).floor()
+                                                 : steps.apply<RoundOp>()) /
+         scale;
+}
+
 static Terms convertQuantize(Node &n) {
   Grid grid = getGrid(n, n.getType("T"));
   Term least = grid.min.abs().max(grid.max.abs()).max(1) *
@@ -92,13 +126,8 @@ static Terms convertQuantize(Node &n) {
   if (mode == "MIN_FIRST") {
     steps = grid.quantizeUnclamped(x);
   } else if (mode == "SCALED") {
-    double lowest = grid.lowest + n.getBool("narrow_range");
-    auto fit = [&](double end, Term bound) {
-      return (x.number(end) / bound).where(bound * end <= 0, FLT_MAX);
-    };
-    Term scale = fit(lowest, grid.min).min(fit(grid.highest(), grid.max));
-    grid.min = x.number(lowest) / scale;
-    grid.max = x.number(grid.highest()) / scale;
+    Term scale = fitScale(grid.lowest + n.getBool("narrow_range"),
+                          grid.highest(), grid.min, grid.max);
     steps = x.min(grid.max).max(grid.min) * scale;
     steps = n.getString("round_mode") == "HALF_TO_EVEN" ? steps.apply<RoundOp>()
                                                         : steps.round();
@@ -221,6 +250,9 @@ void tf::addQuantizationRules(RuleSet &set) {
   set.add("FakeQuantWithMinMaxArgs", "t", convertFakeQuant);
   set.add("FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel", "ttt",
           convertFakeQuant);
+  set.add("QuantizeAndDequantizeV2 QuantizeAndDequantizeV4", "ttt",
+          convertQuantizeAndDequantize);
+  set.add("QuantizeAndDequantizeV3", "ttt0", convertQuantizeAndDequantize);
   set.add("QuantizeV2", "ttt", convertQuantize);
   set.add("Dequantize", "ttt", convertDequantize);
   set.add("RequantizationRange", "ttt", convertRequantizationRange);

@@ -17,6 +17,7 @@ xlakit_add_library(XlaKitTensorFlow
   GraphDef.cpp
   GraphImporter.cpp
   GraphIndex.cpp
+  NodeImporter.cpp
   SavedModel.cpp
   ${stem}.cc
   LINK XlaKitSupport XlaKitTFDialect protobuf::libprotobuf ${LEVELDB_LIBRARY}

@@ -17,6 +17,7 @@ static constexpr std::pair<StringLiteral, StringLiteral> kOutputNames[] = {
     {"FusedBatchNorm", "y batch_mean batch_variance reserve_space_1 "
                        "reserve_space_2 reserve_space_3"},
     {"ListDiff", "out idx"},
+    {"MaxPoolWithArgmax", "output argmax"},
     {"NonMaxSuppressionV4", "selected_indices valid_outputs"},
     {"NonMaxSuppressionV5", "selected_indices selected_scores valid_outputs"},
     {"QuantizeDownAndShrinkRange", "output output_min output_max"},

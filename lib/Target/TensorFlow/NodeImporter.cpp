@@ -1,0 +1,165 @@
+//===- NodeImporter.cpp - Builds functions of tf ops ----------------------===//
+
+#include "Target/TensorFlow/NodeImporter.h"
+
+#include "Dialect/TF/TFOps.h"
+#include "Target/TensorFlow/Attributes.h"
+
+#include <map>
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::tensorflow;
+
+Operation *NodeImporter::createNode(const GraphIndex &index, int number,
+                                    int results) {
+  const NodeDef &node = index[number];
+  Location loc = index.getLoc(number, b.getContext());
+  FailureOr<NamedAttrList> attributes = convertAttributes(node, loc, graph);
+  if (failed(attributes))
+    return nullptr;
+  StringRef type = node.op();
+  // Whether a value is a reference makes no difference to where it flows.
+  if (llvm::is_contained<ArrayRef<StringRef>>(
+          {"RefSwitch", "RefMerge", "RefEnter", "RefExit", "RefNextIteration"},
+          type))
+    type.consume_front("Ref");
+  if (index.findFunction(type)) {
+    attributes->set(
+        "f", FlatSymbolRefAttr::get(b.getContext(), getFunctionSymbol(type)));
+    type = "PartitionedCall";
+  }
+  if (type.ltrim('_').empty() || !llvm::isUpper(type.ltrim('_').front()) ||
+      !llvm::all_of(type, [](char c) {
+        return llvm::isAlnum(c) || c == '_' || c == '>';
+      }))
+    return emitError(loc) << "'" << type << "' is not the name of an op",
+           nullptr;
+  if (selection.readVariable &&
+      (type.starts_with("Variable") || type == "VarHandleOp")) {
+    FailureOr<ElementsAttr> value = selection.readVariable(node, loc);
+    if (failed(value))
+      return nullptr;
+    if (*value)
+      attributes->set("value", *value);
+  }
+  for (NamedAttribute attribute : *attributes)
+    attribute.getValue().walk(
+        [&](FlatSymbolRefAttr callee) { callees.insert(callee.getAttr()); });
+
+  OperationState state(loc, ("tf." + type).str());
+  if (state.name.isRegistered())
+    results = std::max(results, type == "Switch" || type == "Merge" ? 2 : 1);
+  state.types.assign(results, b.getType<tf::ValueType>());
+  state.types.push_back(b.getType<tf::ControlType>());
+  state.attributes = *attributes;
+  return b.create(state);
+}
+
+FailureOr<func::FuncOp>
+NodeImporter::build(const GraphIndex &index, const std::vector<bool> &needed,
+                    StringRef name, ArrayRef<TensorId> inputs,
+                    TypeRange inputTypes, ArrayRef<TensorId> outputs) {
+  auto isControl = [](TensorId id) { return id.port == TensorId::kControl; };
+  SmallVector<Type> resultTypes(outputs.size() -
+                                    llvm::count_if(outputs, isControl),
+                                b.getType<tf::ValueType>());
+  b.setInsertionPointToEnd(module.getBody());
+  auto function = func::FuncOp::create(
+      b, module.getLoc(), name, b.getFunctionType(inputTypes, resultTypes));
+  b.setInsertionPointToStart(function.addEntryBlock());
+  auto body = tf::GraphOp::create(b, module.getLoc(), resultTypes);
+  func::ReturnOp::create(b, module.getLoc(), body.getResults());
+  b.createBlock(&body.getNodes());
+
+  std::map<TensorId, Value> fed;
+  for (auto [id, argument] : llvm::zip_equal(inputs, function.getArguments())) {
+    fed[id] = argument;
+    if (id.node != TensorId::kArgument)
+      argument.setLoc(index.getLoc(id.node, b.getContext()));
+  }
+
+  // A node gets results up to the last one that is used.
+  std::vector<SmallVector<TensorId, 2>> sources(index.size());
+  std::vector<int> resultCounts(index.size());
+  auto use = [&](TensorId id) {
+    if (id.node != TensorId::kArgument && !fed.contains(id))
+      resultCounts[id.node] = std::max(resultCounts[id.node], id.port + 1);
+  };
+  llvm::for_each(outputs, use);
+  for (int i = 0; i < index.size(); ++i) {
+    for (int k = 0; needed[i] && k < index[i].input_size(); ++k) {
+      std::optional<TensorId> id = index.find(index[i].input(k));
+      if (!id)
+        return emitError(index.getLoc(i, b.getContext()))
+               << "its input '" << index[i].input(k) << "' is not in the graph";
+      use(sources[i].emplace_back(*id));
+    }
+  }
+  std::vector<Operation *> ops(index.size());
+  for (int i = 0; i < index.size(); ++i)
+    if (needed[i] && !(ops[i] = createNode(index, i, resultCounts[i])))
+      return failure();
+
+  auto getOperands = [&](ArrayRef<TensorId> ids) {
+    SmallVector<Value> data, controls;
+    for (TensorId id : ids) {
+      Operation *op = id.node == TensorId::kArgument ? nullptr : ops[id.node];
+      if (auto found = fed.find(id); found != fed.end())
+        data.push_back(found->second);
+      else if (!isControl(id))
+        data.push_back(op->getResult(id.port));
+      else if (op)
+        controls.push_back(op->getResults().back());
+    }
+    data.append(controls);
+    return data;
+  };
+  for (auto [op, ids] : llvm::zip_equal(ops, sources))
+    if (op)
+      op->setOperands(getOperands(ids));
+  tf::FetchOp::create(b, module.getLoc(), getOperands(outputs));
+  return function;
+}
+
+LogicalResult NodeImporter::buildCallees(const GraphIndex &main) {
+  for (size_t next = 0; next < callees.size(); ++next) {
+    StringRef symbol = callees[next].getValue();
+    const FunctionDef *definition =
+        main.findFunction(symbol.drop_front(getFunctionSymbol("").size()));
+    if (!definition)
+      continue;
+    GraphIndex index(*graph, definition);
+    SmallVector<TensorId> inputs, outputs;
+    for (int i = 0; i < definition->signature().input_arg_size(); ++i)
+      inputs.push_back({TensorId::kArgument, i});
+    for (const OpDef::ArgDef &output : definition->signature().output_arg()) {
+      auto source = definition->ret().find(output.name());
+      std::optional<TensorId> id = source == definition->ret().end()
+                                       ? std::nullopt
+                                       : index.find(source->second);
+      if (!id)
+        return emitError(module.getLoc())
+               << "function '" << definition->signature().name()
+               << "' does not compute its result '" << output.name() << "'";
+      outputs.push_back(*id);
+    }
+    size_t results = outputs.size();
+    for (const auto &[name, node] : definition->control_ret())
+      if (std::optional<TensorId> id = index.find("^" + node))
+        outputs.push_back(*id);
+    // A proto's map has no order, and the IR must not vary.
+    std::sort(outputs.begin() + results, outputs.end());
+
+    FailureOr<func::FuncOp> function = build(
+        index, index.findNeeded(outputs), symbol, inputs,
+        SmallVector<Type>(inputs.size(), b.getType<tf::ValueType>()), outputs);
+    if (failed(function))
+      return failure();
+    function->setPrivate();
+    for (auto [argument, declared] : llvm::zip_equal(
+             function->getArguments(), definition->signature().input_arg()))
+      argument.setLoc(NameLoc::get(b.getStringAttr(declared.name())));
+  }
+  return success();
+}
