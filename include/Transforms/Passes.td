@@ -10,7 +10,8 @@ def DecomposePass : Pass<"graph-decompose"> {
   let description = [{
     Softmax stays whole for exporters and NPUs, which recognise it. This pass
     expands it for the back ends that generate code. It also dequantizes the
-    weights of a layer whose activations are floats.
+    weights of a layer whose activations are floats, and computes in floats each
+    quantized op that has no integer form.
   }];
   let dependentDialects = ["graph::GraphDialect"];
 }

@@ -491,8 +491,8 @@ def add_quantization():
     for name in ("QuantizedMaxPool", "QuantizedAvgPool"):
         case(
             name,
-            lambda a, f=getattr(raw, name): restore(
-                f.__wrapped__(*quantize(a), [1, 2, 2, 1], **window)
+            lambda a, name=name: restore(
+                getattr(raw, name).__wrapped__(*quantize(a), [1, 2, 2, 1], **window)
             ),
             x,
         )

@@ -1,6 +1,7 @@
 // RUN: xla-opt %s --graph-decompose | FileCheck %s
 
 !q = tensor<2x2x!quant.uniform<i8:f32, 0.5>>
+!share = tensor<2x2x!quant.uniform<i8:f32, 0.00390625:-128>>
 
 // CHECK-LABEL: @softmax
 // CHECK: %[[BETA:.*]] = graph.constant dense<2.0
@@ -26,8 +27,13 @@ func.func @quantized_weights(%x: tensor<2x2xf32>, %w: !q) -> tensor<2x2xf32> {
 // CHECK-LABEL: @quantized_layers_stay
 // CHECK-NEXT: graph.dense %arg0, %arg0
 // CHECK-NEXT: graph.softmax
+// CHECK-NEXT: %[[REAL:.*]] = graph.dequantize
+// CHECK-NEXT: %[[TANH:.*]] = graph.tanh %[[REAL]] : tensor<2x2xf32>
+// CHECK-NEXT: graph.quantize %[[TANH]]
 func.func @quantized_layers_stay(%x: !q) -> !q {
   %0 = graph.dense %x, %x : (!q, !q) -> !q
-  %1 = graph.softmax %0 : !q
-  return %1 : !q
+  %1 = graph.softmax %0 : (!q) -> !share
+  // This has no integer form.
+  %2 = graph.tanh %1 : (!share) -> !q
+  return %2 : !q
 }

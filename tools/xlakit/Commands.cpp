@@ -73,10 +73,12 @@ absl::Status xlakit::run(const Arguments &arguments) {
                                   error.message());
   llvm::scope_exit cleanUp([&] { std::ignore = llvm::sys::fs::remove(path); });
   llvm::sys::RemoveFileOnSignal(path);
-  // The data may have to supply a rank. A bad file is reported when it is used.
+  // The data may have to supply a rank. A bad file is reported later.
   Arguments withData = arguments;
-  if (auto arrays = xlart::readArrays(options.inputs); arrays.ok())
-    for (const xlart::Array &array : *arrays)
+  // A pipe can be read only once.
+  if (llvm::sys::fs::is_regular_file(options.inputs))
+    for (const xlart::Array &array : xlart::readArrays(options.inputs)
+                                         .value_or(std::vector<xlart::Array>()))
       withData.import.dataShapes.push_back({array.name, array.dims});
   absl::Status status = compileTo(path.c_str(), withData);
   return status.ok() ? xlart::runModel(path.c_str(), options) : status;

@@ -1,12 +1,14 @@
 xlakit_add_library(XlaKitGraphToLinalg
   Arithmetic.cpp
   Elementwise.cpp
+  FixedPoint.cpp
   GraphToLinalg.cpp
   Indexing.cpp
   Layout.cpp
   Lists.cpp
   Lowering.cpp
   Network.cpp
+  Quantized.cpp
   Reduction.cpp
   Structure.cpp
   LINK XlaKitExecDialect XlaKitSupport XlaKitTransforms

@@ -1,6 +1,7 @@
 //===- GraphToLinalg.cpp - Lowers the graph dialect -----------------------===//
 
 #include "Conversion/GraphToLinalg/Lowering.h"
+#include "Conversion/GraphToLinalg/Quantized.h"
 #include "Conversion/Passes.h"
 #include "Dialect/Exec/Exec.h"
 #include "Dialect/Graph/Signature.h"
@@ -34,6 +35,32 @@ static bool onlyMovesData(Operation *op) {
              SliceOp, StridedSliceOp, GatherOp, GatherNdOp, SelectOp>(op);
 }
 
+/// For the ops that `--graph-decompose` leaves quantized.
+static std::string findQuantizedObstacle(Operation *op) {
+  Type element = getElementTypeOrSelf(op->getOperand(0));
+  if (getElementBytes(element) > 2)
+    return "on quantized " + getNumPyName(element);
+  bool isLayer =
+      isa<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, DenseOp>(op);
+  auto getPerAxis = [](Value tensor) {
+    return dyn_cast<quant::UniformQuantizedPerAxisType>(
+        getElementTypeOrSelf(tensor));
+  };
+  if (getPerAxis(op->getResult(0)) ||
+      (!isLayer && llvm::any_of(op->getOperands(), getPerAxis)))
+    return "on per-channel quantized values";
+  auto filter = isLayer ? getPerAxis(op->getOperand(1)) : nullptr;
+  int32_t axis = isa<DepthwiseConv2DOp>(op) ? 3 : 0;
+  if (filter && (!filter.isSigned() || filter.getQuantizedDimension() != axis ||
+                 std::ssize(filter.getScales()) !=
+                     getTensorType(op->getOperand(1)).getDimSize(axis) ||
+                 llvm::any_of(filter.getZeroPoints(),
+                              [](int64_t zero) { return zero != 0; })))
+    return "whose filter is not symmetric, with a scale for each output "
+           "channel";
+  return "";
+}
+
 /// Returns what keeps `op` from being lowered, or an empty string.
 static std::string findObstacle(Operation *op) {
   if (auto constant = dyn_cast<ConstantOp>(op))
@@ -48,8 +75,8 @@ static std::string findObstacle(Operation *op) {
     return "on per-channel quantized values";
   if (onlyMovesData(op) || isa<CastOp>(op))
     return "";
-  if (isa<quant::QuantizedType>(element))
-    return "on quantized " + getNumPyName(element);
+  if (isQuantized(op->getOperand(0)))
+    return findQuantizedObstacle(op);
   if (element.isBF16() || (isa<ResizeOp, AvgPoolOp>(op) && element.isInteger()))
     return "on " + getNumPyName(element);
   return "";
@@ -91,6 +118,7 @@ xlakit::lowerGraph(ModuleOp module,
   addLayoutLowerings(set);
   addIndexingLowerings(set);
   addListLowerings(set);
+  addQuantizedLowerings(set);
   if (addPreferred)
     addPreferred(set);
   populateFunctionOpInterfaceTypeConversionPattern<func::FuncOp>(patterns,

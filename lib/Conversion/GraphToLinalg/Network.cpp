@@ -1,6 +1,7 @@
 //===- Network.cpp - Lowers the layers of neural networks -----------------===//
 
 #include "Conversion/GraphToLinalg/Arithmetic.h"
+#include "Conversion/GraphToLinalg/Quantized.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
@@ -12,13 +13,16 @@ using Access = Lowering::Access;
 //===----------------------------------------------------------------------===//
 
 /// Sums `lhs * rhs` into a new tensor of `sizes`, which the first loops index.
-static Value contract(Lowering &l, ArrayRef<Dim> sizes, unsigned reductions,
-                      const Access &lhs, const Access &rhs) {
-  Arithmetic a(l, l.element);
+static Value contract(Lowering &l, Operation *op, ArrayRef<Dim> sizes,
+                      unsigned reductions, const Access &lhs,
+                      const Access &rhs) {
+  Arithmetic a(l, getSumType(op));
+  auto widen = [&](Value x) { return Arithmetic(l, x).convertTo(a.type, x); };
   return l.accumulate(
       sizes.size() + reductions, {lhs, rhs},
       l.identity(l.fill(sizes, a.number(0))), [&](ValueRange in) {
-        return SmallVector<Value>{a.add(in[2], a.mul(in[0], in[1]))};
+        Value x = widen(in[0]);
+        return SmallVector<Value>{a.add(in[2], a.mul(x, widen(in[1])))};
       })[0];
 }
 
@@ -49,11 +53,14 @@ static Shape splitDim(Shape shape, size_t dim, Dim groups) {
   return shape;
 }
 
+static Value padWithZeros(Lowering &l, Value image, const Window &window) {
+  return l.padImage(image, window, Arithmetic(l, image).number(0));
+}
+
 static Value lowerConv(Lowering &l, Conv2DOp op) {
   Window window = op.getWindow(l);
-  Value input =
-      l.padImage(l.get(op.getInput()), window, l.number(l.element, 0));
-  Value filter = l.get(op.getFilter());
+  Value input = padWithZeros(l, getFactor(l, op.getInput()), window);
+  Value filter = getFactor(l, op.getFilter());
   Shape inputShape = l.shapeOf(input), filterShape = l.shapeOf(filter),
         sizes = l.shape;
   Dim groups = inputShape[3] / filterShape[3];
@@ -69,15 +76,15 @@ static Value lowerConv(Lowering &l, Conv2DOp op) {
   pixels.indices.push_back(l.loopIndex(firstTap + 2));
   for (unsigned loop = 3; loop < firstTap + 3; ++loop)
     weights.indices.push_back(l.loopIndex(loop));
-  return addBias(l, l.reshape(contract(l, sizes, 3, pixels, weights), l.shape),
-                 l.get(op.getBias()));
+  return finishLayer(
+      l, op, l.reshape(contract(l, op, sizes, 3, pixels, weights), l.shape),
+      op.getBias());
 }
 
 static Value lowerDepthwiseConv(Lowering &l, DepthwiseConv2DOp op) {
   Window window = op.getWindow(l);
-  Value input =
-      l.padImage(l.get(op.getInput()), window, l.number(l.element, 0));
-  Value filter = l.get(op.getFilter());
+  Value input = padWithZeros(l, getFactor(l, op.getInput()), window);
+  Value filter = getFactor(l, op.getFilter());
   Dim channels = l.shapeOf(input)[3];
   Shape sizes = l.shape;
   if (!channels.is(sizes[3])) {
@@ -92,14 +99,16 @@ static Value lowerDepthwiseConv(Lowering &l, DepthwiseConv2DOp op) {
                   l.loopIndex(firstTap + 1)}};
   for (unsigned loop = 3; loop < firstTap; ++loop)
     weights.indices.push_back(l.loopIndex(loop));
-  return addBias(l, l.reshape(contract(l, sizes, 2, pixels, weights), l.shape),
-                 l.get(op.getBias()));
+  return finishLayer(
+      l, op, l.reshape(contract(l, op, sizes, 2, pixels, weights), l.shape),
+      op.getBias());
 }
 
 /// Spreads the input out with zeros, then convolves with the flipped filter.
 static Value lowerTransposeConv(Lowering &l, TransposeConv2DOp op) {
   Window window = op.getWindow(l);
-  Value input = l.get(op.getInput()), filter = l.get(op.getFilter());
+  Value input = getFactor(l, op.getInput()),
+        filter = getFactor(l, op.getFilter());
   Shape spreadShape = l.shapeOf(input);
   auto spans =
       llvm::map_to_vector(spreadShape, [](Dim size) { return Span{0, size}; });
@@ -109,30 +118,31 @@ static Value lowerTransposeConv(Lowering &l, TransposeConv2DOp op) {
     spans[i + 1].stride = std::exchange(axis.stride, 1);
     spreadShape[i + 1] = axis.input + reach;
   }
-  Value spread =
-      l.insert(input, l.fill(spreadShape, l.number(l.element, 0)), spans);
-  Value flipped = l.generate(l.shapeOf(filter), l.element, [&](Shape at) {
-    for (auto [i, axis] : llvm::enumerate(window))
-      at[i + 1] = axis.size - 1 - at[i + 1];
-    return l.extract(filter, at);
-  });
+  Value spread = l.insert(
+      input, l.fill(spreadShape, Arithmetic(l, input).number(0)), spans);
+  Value flipped = l.generate(l.shapeOf(filter), getElementTypeOrSelf(filter),
+                             [&](Shape at) {
+                               for (auto [i, axis] : llvm::enumerate(window))
+                                 at[i + 1] = axis.size - 1 - at[i + 1];
+                               return l.extract(filter, at);
+                             });
   Access pixels{spread, indexWindow(l, window, 4)};
   pixels.indices.push_back(l.loopIndex(6));
   Access weights{
       flipped,
       {l.loopIndex(3), l.loopIndex(4), l.loopIndex(5), l.loopIndex(6)}};
-  return addBias(l, contract(l, l.shape, 3, pixels, weights),
-                 l.get(op.getBias()));
+  return finishLayer(l, op, contract(l, op, l.shape, 3, pixels, weights),
+                     op.getBias());
 }
 
 static Value lowerDense(Lowering &l, DenseOp op) {
   unsigned depth = l.shape.size();
-  Access rows = l.identity(l.get(op.getInput()));
+  Access rows = l.identity(getFactor(l, op.getInput()));
   rows.indices.back() = l.loopIndex(depth);
-  Access weights{l.get(op.getFilter()),
+  Access weights{getFactor(l, op.getFilter()),
                  {l.loopIndex(depth - 1), l.loopIndex(depth)}};
-  return addBias(l, contract(l, l.shape, 1, rows, weights),
-                 l.get(op.getBias()));
+  return finishLayer(l, op, contract(l, op, l.shape, 1, rows, weights),
+                     op.getBias());
 }
 
 static Value lowerMatMul(Lowering &l, MatMulOp op) {
@@ -141,29 +151,30 @@ static Value lowerMatMul(Lowering &l, MatMulOp op) {
                     bool transposed) {
     Shape sizes(ArrayRef(l.shape).drop_back(2));
     llvm::append_range(sizes, ArrayRef(l.getShape(operand)).take_back(2));
-    Access matrix = l.broadcastTo(l.get(operand), sizes);
+    Access matrix = l.broadcastTo(getFactor(l, operand), sizes);
     matrix.indices.end()[-2] = l.loopIndex(transposed ? columnLoop : rowLoop);
     matrix.indices.end()[-1] = l.loopIndex(transposed ? rowLoop : columnLoop);
     return matrix;
   };
   Access lhs = access(op.getLhs(), depth - 2, depth, op.getTransposeLhs());
   Access rhs = access(op.getRhs(), depth, depth - 1, op.getTransposeRhs());
-  return contract(l, l.shape, 1, lhs, rhs);
+  return finishLayer(l, op, contract(l, op, l.shape, 1, lhs, rhs), nullptr);
 }
 
 //===----------------------------------------------------------------------===//
 // Pools
 //===----------------------------------------------------------------------===//
 
-static Value pool(Lowering &l, Value input, const Window &window, Value neutral,
-                  function_ref<Value(Value, Value)> combine) {
-  Access pixels{l.padImage(l.get(input), window, neutral),
+/// The result starts as `initial`, and `combine` gets it first.
+static Value pool(Lowering &l, Value input, const Window &window, Value padding,
+                  Value initial, function_ref<Value(Value, Value)> combine) {
+  Access pixels{l.padImage(l.get(input), window, padding),
                 indexWindow(l, window, 4)};
   pixels.indices.push_back(l.loopIndex(3));
   // Never read: it gives the window's loops their bounds.
   Access taps{l.empty({window[0].size, window[1].size}, l.element),
               {l.loopIndex(4), l.loopIndex(5)}};
-  return l.accumulate(6, {pixels, taps}, l.identity(l.fill(l.shape, neutral)),
+  return l.accumulate(6, {pixels, taps}, l.identity(l.fill(l.shape, initial)),
                       [&](ValueRange in) {
                         return SmallVector<Value>{combine(in[2], in[0])};
                       })[0];
@@ -171,15 +182,18 @@ static Value pool(Lowering &l, Value input, const Window &window, Value neutral,
 
 static Value lowerMaxPool(Lowering &l, MaxPoolOp op) {
   Arithmetic a(l, op.getInput());
-  return pool(l, op.getInput(), op.getWindow(l), a.lowest(),
+  return pool(l, op.getInput(), op.getWindow(l), a.lowest(), a.lowest(),
               [&](Value x, Value y) { return a.max(x, y); });
 }
 
 static Value lowerAvgPool(Lowering &l, AvgPoolOp op) {
-  Arithmetic a(l, op.getInput());
+  // Quantized values are averaged as they are stored.
+  Arithmetic stored(l, op.getInput()), a(l, getSumType(op));
   Window window = op.getWindow(l);
-  Value sums = pool(l, op.getInput(), window, a.number(0),
-                    [&](Value x, Value y) { return a.add(x, y); });
+  Value sums = pool(l, op.getInput(), window, stored.number(0), a.number(0),
+                    [&](Value sum, Value x) {
+                      return a.add(sum, stored.convertTo(a.type, x));
+                    });
   return l.map(l.shape, l.element, l.identity(sums), [&](ValueRange in) {
     Dim count = 1;
     for (auto [i, axis] : llvm::enumerate(window)) {
@@ -192,7 +206,12 @@ static Value lowerAvgPool(Lowering &l, AvgPoolOp op) {
       Dim end = min(begin + axis.size, axis.input);
       count = count * (end - max(begin, 0));
     }
-    return a.div(in[0], a.fromIndex(count));
+    if (a.isFloat())
+      return a.div(in[0], a.fromIndex(count));
+    Value half = a.fromIndex(count / 2), negated = a.neg(half);
+    half = a.select(a.less(in[0], a.number(0)), negated, half);
+    Value rounded = a.add(in[0], half);
+    return a.convertTo(l.element, a.div(rounded, a.fromIndex(count)));
   });
 }
 

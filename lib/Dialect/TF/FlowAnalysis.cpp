@@ -235,7 +235,10 @@ FailureOr<FlowAnalysis> FlowAnalysis::run(GraphOp graph) {
     if (isForwarding(analysis.nodes[i].op))
       analysis.sources[i] = analysis.getSource(analysis.nodes[i].inputs[0]);
 
-  if (failed(analysis.findFrames(*order)) || failed(order = analysis.sort()))
+  if (failed(analysis.findFrames(*order)))
+    return failure();
+  order = analysis.sort();
+  if (failed(order))
     return failure();
   for (int i : *order)
     analysis.findCondition(i);

@@ -1,0 +1,25 @@
+//===- Quantized.h - The ends of a quantized layer --------------*- C++ -*-===//
+
+#ifndef XLAKIT_CONVERSION_GRAPHTOLINALG_QUANTIZED_H
+#define XLAKIT_CONVERSION_GRAPHTOLINALG_QUANTIZED_H
+
+#include "Conversion/GraphToLinalg/Lowering.h"
+
+namespace mlir::xlakit {
+
+/// Returns the lowered input or filter of a product. A quantized one becomes
+/// signed integers in which 0 is a real zero, so that padding and sums are
+/// plain.
+Value getFactor(Lowering &l, Value operand);
+
+/// Returns the type in which the layer `op` sums its products.
+Type getSumType(Operation *op);
+
+/// Adds `bias`, if there is one, and gives the sums the type of the result.
+Value finishLayer(Lowering &l, Operation *op, Value sums, Value bias);
+
+void addQuantizedLowerings(LoweringSet &set);
+
+} // namespace mlir::xlakit
+
+#endif // XLAKIT_CONVERSION_GRAPHTOLINALG_QUANTIZED_H
