@@ -191,6 +191,10 @@ def add_reductions():
         )
     for code in ("SUM", "MEAN", "REDUCE_MIN", "REDUCE_PROD"):
         case(code, [Fed(integers(9, 6)), i32(1)], options("Reducer"))
+    for flag in (False, True):
+        table = options("Cumsum", exclusive=flag, reverse=flag)
+        case("CUMSUM", [Fed(reals(3, 13, 2)), np.array(-2, "i4")], table)
+    case("TOPK_V2", [Fed(integers(3, 13)), np.array(5, "i4")], count=2)
     case("REDUCE_PROD", [Fed(reals(3, 13)), i32(1)], options("Reducer"))
     for code, share in (("REDUCE_ALL", 0.95), ("REDUCE_ANY", 0.05)):
         case(code, [Fed(rng.random((20, 13)) < share), i32(1)], options("Reducer"))
@@ -228,6 +232,14 @@ def add_data_movement():
         [x, Fed(integers(2, 3, low=0, high=3, dtype="i8"))],
         options("Gather", axis=2, batchDims=1),
     )
+    points = Fed(integers(5, 2, low=0, high=1))
+    case("GATHER_ND", [x, points])
+    case("SCATTER_ND", [points, Fed(reals(5, 3)), i32(2, 4, 3)], dtype="f4")
+    case("WHERE", [Fed(bools(4, 9))], dtype="i8")
+    for bounds in (np.int32([3, 20, 4]), np.float32([2, -1, -0.25])):
+        case("RANGE", [Fed(np.array(bound)) for bound in bounds])
+    case("SPACE_TO_BATCH_ND", [x, i32(2, 3), i32(1, 1, 0, 2).reshape(2, 2)])
+    case("BATCH_TO_SPACE_ND", [x, i32(1, 2), i32(1, 0, 0, 3).reshape(2, 2)])
     case("UNPACK", [x], options("Unpack", num=4, axis=-2), count=4)
     case("SPACE_TO_DEPTH", [x], options("SpaceToDepth", blockSize=2))
     case("DEPTH_TO_SPACE", [x], options("DepthToSpace", blockSize=2))

@@ -50,6 +50,12 @@ Value buildSpatialPaddings(GraphBuilder &b, Value amounts, int64_t rank);
 /// Removes what `graph.pad` would add.
 Value buildCrop(GraphBuilder &b, Value input, Value paddings);
 
+/// The values from `start` in steps of `step`, up to but without `limit`.
+Value buildRange(GraphBuilder &b, Value start, Value limit, Value step);
+
+/// Returns the values, and their positions as elements of type `index`.
+SmallVector<Value> buildTopK(GraphBuilder &b, Value input, Value k, Type index);
+
 /// A tensor of the shape and type of `like`, filled with `value`.
 Value buildFullLike(GraphBuilder &b, Value like, double value);
 

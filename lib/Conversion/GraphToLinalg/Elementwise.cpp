@@ -92,7 +92,8 @@ static Value lowerLeakyRelu(Arithmetic &a, LeakyReluOp op, Value x) {
 }
 
 static Value lowerClamp(Arithmetic &a, ClampOp op, Value x) {
-  auto getBound = [&](APFloat bound, llvm::RoundingMode inward) -> Value {
+  auto getBound = [&](const APFloat &bound,
+                      llvm::RoundingMode inward) -> Value {
     if (a.isFloat())
       return a.number(bound.convertToFloat());
     // The conversion saturates.

@@ -80,9 +80,8 @@ static SmallVector<double> getSumScales(Operation *op) {
     return llvm::map_to_vector(perAxis.getScales(),
                                [&](double scale) { return in * scale / out; });
   double product = in * getScale(filter);
-  bool isPerChannelKernel =
-      !isa<DenseOp, MatMulOp>(op) && getUniform(input).isSigned();
-  return {(isPerChannelKernel ? product : roundToFloat(product)) / out};
+  return {(getUniform(input).isSigned() ? product : roundToFloat(product)) /
+          out};
 }
 
 Value xlakit::finishLayer(Lowering &l, Operation *op, Value sums, Value bias) {

@@ -56,13 +56,6 @@ static int64_t getCount(Node &n, StringRef name) {
              : 0;
 }
 
-static Term convertRange(Node &n) {
-  Term start = n[0], distance = n[1] - start, step = n[2];
-  Term count = -(-distance).floorDiv(step);
-  n.b.check(count >= 0, "the step must lead from the start to the limit");
-  return count.iota().to(start.getElementType()) * step + start;
-}
-
 static Term convertBroadcastArgs(Node &n) {
   int64_t length = std::max(n[0].staticSize(0), n[1].staticSize(0));
   auto widen = [&](Term shape) {
@@ -181,7 +174,8 @@ void tf::addArrayRules(RuleSet &set) {
   set.add("ZerosLike", "t",
           [](Node &n) { return buildFullLike(n.b, n[0], 0); });
   set.add("OnesLike", "t", [](Node &n) { return buildFullLike(n.b, n[0], 1); });
-  set.add("Range", "000", convertRange);
+  set.add("Range", "000",
+          [](Node &n) { return buildRange(n.b, n[0], n[1], n[2]); });
   set.add("LinSpace", "000", [](Node &n) {
     Type real = n[0].getElementType();
     return n[2].iota().to(real) * ((n[1] - n[0]) / (n[2] - 1).max(1).to(real)) +

@@ -142,14 +142,9 @@ static Value convertArgReduce(Node &n) {
                           n.getAxis(1, n[0].rank()));
 }
 
-static Terms convertTopK(Node &n) {
-  Term k = n.size() == 2 ? n[1].to(n.b.getI32Type())
-                         : n.ints(n.getInt("k")).reshape({});
-  auto scalar = [](Type element) { return RankedTensorType::get({}, element); };
-  SmallVector<Value> results = n.b.finish(TopKOp::create(
-      n.b, scalar(n[0].getElementType()),
-      scalar(n.getType("index_type", n.b.getI32Type())), n[0], k));
-  return {n.term(results[0]), n.term(results[1])};
+static SmallVector<Value> convertTopK(Node &n) {
+  return buildTopK(n.b, n[0], n.size() == 2 ? n[1] : n.ints(n.getInt("k")),
+                   n.getType("index_type", n.b.getI32Type()));
 }
 
 static void addReductionRules(RuleSet &set) {

@@ -237,6 +237,26 @@ Value buildBatchToSpace(GraphBuilder &b, Value input, ArrayRef<int64_t> block,
   return buildCrop(b, padded, buildSpatialPaddings(b, amounts, getRank(input)));
 }
 
+Value buildRange(GraphBuilder &b, Value start, Value limit, Value step) {
+  // Rounding the negated count down rounds the count up.
+  Value count =
+      b.make<NegOp>(b.make<FloorDivOp>(b.make<SubOp>(start, limit), step));
+  count = b.reshape(b.cast(count, b.getI32Type()), {});
+  b.check(b.compare(Comparison::GE, count, b.scalarLike(count, 0)),
+          "the step must lead from the start to the limit");
+  Value steps = b.cast(b.makeAs<IotaOp>(b.getI32Type(), count),
+                       getElementTypeOrSelf(start));
+  return b.make<AddOp>(b.make<MulOp>(steps, step), start);
+}
+
+SmallVector<Value> buildTopK(GraphBuilder &b, Value input, Value k,
+                             Type index) {
+  k = b.reshape(b.cast(k, b.getI32Type()), {});
+  return b.finish(
+      TopKOp::create(b, RankedTensorType::get({}, getElementTypeOrSelf(input)),
+                     RankedTensorType::get({}, index), input, k));
+}
+
 Value buildFullLike(GraphBuilder &b, Value like, double value) {
   Value scalar = b.scalarLike(like, value);
   return b.make<BroadcastToOp>(scalar, b.shapeOf(like));

@@ -364,9 +364,10 @@ LogicalResult Structurer::emitLoop(const Frame &frame) {
   FailureOr<SmallVector<Value>> results;
   {
     Scope scope(*this);
-    if (failed(results = emitTrip({}, std::nullopt, firsts)))
-      return failure();
+    results = emitTrip({}, std::nullopt, firsts);
   }
+  if (failed(results))
+    return failure();
   SmallVector<Type> types(firsts.size(), b.getType<ValueType>());
   auto op = WhileOp::create(b, loc, types, *results);
   for (bool isBody : {false, true}) {
@@ -384,9 +385,10 @@ LogicalResult Structurer::emitLoop(const Frame &frame) {
   {
     // What lies between a Switch and its Exit runs after the loop.
     Scope scope(*this);
-    if (failed(results = emitTrip(op.getResults(), false, exits)))
-      return failure();
+    results = emitTrip(op.getResults(), false, exits);
   }
+  if (failed(results))
+    return failure();
   bind(frame.node, {});
   for (auto [exit, value] : llvm::zip_equal(frame.exits, *results))
     bind(exit.first, value);

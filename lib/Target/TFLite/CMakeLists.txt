@@ -9,5 +9,7 @@ xlakit_add_library(XlaKitTFLite
   Import.cpp
   ModelFile.cpp
   OpRules.cpp
+  Sparse.cpp
+  SubgraphReader.cpp
   LINK XlaKitSupport flatbuffers::flatbuffers
 )

@@ -1,4 +1,4 @@
-//===- Import.cpp - Translates subgraphs to functions ---------------------===//
+//===- Import.cpp - Translates signatures to functions --------------------===//
 //
 // Only inputs and constants take their shapes from the file. All others come
 // from the shape functions, as they do in LiteRT, because stored ones may be
@@ -10,10 +10,10 @@
 
 #include "Support/Names.h"
 #include "Support/Refusals.h"
-#include "Target/TFLite/OpReader.h"
+#include "Target/TFLite/SubgraphReader.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/IR/Verifier.h"
+#include "mlir/IR/Iterators.h"
 #include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
@@ -23,63 +23,34 @@ using graph::GraphDialect;
 
 namespace {
 
-class SubgraphImporter {
+/// Turns a subgraph into the function of one signature.
+class SignatureImporter : SubgraphReader {
 public:
-  SubgraphImporter(const ModelFile &file, size_t index,
-                   const SignatureDef *signature)
-      : file(file), context(file.getContext()), signature(signature),
-        subgraph(*file.getModel().subgraphs()->Get(index)),
+  SignatureImporter(const ModelFile &file, size_t index,
+                    const SignatureDef *signature)
+      : SubgraphReader(file, index), signature(signature),
         inputs(integers(subgraph.inputs())),
-        outputs(integers(subgraph.outputs())),
-        values(length(subgraph.tensors())) {}
+        outputs(integers(subgraph.outputs())) {}
 
   /// Chooses the inputs, the outputs and the operators between them.
   LogicalResult select(const ImportOptions &options, Refusals &refusals);
   LogicalResult build(ModuleOp module, StringRef name);
 
 private:
-  const Tensor &getTensor(int64_t index) const {
-    return *subgraph.tensors()->Get(index);
-  }
-  std::string getName(int64_t tensor) const;
-  Location getLoc(int64_t tensor) const {
-    return NameLoc::get(StringAttr::get(context, getName(tensor)));
-  }
-  Location getLoc(const Operator &op) const {
-    return length(op.outputs()) ? getLoc(op.outputs()->Get(0))
-                                : UnknownLoc::get(context);
-  }
   StringRef getAlias(int64_t tensor, bool isInput) const;
   FailureOr<int64_t> findTensor(StringRef name) const;
   void prune(const ImportOptions &options, bool isCut);
   DictionaryAttr getPortAttributes(int64_t tensor, bool isInput) const;
-  Value getValue(OpBuilder &b, int64_t tensor);
-  LogicalResult read(OpBuilder &b, const Operator &op);
 
-  const ModelFile &file;
-  MLIRContext *context;
   const SignatureDef *signature;
-  const SubGraph &subgraph;
   SmallVector<int64_t> inputs, outputs;
   DenseMap<int64_t, SmallVector<int64_t>> givenShapes;
   SmallVector<const Operator *> operators;
-  SmallVector<Value> values;
 };
 
 } // namespace
 
-std::string SubgraphImporter::getName(int64_t tensor) const {
-  if (StringRef name = text(getTensor(tensor).name()); !name.empty())
-    return name.str();
-  for (auto [role, ports] : {std::pair{"input_", subgraph.inputs()},
-                             {"output_", subgraph.outputs()}})
-    for (auto [position, port] : llvm::enumerate(elements(ports)))
-      if (port == tensor)
-        return role + std::to_string(position);
-  return "tensor_" + std::to_string(tensor);
-}
-
-StringRef SubgraphImporter::getAlias(int64_t tensor, bool isInput) const {
+StringRef SignatureImporter::getAlias(int64_t tensor, bool isInput) const {
   if (signature)
     for (const TensorMap *entry :
          elements(isInput ? signature->inputs() : signature->outputs()))
@@ -88,9 +59,9 @@ StringRef SubgraphImporter::getAlias(int64_t tensor, bool isInput) const {
   return "";
 }
 
-FailureOr<int64_t> SubgraphImporter::findTensor(StringRef name) const {
+FailureOr<int64_t> SignatureImporter::findTensor(StringRef name) const {
   SmallVector<std::string> names;
-  for (int64_t i = 0; i < std::ssize(values); ++i)
+  for (int64_t i = 0; std::cmp_less(i, length(subgraph.tensors())); ++i)
     names.push_back(getName(i));
   if (auto *exact = llvm::find(names, name); exact != names.end())
     return exact - names.begin();
@@ -103,7 +74,7 @@ FailureOr<int64_t> SubgraphImporter::findTensor(StringRef name) const {
                            llvm::to_vector_of<StringRef>(names));
 }
 
-void SubgraphImporter::prune(const ImportOptions &options, bool isCut) {
+void SignatureImporter::prune(const ImportOptions &options, bool isCut) {
   DenseSet<int64_t> needed(llvm::from_range, outputs),
       fed(llvm::from_range, inputs);
   SmallVector<std::string> unconsumed;
@@ -129,8 +100,8 @@ void SubgraphImporter::prune(const ImportOptions &options, bool isCut) {
     reportUnconsumedNodes(context, unconsumed);
 }
 
-LogicalResult SubgraphImporter::select(const ImportOptions &options,
-                                       Refusals &refusals) {
+LogicalResult SignatureImporter::select(const ImportOptions &options,
+                                        Refusals &refusals) {
   bool isCut = !options.outputs.empty();
   if (isCut)
     outputs.clear();
@@ -151,74 +122,12 @@ LogicalResult SubgraphImporter::select(const ImportOptions &options,
     }
   }
   prune(options, isCut);
-  for (const Operator *op : operators)
-    if (!findOpRule(file.getCode(*op)))
-      refusals.add(file.getOpName(*op), getLoc(*op));
+  findUnsupported(operators, refusals);
   return success();
 }
 
-Value SubgraphImporter::getValue(OpBuilder &b, int64_t tensor) {
-  if (values[tensor])
-    return values[tensor];
-  const Tensor &stored = getTensor(tensor);
-  Location loc = getLoc(tensor);
-  RankedTensorType type = file.getType(stored, loc);
-  if (!type)
-    return nullptr;
-  if (stored.is_variable() || stored.external_buffer() != 0)
-    return emitError(
-               loc, "variables, and weights in other files, are not supported"),
-           nullptr;
-  if (!file.hasData(stored) && type.getNumElements() != 0)
-    return emitError(
-               loc,
-               "the tensor has no data, and no earlier operator computes it"),
-           nullptr;
-  ElementsAttr data = file.getValue(stored, type, loc);
-  if (!data)
-    return nullptr;
-  auto constant = graph::ConstantOp::create(b, loc, type, data);
-  return failed(verify(constant)) ? nullptr : values[tensor] = constant;
-}
-
-LogicalResult SubgraphImporter::read(OpBuilder &b, const Operator &op) {
-  OpReader reader(getLoc(op), b, op);
-  for (int32_t tensor : elements(op.inputs()))
-    if (!reader.inputs.emplace_back(tensor < 0 ? nullptr
-                                               : getValue(b, tensor)) &&
-        tensor >= 0)
-      return failure();
-  for (int32_t tensor : elements(op.outputs()))
-    if (!reader.outputElements.emplace_back(
-            file.getElementType(getTensor(tensor), getLoc(tensor))))
-      return failure();
-
-  const OpRule &rule = *findOpRule(file.getCode(op));
-  size_t required = rule.requiredInputs == OpRule::kVariadic
-                        ? std::max<size_t>(reader.inputs.size(), 1)
-                        : rule.requiredInputs;
-  if (reader.inputs.size() < required || reader.outputElements.empty() ||
-      llvm::is_contained(ArrayRef(reader.inputs).take_front(required), nullptr))
-    return reader.emitError() << file.getOpName(op) << " needs " << required
-                              << " inputs, and an output";
-  SmallVector<Value> results = rule.read(reader);
-  if (!reader.require(results.size() == reader.outputElements.size(),
-                      file.getOpName(op) + " has the wrong number of outputs"))
-    return failure();
-  for (auto [tensor, result, element] : llvm::zip_equal(
-           elements(op.outputs()), results, reader.outputElements)) {
-    if (getElementTypeOrSelf(result) != element)
-      return reader.emitError()
-             << file.getOpName(op) << " gives " << getElementTypeOrSelf(result)
-             << ", but its output is declared as " << element;
-    if (!givenShapes.contains(tensor))
-      values[tensor] = result;
-  }
-  return success();
-}
-
-DictionaryAttr SubgraphImporter::getPortAttributes(int64_t tensor,
-                                                   bool isInput) const {
+DictionaryAttr SignatureImporter::getPortAttributes(int64_t tensor,
+                                                    bool isInput) const {
   Builder b(context);
   std::string name = getName(tensor);
   NamedAttrList attributes;
@@ -229,8 +138,9 @@ DictionaryAttr SubgraphImporter::getPortAttributes(int64_t tensor,
   return attributes.getDictionary(context);
 }
 
-LogicalResult SubgraphImporter::build(ModuleOp module, StringRef name) {
-  auto b = OpBuilder::atBlockEnd(module.getBody());
+LogicalResult SignatureImporter::build(ModuleOp module, StringRef name) {
+  graph::GraphBuilder b(module.getLoc(),
+                        OpBuilder::atBlockEnd(module.getBody()));
   auto function =
       func::FuncOp::create(b, module.getLoc(), name, b.getFunctionType({}, {}));
   Block *body = b.createBlock(&function.getBody());
@@ -240,7 +150,7 @@ LogicalResult SubgraphImporter::build(ModuleOp module, StringRef name) {
       return failure();
     if (auto given = givenShapes.find(tensor); given != givenShapes.end())
       type = type.clone(given->second);
-    values[tensor] = body->addArgument(type, getLoc(tensor));
+    feed(tensor, body->addArgument(type, getLoc(tensor)));
   }
   for (const Operator *op : operators)
     if (failed(read(b, *op)))
@@ -259,9 +169,10 @@ LogicalResult SubgraphImporter::build(ModuleOp module, StringRef name) {
     return getPortAttributes(tensor, false);
   }));
   // Folding leaves its operands behind.
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*body)))
-    if (isOpTriviallyDead(&op))
-      op.erase();
+  function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (isOpTriviallyDead(op))
+      op->erase();
+  });
   return success();
 }
 
@@ -313,7 +224,7 @@ xlakit::importTFLite(std::shared_ptr<const llvm::MemoryBuffer> buffer,
     entries.truncate(1);
 
   Refusals refusals;
-  SmallVector<SubgraphImporter, 1> importers;
+  SmallVector<SignatureImporter, 1> importers;
   for (const Entry &entry : entries)
     if (failed(importers.emplace_back(*file, entry.subgraph, entry.signature)
                    .select(options, refusals)))

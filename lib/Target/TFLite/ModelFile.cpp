@@ -73,6 +73,9 @@ std::string ModelFile::findBadIndex() const {
         return "operator code " + std::to_string(op->opcode_index());
       if (!areTensors(op->inputs(), -1) || !areTensors(op->outputs()))
         return "a tensor that a " + getOpName(*op) + " uses";
+      for (int32_t callee : getCallees(*op))
+        if (static_cast<uint32_t>(callee) >= model->subgraphs()->size())
+          return "subgraph " + std::to_string(callee);
     }
   }
   for (const SignatureDef *signature : elements(model->signature_defs()))
@@ -87,15 +90,28 @@ BuiltinOperator ModelFile::getCode(const Operator &op) const {
                   BuiltinOperator{code->deprecated_builtin_code()});
 }
 
+StringRef ModelFile::getCustomName(const Operator &op) const {
+  const OperatorCode *code = model->operator_codes()->Get(op.opcode_index());
+  return getCode(op) == BuiltinOperator::CUSTOM ? text(code->custom_code())
+                                                : "";
+}
+
+SmallVector<int32_t, 2> ModelFile::getCallees(const Operator &op) const {
+  if (const auto *options = op.builtin_options_as_IfOptions())
+    return {options->then_subgraph_index(), options->else_subgraph_index()};
+  if (const auto *options = op.builtin_options_as_WhileOptions())
+    return {options->cond_subgraph_index(), options->body_subgraph_index()};
+  // Without options, each index is 0.
+  if (getCode(op) == BuiltinOperator::IF ||
+      getCode(op) == BuiltinOperator::WHILE)
+    return {0};
+  return {};
+}
+
 std::string ModelFile::getOpName(const Operator &op) const {
   BuiltinOperator code = getCode(op);
   if (code == BuiltinOperator::CUSTOM)
-    return ("custom op '" +
-            text(model->operator_codes()
-                     ->Get(op.opcode_index())
-                     ->custom_code()) +
-            "'")
-        .str();
+    return ("custom op '" + getCustomName(op) + "'").str();
   std::string name = EnumNameBuiltinOperator(code);
   return name.empty()
              ? "builtin operator " + std::to_string(static_cast<int>(code))
@@ -178,7 +194,10 @@ static Type getQuantizedType(const Tensor &tensor, IntegerType plain,
 }
 
 Type ModelFile::getElementType(const Tensor &tensor, Location loc) const {
-  Type plain = getPlainType(tensor.type(), Builder(context));
+  // Weights of four bits are unpacked to bytes.
+  bool isPacked = tensor.type() == tflite::TensorType::INT4 && hasData(tensor);
+  Type plain = getPlainType(isPacked ? tflite::TensorType::INT8 : tensor.type(),
+                            Builder(context));
   if (!plain)
     return emitError(loc) << "tensors of type "
                           << static_cast<int>(tensor.type()) << " "
@@ -218,19 +237,35 @@ ArrayRef<char> ModelFile::getData(const Tensor &tensor) const {
           buffer->data()->size()};
 }
 
+static ElementsAttr unpackNibbles(ArrayRef<char> data, RankedTensorType type) {
+  graph::HostTensorBuilder bytes(type);
+  for (int64_t i = 0; i < type.getNumElements(); ++i)
+    bytes.setInt(i, llvm::SignExtend64<4>(data[i / 2] >> 4 * (i % 2)));
+  return bytes.finish();
+}
+
 ElementsAttr ModelFile::getValue(const Tensor &tensor, RankedTensorType type,
                                  Location loc) const {
-  if (tensor.sparsity())
-    return emitError(loc, "sparse weights are not supported"), nullptr;
   ArrayRef<char> data = getData(tensor);
+  bool isPacked = tensor.type() == tflite::TensorType::INT4;
+  if (tensor.sparsity()) {
+    ElementsAttr dense =
+        isPacked ? nullptr : densify(*tensor.sparsity(), data, type);
+    if (!dense)
+      emitError(loc, "the sparse constant is damaged, or too large");
+    return dense;
+  }
   int64_t bytes =
       type.getNumElements() * graph::getElementBytes(type.getElementType());
+  if (isPacked)
+    bytes = (bytes + 1) / 2;
   if (std::ssize(data) < bytes)
     return emitError(loc) << "the constant needs " << bytes
                           << " bytes, but the file has " << data.size(),
            nullptr;
   ElementsAttr &value = values[{data.data(), graph::getStorageType(type)}];
   if (!value)
-    value = graph::wrapBytes(type, data.take_front(bytes), file);
+    value = isPacked ? unpackNibbles(data, type)
+                     : graph::wrapBytes(type, data.take_front(bytes), file);
   return value;
 }

@@ -44,6 +44,11 @@ public:
   /// Returns, for example, "CONV_2D" or "custom op 'Foo'".
   std::string getOpName(const Operator &op) const;
 
+  /// Returns the name of a custom operator, or "".
+  StringRef getCustomName(const Operator &op) const;
+  /// Returns the subgraphs that an IF or a WHILE runs.
+  SmallVector<int32_t, 2> getCallees(const Operator &op) const;
+
   /// These return null after a diagnostic at `loc`.
   Type getElementType(const Tensor &tensor, Location loc) const;
   RankedTensorType getType(const Tensor &tensor, Location loc) const;
@@ -63,6 +68,10 @@ private:
   MLIRContext *context;
   mutable DenseMap<std::pair<const void *, Type>, ElementsAttr> values;
 };
+
+/// Expands sparse `data`. Returns null if it does not fit `type`.
+ElementsAttr densify(const SparsityParameters &sparsity, ArrayRef<char> data,
+                     RankedTensorType type);
 
 } // namespace mlir::xlakit::tflite
 

@@ -11,12 +11,21 @@ namespace mlir::xlakit::tflite {
 /// One operator, and a builder at its place in the function.
 class OpReader : public graph::GraphBuilder {
 public:
-  OpReader(Location loc, const OpBuilder &builder, const Operator &op)
-      : GraphBuilder(loc, builder), op(op) {}
+  OpReader(Location loc, const GraphBuilder &builder, const Operator &op)
+      : GraphBuilder(builder), op(op) {
+    setLoc(loc);
+  }
 
   /// Null where an optional input is absent.
   SmallVector<Value> inputs;
   SmallVector<Type> outputElements;
+  /// Inlines a subgraph. If that fails, so does the builder.
+  std::function<SmallVector<Value>(int32_t subgraph, ValueRange arguments)>
+      call;
+
+  const flatbuffers::Vector<uint8_t> *getCustomOptions() const {
+    return op.custom_options();
+  }
 
   Value getOptionalInput(size_t i) const {
     return i < inputs.size() ? inputs[i] : nullptr;
@@ -51,7 +60,7 @@ struct OpRule {
 };
 
 /// Returns null if the operator is not supported.
-const OpRule *findOpRule(BuiltinOperator code);
+const OpRule *findOpRule(const ModelFile &file, const Operator &op);
 
 } // namespace mlir::xlakit::tflite
 

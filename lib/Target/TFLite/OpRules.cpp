@@ -264,6 +264,16 @@ static void addLayerRules(RuleTable &t) {
   t.add(REDUCE_MAX, 2, readReduce<ReduceKind::Max>);
   t.add(REDUCE_ALL, 2, readReduce<ReduceKind::Min>);
   t.add(REDUCE_ANY, 2, readReduce<ReduceKind::Max>);
+  t.add(CUMSUM, 2, [](OpReader &r) {
+    const auto &options = r.getOptions<CumsumOptions>();
+    int64_t axis = r.resolveAxis(r.getConstantInt(r.inputs[1], "the axis"),
+                                 getRank(r.inputs[0]));
+    return r.emit<ScanOp>(ReduceKind::Sum, r.inputs[0], axis,
+                          options.exclusive(), options.reverse());
+  });
+  t.add(TOPK_V2, 2, [](OpReader &r) {
+    return buildTopK(r, r.inputs[0], r.inputs[1], r.outputElements.back());
+  });
   t.add(ARG_MAX, 2, readArgReduce<ArgMaxOp>);
   t.add(ARG_MIN, 2, readArgReduce<ArgMinOp>);
 }
@@ -394,6 +404,26 @@ static void addMovementRules(RuleTable &t) {
   });
   t.add(STRIDED_SLICE, 4, readStridedSlice);
   t.add(GATHER, 2, readGather);
+  t.add(GATHER_ND, 2, readBinary<GatherNdOp>);
+  t.add(SCATTER_ND, 3, [](OpReader &r) {
+    Value zeros =
+        r.make<BroadcastToOp>(r.scalarLike(r.inputs[1], 0), r.inputs[2]);
+    return r.emit<ScatterNdOp>(Update::Sum, zeros, r.inputs[0], r.inputs[1]);
+  });
+  t.add(WHERE, 1, [](OpReader &r) {
+    return r.emit<WhereOp>(r.cast(r.inputs[0], r.getI1Type()));
+  });
+  t.add(RANGE, 3, [](OpReader &r) {
+    return buildRange(r, r.inputs[0], r.inputs[1], r.inputs[2]);
+  });
+  // A sparse constant is expanded as it is read.
+  t.add(DENSIFY, 1, [](OpReader &r) { return r.inputs[0]; });
+  for (auto [code, build] : {std::pair{SPACE_TO_BATCH_ND, &buildSpaceToBatch},
+                             {BATCH_TO_SPACE_ND, &buildBatchToSpace}})
+    t.add(code, 3, [=](OpReader &r) {
+      return build(r, r.inputs[0], r.getConstantInts(r.inputs[1], "the block"),
+                   r.inputs[2]);
+    });
   t.add(SPLIT, 2, [](OpReader &r) {
     return buildSplit(r, r.inputs[1], r.getConstantInt(r.inputs[0], "the axis"),
                       std::ssize(r.outputElements));
@@ -408,14 +438,79 @@ static void addMovementRules(RuleTable &t) {
   });
 }
 
-const OpRule *tflite::findOpRule(BuiltinOperator code) {
+//===----------------------------------------------------------------------===//
+// Control flow, and custom operators
+//===----------------------------------------------------------------------===//
+
+static SmallVector<Value> readIf(OpReader &r) {
+  const auto &options = r.getOptions<IfOptions>();
+  ArrayRef<Value> arguments = ArrayRef(r.inputs).drop_front();
+  Value condition = r.reshape(r.cast(r.inputs[0], r.getI1Type()), {});
+  return r.branch(
+      condition,
+      [&] { return r.call(options.then_subgraph_index(), arguments); },
+      [&] { return r.call(options.else_subgraph_index(), arguments); });
+}
+
+static SmallVector<Value> readWhile(OpReader &r) {
+  const auto &options = r.getOptions<WhileOptions>();
+  GraphBuilder::LoopHints hints;
+  hints.locations =
+      llvm::map_to_vector(r.inputs, [](Value first) { return first.getLoc(); });
+  auto readCondition = [&](ValueRange carries) -> Value {
+    SmallVector<Value> results = r.call(options.cond_subgraph_index(), carries);
+    if (!r.require(results.size() == 1, "the condition must have one output"))
+      return nullptr;
+    return r.reshape(r.cast(results[0], r.getI1Type()), {});
+  };
+  return r.loop(
+      r.inputs, readCondition,
+      [&](ValueRange carries) {
+        return r.call(options.body_subgraph_index(), carries);
+      },
+      &hints);
+}
+
+/// MediaPipe's transposed convolution, whose options are a C struct.
+static SmallVector<Value> readTransposeConvBias(OpReader &r) {
+  constexpr int32_t kSame = 1;
+  struct {
+    int32_t padding, strideWidth, strideHeight;
+  } options;
+  if (!r.require(length(r.getCustomOptions()) >= sizeof options,
+                 "its options are cut short"))
+    return {};
+  std::memcpy(&options, r.getCustomOptions()->data(), sizeof options);
+  SmallVector<int64_t> strides = {options.strideHeight, options.strideWidth};
+  SmallVector<Value> shape = {r.sizeOf(r.inputs[0], 0)};
+  for (int64_t axis : {1, 2}) {
+    Value size =
+        r.make<MulOp>(r.sizeOf(r.inputs[0], axis), r.ints(strides[axis - 1]));
+    if (options.padding != kSame)
+      size = r.make<AddOp>(size, r.make<SubOp>(r.sizeOf(r.inputs[1], axis),
+                                               r.ints(strides[axis - 1])));
+    shape.push_back(size);
+  }
+  shape.push_back(r.sizeOf(r.inputs[1], 0));
+  return {r.emit<TransposeConv2DOp>(
+      r.inputs[0], r.inputs[1], r.concat(shape), r.inputs[2],
+      options.padding == kSame ? graph::Padding::Same : graph::Padding::Valid,
+      strides)};
+}
+
+const OpRule *tflite::findOpRule(const ModelFile &file, const Operator &op) {
+  static const OpRule transposeConvBias = {3, readTransposeConvBias};
+  if (file.getCustomName(op) == "Convolution2DTransposeBias")
+    return &transposeConvBias;
   static const RuleTable table = [] {
     RuleTable table;
     addElementwiseRules(table);
     addLayerRules(table);
     addMovementRules(table);
+    table.add(IF, OpRule::kVariadic, readIf);
+    table.add(WHILE, OpRule::kVariadic, readWhile);
     return table;
   }();
-  auto found = table.rules.find(code);
+  auto found = table.rules.find(file.getCode(op));
   return found == table.rules.end() ? nullptr : &found->second;
 }

@@ -44,19 +44,20 @@ static uint32_t getChecksum(StringRef bytes) {
 }
 
 static leveldb::Status readIndex(const std::string &path,
-                                 llvm::StringMap<std::string> &entries) {
+                                 llvm::StringMap<std::string> &entries) try {
   uint64_t size = 0;
   leveldb::RandomAccessFile *file = nullptr;
   leveldb::Status status = leveldb::Env::Default()->GetFileSize(path, &size);
-  if (!status.ok() ||
-      !(status = leveldb::Env::Default()->NewRandomAccessFile(path, &file))
-           .ok())
+  if (status.ok())
+    status = leveldb::Env::Default()->NewRandomAccessFile(path, &file);
+  if (!status.ok())
     return status;
   std::unique_ptr<leveldb::RandomAccessFile> fileOwner(file);
   leveldb::Options options;
   options.paranoid_checks = true;
   leveldb::Table *table = nullptr;
-  if (!(status = leveldb::Table::Open(options, file, size, &table)).ok())
+  status = leveldb::Table::Open(options, file, size, &table);
+  if (!status.ok())
     return status;
   std::unique_ptr<leveldb::Table> tableOwner(table);
   leveldb::ReadOptions reading;
@@ -65,21 +66,19 @@ static leveldb::Status readIndex(const std::string &path,
   for (entry->SeekToFirst(); entry->Valid(); entry->Next())
     entries[entry->key().ToString()] = entry->value().ToString();
   return entry->status();
+} catch (const std::bad_alloc &) {
+  // leveldb allocates whatever size a damaged footer states.
+  return leveldb::Status::Corruption("bad block size");
 }
 
 std::unique_ptr<Checkpoint> Checkpoint::open(const std::string &prefix,
                                              Location loc) {
   auto checkpoint = std::make_unique<Checkpoint>();
-  leveldb::Status status = leveldb::Status::Corruption("bad block size");
-  // leveldb allocates whatever size a damaged footer states.
-  try {
-    status = readIndex(prefix + ".index", checkpoint->entries);
-  } catch (const std::bad_alloc
-               &) { // NOLINT(bugprone-empty-catch): `status` says so.
-  }
+  leveldb::Status status = readIndex(prefix + ".index", checkpoint->entries);
   BundleHeaderProto header;
   if (status.ok() && (!header.ParseFromString(checkpoint->entries.lookup("")) ||
-                      header.num_shards() <= 0 || header.endianness() != BundleHeaderProto::LITTLE))
+                      header.num_shards() <= 0 ||
+                      header.endianness() != BundleHeaderProto::LITTLE))
     status = leveldb::Status::Corruption(
         "its header is damaged, or it is big-endian");
   if (!status.ok())

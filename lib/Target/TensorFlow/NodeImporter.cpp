@@ -97,9 +97,11 @@ NodeImporter::build(const GraphIndex &index, const std::vector<bool> &needed,
     }
   }
   std::vector<Operation *> ops(index.size());
-  for (int i = 0; i < index.size(); ++i)
-    if (needed[i] && !(ops[i] = createNode(index, i, resultCounts[i])))
+  for (int i = 0; i < index.size(); ++i) {
+    ops[i] = needed[i] ? createNode(index, i, resultCounts[i]) : nullptr;
+    if (needed[i] && !ops[i])
       return failure();
+  }
 
   auto getOperands = [&](ArrayRef<TensorId> ids) {
     SmallVector<Value> data, controls;

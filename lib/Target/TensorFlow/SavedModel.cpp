@@ -124,7 +124,9 @@ FailureOr<ElementsAttr> Variables::read(const NodeDef &variable, Location loc) {
   auto place = places.find(getVariableKey(variable));
   if (place == places.end())
     return ElementsAttr();
-  if (!checkpoint && !(checkpoint = Checkpoint::open(prefix, loc)))
+  if (!checkpoint)
+    checkpoint = Checkpoint::open(prefix, loc);
+  if (!checkpoint)
     return failure();
   ElementsAttr value =
       checkpoint->read(place->second.name, place->second.slice, loc);

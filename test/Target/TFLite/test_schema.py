@@ -17,6 +17,7 @@ SCALARS = {
     "bool": "Bool",
     "byte": "Int8",
     "ubyte": "Uint8",
+    "ushort": "Uint16",
     "int": "Int32",
     "uint": "Uint32",
     "long": "Int64",

@@ -1,0 +1,58 @@
+//===- SubgraphReader.h - Translates operators in order ---------*- C++ -*-===//
+
+#ifndef XLAKIT_TARGET_TFLITE_SUBGRAPHREADER_H
+#define XLAKIT_TARGET_TFLITE_SUBGRAPHREADER_H
+
+#include "Dialect/Graph/GraphBuilder.h"
+#include "Support/Refusals.h"
+#include "Target/TFLite/ModelFile.h"
+
+namespace mlir::xlakit::tflite {
+
+/// Holds the value of each tensor of a subgraph, as its operators are read.
+class SubgraphReader {
+protected:
+  SubgraphReader(const ModelFile &file, size_t index);
+
+  const Tensor &getTensor(int64_t index) const {
+    return *subgraph.tensors()->Get(index);
+  }
+  std::string getName(int64_t tensor) const;
+  Location getLoc(int64_t tensor) const {
+    return NameLoc::get(StringAttr::get(context, getName(tensor)));
+  }
+  Location getLoc(const Operator &op) const {
+    return length(op.outputs()) ? getLoc(op.outputs()->Get(0))
+                                : UnknownLoc::get(context);
+  }
+
+  /// Also looks through the subgraphs that `operators` call.
+  void findUnsupported(ArrayRef<const Operator *> operators,
+                       Refusals &refusals) const;
+
+  /// Gives a tensor its value, which no operator then replaces.
+  void feed(int64_t tensor, Value value) {
+    values[tensor] = value;
+    fed.insert(tensor);
+  }
+  /// Returns null after a diagnostic.
+  Value getValue(OpBuilder b, int64_t tensor);
+  LogicalResult read(const graph::GraphBuilder &b, const Operator &op);
+
+  const ModelFile &file;
+  MLIRContext *context;
+  const SubGraph &subgraph;
+
+private:
+  SmallVector<Value> call(graph::GraphBuilder &b, int32_t index,
+                          ValueRange arguments) const;
+
+  SmallVector<Value> values;
+  DenseSet<int64_t> fed;
+  int64_t depth = 0;
+  std::shared_ptr<int64_t> operatorsRead = std::make_shared<int64_t>(0);
+};
+
+} // namespace mlir::xlakit::tflite
+
+#endif // XLAKIT_TARGET_TFLITE_SUBGRAPHREADER_H
