@@ -65,7 +65,7 @@ def time_array_loop(folder: Path) -> Iterator[str]:
     harness.compile_model(model, compiled, "--out-node", "y")
     programs, row = [], np.linspace(-1, 1, 64, dtype=np.float32)
     with tf.Session(graph=graph) as session:
-        for count in (1_000, 10_000):
+        for count in (1_000, 10_000, 100_000):
             programs.append(
                 harness.Program(compiled, [np.array(count, np.int32), row], 1, threads=1)
             )
@@ -73,8 +73,9 @@ def time_array_loop(folder: Path) -> Iterator[str]:
             harness.require_agreement(
                 programs[-1].get_output(0), session.run("y:0", {steps: count, x: row})
             )
-    short, long = harness.time_interleaved(programs, rounds=10)
+    short, long, longest = harness.time_interleaved(programs, rounds=10)
     yield describe("A loop that writes a TensorArray, 10,000 steps over 1,000", long, short)
+    yield describe("The same, 100,000 steps over 10,000", longest, long)
 
 
 def time_saved_model(model: Path, inputs: list[Path], folder: Path) -> Iterator[str]:

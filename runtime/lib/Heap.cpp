@@ -24,6 +24,18 @@ struct alignas(abi::kAlignment) Heap::Block {
   size_t sizeClass;
 };
 
+// There are four sizes between powers of two, so little of a block is wasted.
+
+static uint64_t getCapacity(size_t sizeClass) {
+  return uint64_t{5 + sizeClass % 4} << sizeClass / 4;
+}
+
+static size_t getSizeClass(uint64_t bytes) {
+  uint64_t last = std::max<uint64_t>(bytes, abi::kAlignment) - 1;
+  size_t shift = std::bit_width(last) - 3;
+  return 4 * shift + (last >> shift) % 4;
+}
+
 Heap::~Heap() {
   releaseAll();
   freeSpareBlocks();
@@ -36,15 +48,14 @@ void Heap::freeSpareBlocks() {
 }
 
 void *Heap::allocate(uint64_t bytes) noexcept {
-  size_t sizeClass =
-      std::bit_width(std::max<uint64_t>(bytes, sizeof(Block)) - 1);
+  size_t sizeClass = getSizeClass(bytes);
   if (sizeClass >= spare.size())
     return nullptr;
   void *memory = spare[sizeClass];
   if (memory) {
     spare[sizeClass] = spare[sizeClass]->next;
   } else {
-    uint64_t total = sizeof(Block) + (uint64_t{1} << sizeClass);
+    uint64_t total = sizeof(Block) + getCapacity(sizeClass);
     memory = allocateAligned(total).release();
     if (!memory) {
       freeSpareBlocks();
@@ -75,7 +86,7 @@ bool Heap::contains(const void *address) const {
   for (const Block *block = used; block; block = block->next) {
     uintptr_t offset = reinterpret_cast<uintptr_t>(address) -
                        reinterpret_cast<uintptr_t>(block + 1);
-    if (offset >> block->sizeClass == 0)
+    if (offset < getCapacity(block->sizeClass))
       return true;
   }
   return false;

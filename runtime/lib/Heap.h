@@ -39,8 +39,8 @@ private:
   void freeSpareBlocks();
 
   Block *used = nullptr;
-  /// Blocks of 2^i bytes that are free for reuse.
-  std::array<Block *, 48> spare = {};
+  /// Blocks that are free for reuse, by size class.
+  std::array<Block *, 180> spare = {};
 };
 
 } // namespace xlart
