@@ -194,6 +194,7 @@ def test_inspect_json(layer):
         ],
         "ops": {"clamp": 1, "conv2d": 1, "dequantize": 1},
         "multiply_adds": 4 * 4 * 432,
+        "loops": [],
         "weight_bytes": 4 * 432,
     }
     assert json.loads(xlakit("inspect", layer, "--json").stdout) == expected
