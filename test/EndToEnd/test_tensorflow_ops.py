@@ -560,6 +560,31 @@ def test_channels_first(name, tmp_path):
     check(graph_def, names, [feed], tmp_path, [{"y0": np.moveaxis(expected["y0"], -1, 1)}])
 
 
+@pytest.mark.parametrize(
+    ("layer", "activation"),
+    [("Conv2D", "Relu6"), ("DepthwiseConv2dNative", "Elu"), ("MatMul", "LeakyRelu")],
+)
+def test_fused_by_grappler(layer, activation, tmp_path):
+    """The answer is that of the three ops that the fused one stands for."""
+    x, weights = (
+        (reals(4, 6), reals(6, 6)) if layer == "MatMul" else (reals(1, 5, 5, 6), reals(2, 2, 6, 1))
+    )
+    window = {} if layer == "MatMul" else {"strides": [1] * 4, "padding": "SAME"}
+    with graph() as g:
+        y = getattr(raw, layer).__wrapped__(
+            tf.placeholder("float32", x.shape, "x"), weights, name="layer", **window
+        )
+        y = tf.nn.bias_add(y, tf.constant(reals(y.shape[-1]), name="bias"))
+        getattr(raw, activation)(features=y, name="y")
+    graph_def = g.as_graph_def()
+    [expected] = evaluate(graph_def, ["y"], [{"x": x}])
+    [node] = [node for node in graph_def.node if node.name == "layer"]
+    node.op = f"_Fused{layer}"
+    node.input.append("bias")
+    node.attr["fused_ops"].list.s.extend([b"BiasAdd", activation.encode()])
+    check(graph_def, ["layer"], [{"x": x}], tmp_path, [{"layer": expected["y"]}])
+
+
 def test_documented_ops():
     """docs/tensorflow.md lists exactly the ops that have a rule."""
     known = set()
