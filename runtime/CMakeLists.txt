@@ -16,6 +16,7 @@ add_library(xlakit_runtime SHARED
   lib/Instance.cpp
   lib/List.cpp
   lib/Model.cpp
+  lib/Threads.cpp
   lib/Types.cpp
 )
 target_include_directories(xlakit_runtime

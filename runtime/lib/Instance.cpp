@@ -5,12 +5,12 @@
 #include "HostCPU.h"
 #include "List.h"
 #include "Model.h"
+#include "Threads.h"
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstring>
-#include <pthreadpool.h>
 #include <span>
 #include <string>
 #include <utility>
@@ -22,9 +22,7 @@ struct XlakitInstance : abi::Context {
   const abi::Module *module = nullptr;
   AlignedMemory arenaMemory, stateMemory;
   Heap heap;
-  std::unique_ptr<pthreadpool, void (*)(pthreadpool_t)> pool{
-      nullptr, pthreadpool_destroy};
-  int64_t threads = 1;
+  Threads threads;
   std::atomic<bool> cancelled = false;
   XlakitStatus status = XLAKIT_OK;
   XlakitProfiler profiler = nullptr;
@@ -76,20 +74,6 @@ static int32_t pollFor(abi::Context *context, const abi::Site *site) {
   return instance.status;
 }
 
-/// Returns how many parts a kernel is worth, from a rough estimate of its time.
-static int64_t countParts(int64_t threads, int64_t flops, int64_t bytes) {
-  constexpr int64_t kFlopsPerNanosecond = 64, kBytesPerNanosecond = 32;
-  constexpr int64_t kMinPartNanoseconds = 4000;
-  // Several parts a thread let the others make up for a slow one.
-  constexpr int64_t kMaxPartsPerThread = 4;
-  int64_t worth = (flops / kFlopsPerNanosecond + bytes / kBytesPerNanosecond) /
-                  kMinPartNanoseconds;
-  if (threads == 1 || worth < threads)
-    return std::clamp<int64_t>(worth, 1, threads);
-  return threads *
-         std::clamp<int64_t>(worth / threads / 8, 1, kMaxPartsPerThread);
-}
-
 static int32_t dispatchFor(abi::Context *context, const abi::Site *site,
                            abi::Kernel kernel, const void *arguments,
                            int64_t flops, int64_t bytes, int64_t maxParts) {
@@ -100,22 +84,7 @@ static int32_t dispatchFor(abi::Context *context, const abi::Site *site,
   Clock::time_point start =
       instance.profiler ? Clock::now() : Clock::time_point();
 
-  struct Job {
-    abi::Kernel kernel;
-    const void *arguments;
-    int64_t parts;
-  } job{kernel, arguments,
-        std::min(countParts(instance.threads, flops, bytes), maxParts)};
-  auto runPart = [](void *opaque, size_t part) {
-    const Job &job = *static_cast<Job *>(opaque);
-    job.kernel(job.arguments, static_cast<int64_t>(part), job.parts);
-  };
-  if (job.parts == 1)
-    runPart(&job, 0);
-  else
-    pthreadpool_parallelize_1d(instance.pool.get(), runPart, &job, job.parts,
-                               0);
-
+  instance.threads.run(kernel, arguments, flops, bytes, maxParts);
   if (instance.profiler) {
     std::chrono::nanoseconds elapsed = Clock::now() - start;
     XlakitEvent event{site->node, site->text, elapsed.count(), flops, bytes};
@@ -261,11 +230,10 @@ XlakitStatus xlakitInstanceCreate(const XlakitModel *model, int32_t threads,
                                              std::to_string(kMaxThreads));
   auto created = std::make_unique<XlakitInstance>();
   created->module = model->module;
-  created->threads = threads ? threads : countAvailableCPUs();
   created->arenaMemory = allocateAligned(model->module->arenaBytes);
   created->stateMemory = allocateAligned(model->module->stateBytes);
-  created->pool.reset(pthreadpool_create(created->threads));
-  if (!created->arenaMemory || !created->stateMemory || !created->pool)
+  if (!created->arenaMemory || !created->stateMemory ||
+      !created->threads.start(threads ? threads : countAvailableCPUs()))
     return fail(XLAKIT_OUT_OF_MEMORY,
                 "the model needs " + std::to_string(model->module->arenaBytes) +
                     " bytes of working memory, which are not available");

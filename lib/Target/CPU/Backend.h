@@ -34,6 +34,8 @@ void addModuleDescriptor(llvm::Module &module,
                          ArrayRef<graph::Signature> signatures,
                          const CPUDescription &cpu, int64_t arenaBytes);
 
+SmallString<0> emitObject(llvm::Module &module, const CPUDescription &cpu);
+
 /// Links `object`, and fills in the checksum.
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 linkModel(StringRef object, const llvm::Triple &triple);

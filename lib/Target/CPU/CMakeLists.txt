@@ -2,6 +2,7 @@ xlakit_add_library(XlaKitCPUTarget
   CPUDescription.cpp
   Compile.cpp
   Dialects.cpp
+  EmitObject.cpp
   Link.cpp
   ModuleDescriptor.cpp
   Pipeline.cpp
