@@ -3,13 +3,15 @@
 find_path(PTHREADPOOL_INCLUDE_DIR pthreadpool.h REQUIRED)
 find_library(PTHREADPOOL_LIBRARY pthreadpool REQUIRED)
 
-add_library(XlaKitABI STATIC abi/ElfImage.cpp)
+add_library(XlaKitABI STATIC abi/ElfImage.cpp abi/OpLibrary.cpp)
+target_link_libraries(XlaKitABI PRIVATE ${CMAKE_DL_LIBS})
 target_include_directories(XlaKitABI PUBLIC abi include)
 
 add_library(XlaKitText STATIC support/Text.cpp)
 target_include_directories(XlaKitText PUBLIC support)
 
 add_library(xlakit_runtime SHARED
+  lib/CustomOps.cpp
   lib/Error.cpp
   lib/Heap.cpp
   lib/HostCPU.cpp

@@ -27,6 +27,8 @@ struct ImportOptions {
   std::vector<InputShape> dataShapes;
   /// Choose among a SavedModel's graphs. By default "serve", or the only one.
   std::vector<std::string> tags;
+  /// Files that declare custom ops, and libraries with their shape functions.
+  std::vector<std::string> udoFiles, customOpLibraries;
   /// Has a remark list the nodes that no output depends on.
   bool showUnconsumedNodes = false;
 };

@@ -1,7 +1,8 @@
 xlakit_add_library(XlaKitSupport
+  CustomOps.cpp
   Files.cpp
   IndexBuilder.cpp
   Names.cpp
   Refusals.cpp
-  LINK XlaKitGraphDialect
+  LINK XlaKitABI XlaKitGraphDialect
 )

@@ -51,7 +51,8 @@ static bool needsFloats(Operation *op) {
     return resize.getMethod() == ResizeMethod::Bilinear;
   return isa<LogSoftmaxOp, ReduceOp>(op) ||
          (op->hasTrait<trait::Broadcasting>() &&
-          !isa<AddOp, SubOp, MulOp, ClampOp, QuantizeOp, DequantizeOp>(op));
+          !isa<AddOp, SubOp, MulOp, ClampOp, QuantizeOp, DequantizeOp,
+               BitcastOp>(op));
 }
 
 static Value decompose(GraphBuilder &b, Operation *op);

@@ -34,6 +34,7 @@ private:
   void refine(ShapeFunction op);
   void refine(IfOp op);
   void refine(WhileOp op);
+  void refine(CustomOp op);
 
   DenseMap<Value, Type> declared;
   /// Loops that have been through a fixed point, which only grows.
@@ -116,6 +117,15 @@ void Refiner::refine(WhileOp op) {
   refine(cond);
 }
 
+void Refiner::refine(CustomOp op) {
+  for (auto [result, shape] : llvm::zip(op.getResults(), op.getShapes())) {
+    std::optional<Shape> sizes = getKnownValues(shape);
+    assign(result, sizes && isWithinLimits(toStatic(*sizes))
+                       ? getTensorType(result).clone(toStatic(*sizes))
+                       : nullptr);
+  }
+}
+
 void Refiner::refine(Block &block) {
   for (Operation &op : block) {
     if (auto function = dyn_cast<ShapeFunction>(op))
@@ -124,6 +134,8 @@ void Refiner::refine(Block &block) {
       refine(branch);
     else if (auto loop = dyn_cast<WhileOp>(op))
       refine(loop);
+    else if (auto custom = dyn_cast<CustomOp>(op))
+      refine(custom);
     else if (isa<ListGetOp, ListSetOp, ListResizeOp, ListConcatOp>(op))
       assign(op.getResult(0), inferListResult(&op));
   }

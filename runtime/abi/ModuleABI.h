@@ -9,7 +9,7 @@
 #ifndef XLAKIT_RUNTIME_ABI_MODULEABI_H
 #define XLAKIT_RUNTIME_ABI_MODULEABI_H
 
-#include "xlakit/runtime.h"
+#include "xlakit/custom_op.h"
 
 #include <cstdint>
 
@@ -81,11 +81,29 @@ struct Context {
   /// Gives new memory for an entry of a list that is not shared.
   void *(*writeList)(Context *, const Site *, List *list, int64_t index,
                      int64_t *dims, int64_t rank, int64_t elementBytes);
+
+  /// Runs the kernel of `Module::customOps[op]`. For each input and then each
+  /// output, `words` has the address of its data, and then its sizes.
+  int32_t (*callCustom)(Context *, const Site *, int64_t op,
+                        const int64_t *words);
+  /// Likewise runs its shape function. Each output is a vector for its sizes.
+  int32_t (*getCustomShapes)(Context *, const Site *, int64_t op,
+                             const int64_t *words);
 };
 
 struct Entry {
   XlakitSignature signature;
   void (*run)(Context *);
+};
+
+/// One distinct use of a custom op.
+struct CustomOp {
+  /// Has the op's name.
+  XlakitSignature signature;
+  const XlakitOpAttribute *attributes;
+  int64_t attributeCount;
+  const void *options;
+  int64_t optionBytes;
 };
 
 struct Module {
@@ -95,6 +113,8 @@ struct Module {
   int64_t entryCount;
   int64_t arenaBytes;
   int64_t stateBytes;
+  const CustomOp *customOps;
+  int64_t customOpCount;
 };
 
 // The features that compiled code may use beyond its architecture's baseline.

@@ -1,5 +1,6 @@
 //===- Instance.cpp - Runs a loaded model ---------------------------------===//
 
+#include "CustomOps.h"
 #include "Error.h"
 #include "Heap.h"
 #include "HostCPU.h"
@@ -23,6 +24,7 @@ struct XlakitInstance : abi::Context {
   AlignedMemory arenaMemory, stateMemory;
   Heap heap;
   Threads threads;
+  CustomOps customOps;
   std::atomic<bool> cancelled = false;
   XlakitStatus status = XLAKIT_OK;
   XlakitProfiler profiler = nullptr;
@@ -74,23 +76,44 @@ static int32_t pollFor(abi::Context *context, const abi::Site *site) {
   return instance.status;
 }
 
-static int32_t dispatchFor(abi::Context *context, const abi::Site *site,
-                           abi::Kernel kernel, const void *arguments,
-                           int64_t flops, int64_t bytes, int64_t maxParts) {
+/// Does `work` unless the run was cancelled, and tells the profiler.
+template <typename Work>
+static int32_t runStep(abi::Context *context, const abi::Site *site,
+                       int64_t flops, int64_t bytes, Work work) {
   XlakitInstance &instance = getInstance(context);
   if (pollFor(context, site) != XLAKIT_OK)
     return instance.status;
   using Clock = std::chrono::steady_clock;
   Clock::time_point start =
       instance.profiler ? Clock::now() : Clock::time_point();
-
-  instance.threads.run(kernel, arguments, flops, bytes, maxParts);
+  work(instance);
   if (instance.profiler) {
     std::chrono::nanoseconds elapsed = Clock::now() - start;
     XlakitEvent event{site->node, site->text, elapsed.count(), flops, bytes};
     instance.profiler(instance.profilerUser, &event);
   }
-  return XLAKIT_OK;
+  return instance.status;
+}
+
+static int32_t dispatchFor(abi::Context *context, const abi::Site *site,
+                           abi::Kernel kernel, const void *arguments,
+                           int64_t flops, int64_t bytes, int64_t maxParts) {
+  return runStep(context, site, flops, bytes, [&](XlakitInstance &instance) {
+    instance.threads.run(kernel, arguments, flops, bytes, maxParts);
+  });
+}
+
+static int32_t callCustomFor(abi::Context *context, const abi::Site *site,
+                             int64_t op, const int64_t *words) {
+  return runStep(context, site, 0, 0, [&](XlakitInstance &instance) {
+    instance.status = instance.customOps.call(*site, op, words);
+  });
+}
+
+static int32_t getCustomShapesFor(abi::Context *context, const abi::Site *site,
+                                  int64_t op, const int64_t *words) {
+  XlakitInstance &instance = getInstance(context);
+  return instance.status = instance.customOps.getShapes(*site, op, words);
 }
 
 //===----------------------------------------------------------------------===//
@@ -230,6 +253,9 @@ XlakitStatus xlakitInstanceCreate(const XlakitModel *model, int32_t threads,
                                              std::to_string(kMaxThreads));
   auto created = std::make_unique<XlakitInstance>();
   created->module = model->module;
+  if (XlakitStatus status =
+          created->customOps.bind(*model->module, model->kernels))
+    return status;
   created->arenaMemory = allocateAligned(model->module->arenaBytes);
   created->stateMemory = allocateAligned(model->module->stateBytes);
   if (!created->arenaMemory || !created->stateMemory ||
@@ -249,7 +275,10 @@ XlakitStatus xlakitInstanceCreate(const XlakitModel *model, int32_t threads,
                                            .resizeList = resizeList,
                                            .countList = countList,
                                            .readList = readList,
-                                           .writeList = writeList};
+                                           .writeList = writeList,
+                                           .callCustom = callCustomFor,
+                                           .getCustomShapes =
+                                               getCustomShapesFor};
   for (int64_t i = 0; i < model->module->entryCount; ++i)
     reserveBindings(*created, model->module->entries[i].signature);
   xlakitInstanceReset(created.get());

@@ -73,13 +73,30 @@ static XlakitStatus load(const char *path, XlakitModel *&model) {
                   std::string("can't be loaded: ") + dlerror());
   if (std::string why = checkFeatures(module->cpuFeatures); !why.empty())
     return refuse(XLAKIT_INCOMPATIBLE, why);
-  model = new XlakitModel{library.release(), module};
+  model = new XlakitModel{library.release(), module, {}};
   return XLAKIT_OK;
 }
 
 XlakitStatus xlakitModelLoad(const char *path, XlakitModel **model) try {
   *model = nullptr;
   return load(path, *model);
+} catch (const std::bad_alloc &) {
+  return fail(XLAKIT_OUT_OF_MEMORY, "out of memory");
+}
+
+static XlakitStatus checkKernels(const std::string &problem) {
+  return problem.empty() ? XLAKIT_OK : fail(XLAKIT_INVALID_ARGUMENT, problem);
+}
+
+XlakitStatus xlakitModelLoadOps(XlakitModel *model, const char *path) try {
+  return checkKernels(model->kernels.load(path));
+} catch (const std::bad_alloc &) {
+  return fail(XLAKIT_OUT_OF_MEMORY, "out of memory");
+}
+
+XlakitStatus xlakitModelAddOps(XlakitModel *model,
+                               const XlakitOpLibrary *library) try {
+  return checkKernels(model->kernels.add(*library));
 } catch (const std::bad_alloc &) {
   return fail(XLAKIT_OUT_OF_MEMORY, "out of memory");
 }

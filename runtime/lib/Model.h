@@ -4,10 +4,12 @@
 #define XLAKIT_RUNTIME_LIB_MODEL_H
 
 #include "ModuleABI.h"
+#include "OpLibrary.h"
 
 struct XlakitModel {
   void *library;
   const xlart::abi::Module *module;
+  xlart::abi::OpLibraries kernels;
 };
 
 #endif // XLAKIT_RUNTIME_LIB_MODEL_H

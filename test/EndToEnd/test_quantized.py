@@ -125,6 +125,9 @@ EXACT = [*product((convolutions, dense, pools, arithmetic), TYPES), *product([so
     [(*case, 0) for case in EXACT] + [(through_floats, t, 1) for t in TYPES[:2]],
 )
 def test_steps_from_the_reference(build, dtype, steps, path, tmp_path):
+    # The tuned path requantizes bytes in floats.
+    if path == "tuned" and dtype != "i2" and build in (convolutions, dense, arithmetic):
+        steps = 1
     model = Quantized(dtype)
     file = model.save(tmp_path, list(build(model)))
     actual = run(file, tmp_path, model.feeds, *PATHS[path])

@@ -45,6 +45,48 @@ TEST(Layout, PublicStructs) {
   EXPECT_EQ(sizeof(XlakitEvent), 40u);
 }
 
+TEST(Layout, KernelStructs) {
+  EXPECT_FIELD(XlakitOpTensor, data, 0, 8);
+  EXPECT_FIELD(XlakitOpTensor, bytes, 8, 8);
+  EXPECT_FIELD(XlakitOpTensor, dims, 16, 8);
+  EXPECT_FIELD(XlakitOpTensor, rank, 24, 4);
+  EXPECT_FIELD(XlakitOpTensor, type, 28, 4);
+  EXPECT_FIELD(XlakitOpTensor, scale, 32, 8);
+  EXPECT_FIELD(XlakitOpTensor, zeroPoint, 40, 8);
+  EXPECT_EQ(sizeof(XlakitOpTensor), 48u);
+
+  EXPECT_FIELD(XlakitOpAttribute, name, 0, 8);
+  EXPECT_FIELD(XlakitOpAttribute, count, 8, 8);
+  EXPECT_FIELD(XlakitOpAttribute, ints, 16, 8);
+  EXPECT_FIELD(XlakitOpAttribute, floats, 24, 8);
+  EXPECT_FIELD(XlakitOpAttribute, strings, 32, 8);
+  EXPECT_EQ(sizeof(XlakitOpAttribute), 40u);
+
+  EXPECT_FIELD(XlakitOpCall, inputs, 0, 8);
+  EXPECT_FIELD(XlakitOpCall, outputs, 8, 8);
+  EXPECT_FIELD(XlakitOpCall, attributes, 16, 8);
+  EXPECT_FIELD(XlakitOpCall, options, 24, 8);
+  EXPECT_FIELD(XlakitOpCall, inputCount, 32, 8);
+  EXPECT_FIELD(XlakitOpCall, outputCount, 40, 8);
+  EXPECT_FIELD(XlakitOpCall, attributeCount, 48, 8);
+  EXPECT_FIELD(XlakitOpCall, optionBytes, 56, 8);
+  EXPECT_EQ(sizeof(XlakitOpCall), 64u);
+
+  EXPECT_FIELD(XlakitOpShape, dims, 0, 256);
+  EXPECT_FIELD(XlakitOpShape, rank, 256, 4);
+  EXPECT_EQ(sizeof(XlakitOpShape), 264u);
+
+  EXPECT_FIELD(XlakitOp, name, 0, 8);
+  EXPECT_FIELD(XlakitOp, run, 8, 8);
+  EXPECT_FIELD(XlakitOp, getShape, 16, 8);
+  EXPECT_EQ(sizeof(XlakitOp), 24u);
+
+  EXPECT_FIELD(XlakitOpLibrary, version, 0, 4);
+  EXPECT_FIELD(XlakitOpLibrary, count, 4, 4);
+  EXPECT_FIELD(XlakitOpLibrary, ops, 8, 8);
+  EXPECT_EQ(sizeof(XlakitOpLibrary), 16u);
+}
+
 TEST(Layout, ModuleStructs) {
   EXPECT_FIELD(Note, nameSize, 0, 4);
   EXPECT_FIELD(Note, descriptionSize, 4, 4);
@@ -67,6 +109,15 @@ TEST(Layout, ModuleStructs) {
   EXPECT_FIELD(Module, entryCount, 16, 8);
   EXPECT_FIELD(Module, arenaBytes, 24, 8);
   EXPECT_FIELD(Module, stateBytes, 32, 8);
+  EXPECT_FIELD(Module, customOps, 40, 8);
+  EXPECT_FIELD(Module, customOpCount, 48, 8);
+
+  EXPECT_FIELD(CustomOp, signature, 0, 32);
+  EXPECT_FIELD(CustomOp, attributes, 32, 8);
+  EXPECT_FIELD(CustomOp, attributeCount, 40, 8);
+  EXPECT_FIELD(CustomOp, options, 48, 8);
+  EXPECT_FIELD(CustomOp, optionBytes, 56, 8);
+  EXPECT_EQ(sizeof(CustomOp), 64u);
 
   EXPECT_FIELD(Context, arena, 0, 8);
   EXPECT_FIELD(Context, state, 8, 8);
@@ -81,6 +132,8 @@ TEST(Layout, ModuleStructs) {
   EXPECT_FIELD(Context, countList, 80, 8);
   EXPECT_FIELD(Context, readList, 88, 8);
   EXPECT_FIELD(Context, writeList, 96, 8);
+  EXPECT_FIELD(Context, callCustom, 104, 8);
+  EXPECT_FIELD(Context, getCustomShapes, 112, 8);
   EXPECT_FIELD(List, size, 0, 8);
 }
 
@@ -90,9 +143,10 @@ TEST(Layout, Constants) {
   EXPECT_EQ(kAlignment, 64);
 
   int next = 0;
-  for (int status : {XLAKIT_OK, XLAKIT_INVALID_ARGUMENT, XLAKIT_BAD_MODEL,
-                     XLAKIT_INCOMPATIBLE, XLAKIT_OUT_OF_MEMORY,
-                     XLAKIT_CANCELLED, XLAKIT_NODE_FAILED})
+  for (int status :
+       {XLAKIT_OK, XLAKIT_INVALID_ARGUMENT, XLAKIT_BAD_MODEL,
+        XLAKIT_INCOMPATIBLE, XLAKIT_OUT_OF_MEMORY, XLAKIT_CANCELLED,
+        XLAKIT_NODE_FAILED, XLAKIT_MISSING_KERNEL})
     EXPECT_EQ(status, next++);
   next = 0;
   for (const char *name :

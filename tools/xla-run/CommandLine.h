@@ -45,6 +45,12 @@ inline void addRunOptions(CLI::App &app, RunOptions &options) {
   app.add_flag("--profile", options.profile, "Print the time of each kernel");
 }
 
+inline void addKernelOption(CLI::App &app, std::vector<std::string> &paths) {
+  app.add_option("--custom-op-lib", paths, "Kernels for custom ops")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+}
+
 /// Returns the exit status if the command line is wrong, or asks only for help.
 inline std::optional<int> parseCommandLine(CLI::App &app, int argc,
                                            char **argv) {

@@ -92,6 +92,9 @@ absl::Status runModel(const std::string &path, const RunOptions &options) try {
     return getRuntimeError();
   std::unique_ptr<XlakitModel, void (*)(XlakitModel *)> owner(
       model, xlakitModelDestroy);
+  for (const std::string &library : options.customOpLibraries)
+    if (xlakitModelLoadOps(model, library.c_str()) != XLAKIT_OK)
+      return getRuntimeError();
   absl::StatusOr<int32_t> index = findSignature(model, options.signature);
   if (!index.ok())
     return index.status();

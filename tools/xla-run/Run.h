@@ -11,6 +11,7 @@ struct RunOptions {
   std::string signature;
   std::string inputs;
   std::string outputs;
+  std::vector<std::string> customOpLibraries;
   FillMode fill = FillMode::None;
   int threads = 0;
   int repeat = 1;

@@ -12,6 +12,7 @@ int main(int argc, char **argv) {
       ->type_name("");
   app.add_option("--signature", options.signature, "The signature to run")
       ->type_name("KEY");
+  xlart::addKernelOption(app, options.customOpLibraries);
   xlart::addRunOptions(app, options);
   if (std::optional<int> status = xlart::parseCommandLine(app, argc, argv))
     return *status;

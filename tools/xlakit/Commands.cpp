@@ -57,6 +57,7 @@ absl::Status xlakit::run(const Arguments &arguments) {
     return absl::InvalidArgumentError("the output would overwrite the model");
   xlart::RunOptions options = arguments.run;
   options.signature = arguments.import.signature;
+  options.customOpLibraries = arguments.import.customOpLibraries;
   if (isCompiledModel(arguments.model)) {
     if (arguments.reference || !arguments.import.inputShapes.empty() ||
         !arguments.import.outputs.empty())

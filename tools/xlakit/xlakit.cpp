@@ -41,6 +41,7 @@ static void addImportOptions(CLI::App &command, ImportOptions &options) {
       ->type_name("A,B")
       ->delimiter(',')
       ->allow_extra_args(false);
+  xlart::addKernelOption(command, options.customOpLibraries);
   command.add_flag("--show-unconsumed-nodes,--show_unconsumed_nodes",
                    options.showUnconsumedNodes,
                    "List the nodes that no output needs");

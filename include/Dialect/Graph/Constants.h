@@ -75,6 +75,11 @@ private:
 ElementsAttr wrapBytes(RankedTensorType type, ArrayRef<char> bytes,
                        std::shared_ptr<const void> owner);
 
+/// Stores opaque bytes as a vector of i8, as `wrapBytes` does, and reads them.
+ElementsAttr wrapByteArray(MLIRContext *context, ArrayRef<char> bytes,
+                           std::shared_ptr<const void> owner);
+std::optional<std::string> getByteArray(Attribute attribute);
+
 /// Computes the only result of `op` from constant operands. Returns null if it
 /// can't, or if that would take more than `maxBytes` of new data.
 ElementsAttr evaluate(Operation *op, int64_t maxBytes);

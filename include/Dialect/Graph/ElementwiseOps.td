@@ -104,6 +104,13 @@ def Graph_CastOp : Graph_ConvertOp<"cast", "Converts to another element type",
   let hasFolder = 1;
 }
 
+def Graph_BitcastOp : Graph_ConvertOp<"bitcast",
+    "The same bits as another type of the same width", Graph_NumberTensor,
+    Graph_NumberTensor> {
+  let hasFolder = 1;
+  let hasVerifier = 1;
+}
+
 def Graph_QuantizeOp : Graph_ConvertOp<"quantize",
     "Rounds to the nearest quantized value", Graph_RealTensor,
     Graph_QuantTensor>;
@@ -148,6 +155,9 @@ def Graph_PreluOp : Graph_BinaryOp<"prelu", "`lhs >= 0 ? lhs : lhs * rhs`",
 def Graph_AndOp : Graph_BinaryOp<"and", "Logical or bitwise and", Graph_BitTensor>;
 def Graph_OrOp : Graph_BinaryOp<"or", "Logical or bitwise or", Graph_BitTensor>;
 def Graph_XorOp : Graph_BinaryOp<"xor", "Logical or bitwise xor", Graph_BitTensor>;
+def Graph_ShiftRightOp : Graph_BinaryOp<"shift_right",
+    "`lhs / 2^rhs`, rounded down; `rhs` is clamped to the bits there are",
+    Graph_IndexTensor>;
 
 def Graph_CompareOp : Graph_ElementwiseOp<"compare",
     "Compares values; only `ne` holds for a NaN",

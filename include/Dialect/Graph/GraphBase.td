@@ -23,6 +23,11 @@ def Graph_Dialect : Dialect {
     A public function is one signature of the model. `graph.name` on its
     arguments and results holds the model's own names for them, and
     `graph.alias` the signature's. An op's location is its source node's name.
+
+    Three attributes only carry parts of a `.tflite` to its export:
+    `graph.shape_signature` on an argument or result; and on the module
+    `graph.metadata`, a list of pairs of a name and its bytes, and
+    `graph.archive`, the bytes of the appended ZIP file.
   }];
   let dependentDialects = ["::mlir::quant::QuantDialect"];
   let useDefaultTypePrinterParser = 1;
@@ -32,6 +37,11 @@ def Graph_Dialect : Dialect {
   let extraClassDeclaration = [{
     static constexpr ::llvm::StringLiteral kNameAttr = "graph.name";
     static constexpr ::llvm::StringLiteral kAliasAttr = "graph.alias";
+    static constexpr ::llvm::StringLiteral kShapeSignatureAttr =
+        "graph.shape_signature";
+    static constexpr ::llvm::StringLiteral kMetadataAttr = "graph.metadata";
+    static constexpr ::llvm::StringLiteral kArchiveAttr = "graph.archive";
+    static constexpr ::llvm::StringLiteral kCustomAttr = "graph.custom";
 
   private:
     void addStructureOps();
@@ -41,6 +51,8 @@ def Graph_Dialect : Dialect {
     void addLayoutOps();
     void addIndexingOps();
     void addListOps();
+    void addStateOps();
+    void addRecurrentOps();
   }];
 }
 
@@ -107,6 +119,9 @@ def Graph_MirrorMode : Graph_Enum<"MirrorMode", "whether the edge repeats",
     [["Reflect", "reflect"], ["Symmetric", "symmetric"]]>;
 def Graph_ResizeMethod : Graph_Enum<"ResizeMethod", "an interpolation",
     [["Nearest", "nearest"], ["Bilinear", "bilinear"]]>;
+def Graph_Activation : Graph_Enum<"Activation", "a recurrent layer's function",
+    [["None", "none"], ["Relu", "relu"], ["Relu1", "relu_n1_to_1"],
+     ["Relu6", "relu6"], ["Tanh", "tanh"]]>;
 
 def Graph_Axis : ConfinedAttr<I64Attr, [IntNonNegative]> {
   let returnType = "int64_t";

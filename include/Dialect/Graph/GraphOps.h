@@ -8,10 +8,12 @@
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/OpDefinition.h"
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/IR/PatternMatch.h"
+#include "mlir/IR/SymbolTable.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
@@ -59,6 +61,10 @@ bool haveSameElementKind(ArrayRef<Value> tensors);
 #include "Dialect/Graph/IndexingOps.h.inc"
 #define GET_OP_CLASSES
 #include "Dialect/Graph/ListOps.h.inc"
+#define GET_OP_CLASSES
+#include "Dialect/Graph/StateOps.h.inc"
+#define GET_OP_CLASSES
+#include "Dialect/Graph/RecurrentOps.h.inc"
 
 namespace mlir::xlakit::graph {
 

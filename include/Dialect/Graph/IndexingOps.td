@@ -72,6 +72,31 @@ def Graph_ScatterNdOp : Graph_TensorOp<"scatter_nd",
   let assemblyFormat = "$kind operands" # signature;
 }
 
+def Graph_UpdateSliceOp : Graph_TensorOp<"update_slice",
+    [AllElementTypesMatch<["input", "update", "result"]>]> {
+  let summary = "Writes `update` at `begin`, which is moved so that it fits";
+  let arguments = (ins Graph_Tensor:$input, Graph_Tensor:$update,
+                       Graph_IndexVector:$begin);
+  let results = (outs Graph_Tensor:$result);
+  let assemblyFormat = "operands" # signature;
+  let extraClassDeclaration = [{
+    /// Returns what is written in each dimension of the input.
+    ::llvm::SmallVector<Span> getSpans(ShapeContext &context);
+  }];
+}
+
+def Graph_TableOp : Graph_TensorOp<"table",
+    [AllElementTypesMatch<["table", "result"]>]> {
+  let summary = "Looks each 8-bit or 16-bit element up";
+  let description = [{
+    `table` has an entry for each value that can be stored, from the least up.
+  }];
+  let arguments = (ins RankedTensorOf<[Graph_Int, Graph_Quant]>:$input,
+                       Graph_NumberTensor:$table);
+  let results = (outs Graph_NumberTensor:$result);
+  let assemblyFormat = "operands" # signature;
+}
+
 def Graph_IotaOp : Graph_TensorOp<"iota"> {
   let summary = "The integers from 0 up to, but without, `count`";
   let arguments = (ins Graph_Position:$count);

@@ -50,6 +50,14 @@ def Graph_ScanOp : Graph_TensorOp<"scan",
   }] # signature;
 }
 
+def Graph_L2NormalizeOp : Graph_TensorOp<"l2_normalize",
+    [Graph_SameElementKind<["input", "result"]>]> {
+  let summary = "Divides each row by its length, or by 1e-6 if that is more";
+  let arguments = (ins Graph_RealTensor:$input);
+  let results = (outs Graph_RealTensor:$result);
+  let assemblyFormat = "$input" # signature;
+}
+
 def Graph_TopKOp : Graph_TensorOp<"top_k",
     [AllElementTypesMatch<["input", "values"]>]> {
   let summary = "The `k` largest values of each row, and their positions";

@@ -93,4 +93,34 @@ def Graph_AssertOp : Graph_Op<"assert", [MemoryEffects<[MemWrite]>]> {
   let hasCanonicalizeMethod = 1;
 }
 
+def Graph_CustomOp : Graph_Op<"custom",
+    [MemoryEffects<[]>, AttrSizedOperandSegments]> {
+  let summary = "An op whose kernel the user supplies";
+  let description = [{
+    `parameters` are the source node's attributes. `options` are a `.tflite`'s
+    own bytes for them, which export writes back. `coreTypes` are the cores, such
+    as "DSP", that its declaration has kernels for.
+
+    `shapes` is empty, or has the shape of each result. Without it, the kernel
+    library's shape function gives a dynamic result its size at run time.
+
+    ```mlir
+    %0 = graph.custom "Scale"(%x) parameters {factor = 3 : i64}
+        : (tensor<4xi32>) -> tensor<4xi32>
+    ```
+  }];
+  let arguments = (ins StrAttr:$kernel, Variadic<Graph_Tensor>:$inputs,
+                       Variadic<Graph_IndexVector>:$shapes,
+                       OptionalAttr<DictionaryAttr>:$parameters,
+                       OptionalAttr<ElementsAttr>:$options,
+                       OptionalAttr<StrArrayAttr>:$coreTypes);
+  let results = (outs Variadic<Graph_Tensor>:$results);
+  let assemblyFormat = [{
+    $kernel `(` $inputs `)` (`shapes` `(` $shapes^ `)`)?
+    (`parameters` $parameters^)? attr-dict-with-keyword `:`
+    functional-type(operands, results)
+  }];
+  let hasVerifier = 1;
+}
+
 #endif // XLAKIT_DIALECT_GRAPH_STRUCTUREOPS_TD

@@ -42,7 +42,9 @@ public:
 private:
   Value lower(exec::InputOp op);
   Value lower(exec::OutputOp op);
-  Value lower(exec::ArenaOp op);
+  Value lower(exec::ArenaOp op) { return view(offsetof(Context, arena), op); }
+  Value lower(exec::StateOp op) { return view(offsetof(Context, state), op); }
+  Value lower(exec::CustomOp op);
   Value lower(exec::DispatchOp op);
   Value lower(exec::PollOp op);
   Value lower(cf::AssertOp op);
@@ -61,6 +63,12 @@ private:
   }
   Value lower(exec::ListWriteOp op) {
     return accessList(offsetof(Context, writeList), op);
+  }
+  /// Returns a buffer in the memory that the context holds at `field`.
+  template <typename ViewOp>
+  Value view(size_t field, ViewOp op) {
+    Value memory = b.load(b.getPointerType(), context, field);
+    return b.makeBuffer(op.getType(), b.offset(memory, op.getOffset()));
   }
   Value allocate(MemRefType type, ValueRange dynamicSizes);
   Value resizeList(Value list, Value size);
@@ -143,11 +151,6 @@ Value EntryLowering::lower(exec::OutputOp op) {
   return nullptr;
 }
 
-Value EntryLowering::lower(exec::ArenaOp op) {
-  Value arena = b.load(b.getPointerType(), context, offsetof(Context, arena));
-  return b.makeBuffer(op.getType(), b.offset(arena, op.getOffset()));
-}
-
 Value EntryLowering::lower(exec::DispatchOp op) {
   int64_t words = 0;
   for (Value argument : op.getArguments())
@@ -162,6 +165,25 @@ Value EntryLowering::lower(exec::DispatchOp op) {
               {b.getSite(op.getKind()), kernel, argumentWords,
                b.toLLVM(op.getFlops()), b.toLLVM(op.getBytes()),
                b.integer(op.getSerial() ? 1 : INT64_MAX)});
+  return nullptr;
+}
+
+Value EntryLowering::lower(exec::CustomOp op) {
+  int64_t words = 0;
+  auto push = [&](Value word) {
+    b.store(word, argumentWords, words++ * kWordBytes);
+  };
+  for (Value operand : op.getBuffers()) {
+    MemRefDescriptor buffer(b.toLLVM(operand));
+    push(buffer.alignedPtr(b, b.getLoc()));
+    for (int64_t dim : llvm::seq(cast<MemRefType>(operand.getType()).getRank()))
+      push(buffer.size(b, b.getLoc(), dim));
+  }
+  maxArgumentWords = std::max(maxArgumentWords, words);
+  callChecked(
+      op.getShapes() ? offsetof(Context, getCustomShapes)
+                     : offsetof(Context, callCustom),
+      {b.getSite("custom"), b.integer(op.getPosition()), argumentWords});
   return nullptr;
 }
 
@@ -259,8 +281,8 @@ void EntryLowering::run(SetVector<StringAttr> &kernels) {
       kernels.insert(dispatch.getKernelAttr().getAttr());
     std::optional<Value> result =
         llvm::TypeSwitch<Operation *, std::optional<Value>>(op)
-            .Case<exec::InputOp, exec::OutputOp, exec::ArenaOp,
-                  exec::DispatchOp, exec::PollOp, cf::AssertOp,
+            .Case<exec::InputOp, exec::OutputOp, exec::ArenaOp, exec::StateOp,
+                  exec::CustomOp, exec::DispatchOp, exec::PollOp, cf::AssertOp,
                   memref::DeallocOp, exec::ListNewOp, exec::ListResizeOp,
                   exec::ListSizeOp, exec::ListRetainOp, exec::ListReleaseOp,
                   exec::ListReadOp, exec::ListWriteOp>(

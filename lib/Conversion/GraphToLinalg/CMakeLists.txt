@@ -1,5 +1,6 @@
 xlakit_add_library(XlaKitGraphToLinalg
   Arithmetic.cpp
+  Custom.cpp
   Elementwise.cpp
   FixedPoint.cpp
   GraphToLinalg.cpp
@@ -10,6 +11,7 @@ xlakit_add_library(XlaKitGraphToLinalg
   Network.cpp
   Quantized.cpp
   Reduction.cpp
+  State.cpp
   Structure.cpp
   LINK XlaKitExecDialect XlaKitSupport XlaKitTransforms
 )

@@ -191,6 +191,23 @@ static Value lowerPrelu(Arithmetic &a, Value x, Value slope) {
   return a.select(a.less(x, a.number(0)), scaled, x);
 }
 
+static Value lowerShiftRight(Arithmetic &a, Value x, Value bits) {
+  Value most = a.number(a.type.getIntOrFloatBitWidth() - 1);
+  bits = a.min(a.max(bits, a.number(0)), most);
+  if (a.isUnsigned)
+    return arith::ShRUIOp::create(a.b, x, bits);
+  return arith::ShRSIOp::create(a.b, x, bits);
+}
+
+static Value lowerBitcast(Lowering &l, BitcastOp op) {
+  Value input = l.get(op.getInput());
+  if (getElementTypeOrSelf(input) == l.element)
+    return input;
+  return mapOperands(l, op, [&](ValueRange in) -> Value {
+    return arith::BitcastOp::create(l, l.element, in[0]);
+  });
+}
+
 static Value lowerCompare(Lowering &l, CompareOp op) {
   Arithmetic a(l, op.getLhs());
   return mapOperands(l, op, [&](ValueRange in) -> Value {
@@ -322,7 +339,9 @@ void xlakit::addElementwiseLowerings(LoweringSet &set) {
   addBinary<PowOp>(set, lowerPow);
   addBinary<SquaredDifferenceOp>(set, lowerSquaredDifference);
   addBinary<PreluOp>(set, lowerPrelu);
+  addBinary<ShiftRightOp>(set, lowerShiftRight);
 
+  set.add<BitcastOp>(lowerBitcast);
   set.add<CompareOp>(lowerCompare);
   set.add<SelectOp>(lowerSelect);
   set.add<QuantizeOp>(lowerQuantize);

@@ -32,7 +32,8 @@ static bool onlyMovesData(Operation *op) {
   return !isa<ShapeFunction>(op) ||
          isa<ShapeOp, ReshapeOp, SqueezeOp, ExpandDimsOp, TransposeOp,
              ReverseOp, BroadcastToOp, TileOp, PadOp, MirrorPadOp, ConcatOp,
-             SliceOp, StridedSliceOp, GatherOp, GatherNdOp, SelectOp>(op);
+             SliceOp, StridedSliceOp, GatherOp, GatherNdOp, SelectOp,
+             UpdateSliceOp, TableOp, BitcastOp>(op);
 }
 
 /// For the ops that `--graph-decompose` leaves quantized.
@@ -119,6 +120,11 @@ xlakit::lowerGraph(ModuleOp module,
   addIndexingLowerings(set);
   addListLowerings(set);
   addQuantizedLowerings(set);
+  SmallVector<Operation *> variables = addStateLowerings(set, module);
+  FailureOr<SmallVector<Operation *>> callees = addCustomLowerings(set, module);
+  if (failed(callees))
+    return failure();
+  set.baseBenefit += 2;
   if (addPreferred)
     addPreferred(set);
   populateFunctionOpInterfaceTypeConversionPattern<func::FuncOp>(patterns,
@@ -129,7 +135,13 @@ xlakit::lowerGraph(ModuleOp module,
   ConversionTarget target(*context);
   target.addIllegalDialect<GraphDialect>();
   target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
+  target.addLegalOp<VariableOp>();
+  SymbolTable symbols(module);
   target.addDynamicallyLegalDialect<func::FuncDialect>([&](Operation *op) {
+    auto call = dyn_cast<func::CallOp>(op);
+    Operation *callee = call ? symbols.lookup(call.getCallee()) : nullptr;
+    if (callee && callee->hasAttr(GraphDialect::kCustomAttr))
+      return false;
     auto function = dyn_cast<func::FuncOp>(op);
     return function ? converter.isSignatureLegal(function.getFunctionType())
                     : converter.isLegal(op);
@@ -137,7 +149,11 @@ xlakit::lowerGraph(ModuleOp module,
   // `-O0` is the reference, so nothing is folded on the way.
   ConversionConfig config;
   config.foldingMode = DialectConversionFoldingMode::Never;
-  return applyFullConversion(module, target, std::move(patterns), config);
+  if (failed(applyFullConversion(module, target, std::move(patterns), config)))
+    return failure();
+  for (Operation *symbol : llvm::concat<Operation *>(variables, *callees))
+    symbol->erase();
+  return success();
 }
 
 namespace {

@@ -142,6 +142,19 @@ static Value lowerScatterNd(Lowering &l, ScatterNdOp op) {
   return l.reshape(result, l.shape);
 }
 
+static Value lowerUpdateSlice(Lowering &l, UpdateSliceOp op) {
+  return l.insert(l.get(op.getUpdate()), l.get(op.getInput()), op.getSpans(l));
+}
+
+static Value lowerTable(Lowering &l, TableOp op) {
+  Arithmetic a(l, op.getInput());
+  Dim least = a.isUnsigned ? 0 : -op.getTable().getType().getDimSize(0) / 2;
+  return l.map(
+      l.shape, l.element, l.identity(l.get(op.getInput())), [&](ValueRange in) {
+        return l.extract(l.get(op.getTable()), a.toIndex(in[0]) - least);
+      });
+}
+
 static Value lowerIota(Lowering &l, IotaOp op) {
   Arithmetic a(l, l.element);
   return l.generate(l.shape, l.element,
@@ -179,6 +192,8 @@ static Value lowerWhere(Lowering &l, WhereOp op) {
 void xlakit::addIndexingLowerings(LoweringSet &set) {
   set.add<GatherNdOp>(lowerGatherNd);
   set.add<ScatterNdOp>(lowerScatterNd);
+  set.add<UpdateSliceOp>(lowerUpdateSlice);
+  set.add<TableOp>(lowerTable);
   set.add<IotaOp>(lowerIota);
   set.add<WhereOp>(lowerWhere);
   set.add<SliceOp>(lowerSlice<SliceOp>);

@@ -8,7 +8,6 @@
 #include "Conversion/GraphToLinalg/Arithmetic.h"
 #include "Dialect/Exec/Exec.h"
 
-#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
@@ -62,12 +61,9 @@ static Value getRows(Lowering &l, Value buffer, Dim first,
 /// Returns a new tensor that `fill` writes.
 static Value makeTensor(Lowering &l, ArrayRef<Dim> sizes, Value like,
                         function_ref<void(Value)> fill) {
-  MemRefType type = getBufferType(toStatic(sizes), like);
-  Value buffer = memref::AllocOp::create(l, type, l.toDynamic(sizes));
+  Value buffer = l.allocate(sizes, getStorageType(getElementTypeOrSelf(like)));
   fill(buffer);
-  return bufferization::ToTensorOp::create(
-      l, RankedTensorType::get(type.getShape(), type.getElementType()), buffer,
-      /*restrict=*/true, /*writable=*/true);
+  return l.toTensor(buffer);
 }
 
 static void requireSameSizes(Lowering &l, ArrayRef<Dim> a, ArrayRef<Dim> b) {
@@ -169,9 +165,7 @@ static Value lowerSet(Lowering &l, ListSetOp op) {
 
   list = resize(l, list, length);
   Value tensor = l.get(op.getValue());
-  Value source = bufferization::ToBufferOp::create(
-      l, getBufferType(getTensorType(tensor).getShape(), tensor), tensor,
-      /*read_only=*/true);
+  Value source = l.toBuffer(tensor);
   l.loop(0, count, 1, [&](Dim i) {
     Value index = l.toIndex(indexOf(i, length));
     Value entry =

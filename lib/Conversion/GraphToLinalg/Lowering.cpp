@@ -2,7 +2,9 @@
 
 #include "Conversion/GraphToLinalg/Lowering.h"
 
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
@@ -190,6 +192,24 @@ Value Lowering::padImage(Value image, const graph::Window &window,
              scalar);
 }
 
+Value Lowering::toBuffer(Value tensor) {
+  RankedTensorType type = getTensorType(tensor);
+  return bufferization::ToBufferOp::create(
+      *this, MemRefType::get(type.getShape(), type.getElementType()), tensor,
+      /*read_only=*/true);
+}
+
+Value Lowering::allocate(ArrayRef<Dim> sizes, Type type) {
+  return memref::AllocOp::create(*this, MemRefType::get(toStatic(sizes), type),
+                                 toDynamic(sizes));
+}
+
+Value Lowering::toTensor(Value buffer) {
+  return bufferization::ToTensorOp::create(
+      *this, memref::getTensorTypeFromMemRefType(buffer.getType()), buffer,
+      /*restrict=*/true, /*writable=*/true);
+}
+
 //===----------------------------------------------------------------------===//
 // Loop nests
 //===----------------------------------------------------------------------===//
@@ -278,8 +298,8 @@ class FunctionPattern : public ConversionPattern {
 public:
   FunctionPattern(const TypeConverter &converter, MLIRContext *context,
                   StringRef name, LoweringSet::Function lower,
-                  const LoweringSet::Predicate &applies)
-      : ConversionPattern(converter, name, applies ? 2 : 1, context),
+                  const LoweringSet::Predicate &applies, unsigned benefit)
+      : ConversionPattern(converter, name, benefit, context),
         lower(std::move(lower)), applies(applies) {}
 
   LogicalResult
@@ -328,5 +348,6 @@ private:
 void LoweringSet::addFunction(StringRef name, Function lower,
                               const Predicate &applies) {
   patterns.add<FunctionPattern>(converter, patterns.getContext(), name,
-                                std::move(lower), applies);
+                                std::move(lower), applies,
+                                baseBenefit + (applies ? 1 : 0));
 }

@@ -43,6 +43,12 @@ public:
   Value pad(Value tensor, ArrayRef<Dim> amounts, Value scalar);
   Value padImage(Value image, const graph::Window &window, Value scalar);
 
+  /// Returns a dense buffer that may only be read.
+  Value toBuffer(Value tensor);
+  /// Returns a new buffer, which `toTensor` takes once it is written.
+  Value allocate(ArrayRef<Dim> sizes, Type type);
+  Value toTensor(Value buffer);
+
   /// An input of `linalg.generic`, with its indices in terms of the loops.
   struct Access {
     Value tensor;
@@ -103,6 +109,8 @@ public:
 
   const TypeConverter &converter;
   RewritePatternSet &patterns;
+  /// Lowerings that are added with a higher one come first.
+  unsigned baseBenefit = 1;
 
 private:
   void addFunction(StringRef name, Function lower, const Predicate &applies);
@@ -115,6 +123,12 @@ void addReductionLowerings(LoweringSet &set);
 void addLayoutLowerings(LoweringSet &set);
 void addIndexingLowerings(LoweringSet &set);
 void addListLowerings(LoweringSet &set);
+
+/// These first prepare `module`. They return the ops that must be erased once
+/// their users are lowered.
+SmallVector<Operation *> addStateLowerings(LoweringSet &set, ModuleOp module);
+FailureOr<SmallVector<Operation *>> addCustomLowerings(LoweringSet &set,
+                                                       ModuleOp module);
 
 /// Lowers all graph ops in `module`. `addPreferred` may add other lowerings.
 LogicalResult

@@ -3,6 +3,8 @@
 #include "Conversion/GraphToLinalg/Arithmetic.h"
 #include "Conversion/GraphToLinalg/Quantized.h"
 
+#include "llvm/ADT/TypeSwitch.h"
+
 using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::graph;
@@ -57,7 +59,7 @@ static Value padWithZeros(Lowering &l, Value image, const Window &window) {
   return l.padImage(image, window, Arithmetic(l, image).number(0));
 }
 
-static Value lowerConv(Lowering &l, Conv2DOp op) {
+static Value sumConv(Lowering &l, Conv2DOp op) {
   Window window = op.getWindow(l);
   Value input = padWithZeros(l, getFactor(l, op.getInput()), window);
   Value filter = getFactor(l, op.getFilter());
@@ -76,12 +78,10 @@ static Value lowerConv(Lowering &l, Conv2DOp op) {
   pixels.indices.push_back(l.loopIndex(firstTap + 2));
   for (unsigned loop = 3; loop < firstTap + 3; ++loop)
     weights.indices.push_back(l.loopIndex(loop));
-  return finishLayer(
-      l, op, l.reshape(contract(l, op, sizes, 3, pixels, weights), l.shape),
-      op.getBias());
+  return l.reshape(contract(l, op, sizes, 3, pixels, weights), l.shape);
 }
 
-static Value lowerDepthwiseConv(Lowering &l, DepthwiseConv2DOp op) {
+static Value sumDepthwiseConv(Lowering &l, DepthwiseConv2DOp op) {
   Window window = op.getWindow(l);
   Value input = padWithZeros(l, getFactor(l, op.getInput()), window);
   Value filter = getFactor(l, op.getFilter());
@@ -99,13 +99,11 @@ static Value lowerDepthwiseConv(Lowering &l, DepthwiseConv2DOp op) {
                   l.loopIndex(firstTap + 1)}};
   for (unsigned loop = 3; loop < firstTap; ++loop)
     weights.indices.push_back(l.loopIndex(loop));
-  return finishLayer(
-      l, op, l.reshape(contract(l, op, sizes, 2, pixels, weights), l.shape),
-      op.getBias());
+  return l.reshape(contract(l, op, sizes, 2, pixels, weights), l.shape);
 }
 
 /// Spreads the input out with zeros, then convolves with the flipped filter.
-static Value lowerTransposeConv(Lowering &l, TransposeConv2DOp op) {
+static Value sumTransposeConv(Lowering &l, TransposeConv2DOp op) {
   Window window = op.getWindow(l);
   Value input = getFactor(l, op.getInput()),
         filter = getFactor(l, op.getFilter());
@@ -131,21 +129,19 @@ static Value lowerTransposeConv(Lowering &l, TransposeConv2DOp op) {
   Access weights{
       flipped,
       {l.loopIndex(3), l.loopIndex(4), l.loopIndex(5), l.loopIndex(6)}};
-  return finishLayer(l, op, contract(l, op, l.shape, 3, pixels, weights),
-                     op.getBias());
+  return contract(l, op, l.shape, 3, pixels, weights);
 }
 
-static Value lowerDense(Lowering &l, DenseOp op) {
+static Value sumDense(Lowering &l, DenseOp op) {
   unsigned depth = l.shape.size();
   Access rows = l.identity(getFactor(l, op.getInput()));
   rows.indices.back() = l.loopIndex(depth);
   Access weights{getFactor(l, op.getFilter()),
                  {l.loopIndex(depth - 1), l.loopIndex(depth)}};
-  return finishLayer(l, op, contract(l, op, l.shape, 1, rows, weights),
-                     op.getBias());
+  return contract(l, op, l.shape, 1, rows, weights);
 }
 
-static Value lowerMatMul(Lowering &l, MatMulOp op) {
+static Value sumMatMul(Lowering &l, MatMulOp op) {
   unsigned depth = l.shape.size();
   auto access = [&](Value operand, unsigned rowLoop, unsigned columnLoop,
                     bool transposed) {
@@ -158,7 +154,17 @@ static Value lowerMatMul(Lowering &l, MatMulOp op) {
   };
   Access lhs = access(op.getLhs(), depth - 2, depth, op.getTransposeLhs());
   Access rhs = access(op.getRhs(), depth, depth - 1, op.getTransposeRhs());
-  return finishLayer(l, op, contract(l, op, l.shape, 1, lhs, rhs), nullptr);
+  return contract(l, op, l.shape, 1, lhs, rhs);
+}
+
+Value xlakit::sumProducts(Lowering &l, Operation *layer) {
+  return llvm::TypeSwitch<Operation *, Value>(layer)
+      .Case([&](Conv2DOp op) { return sumConv(l, op); })
+      .Case([&](DepthwiseConv2DOp op) { return sumDepthwiseConv(l, op); })
+      .Case([&](TransposeConv2DOp op) { return sumTransposeConv(l, op); })
+      .Case([&](DenseOp op) { return sumDense(l, op); })
+      .Case([&](MatMulOp op) { return sumMatMul(l, op); })
+      .DefaultUnreachable("not a layer");
 }
 
 //===----------------------------------------------------------------------===//
@@ -276,11 +282,13 @@ static Value lowerResize(Lowering &l, ResizeOp op) {
 }
 
 void xlakit::addNetworkLowerings(LoweringSet &set) {
-  set.add<Conv2DOp>(lowerConv);
-  set.add<DepthwiseConv2DOp>(lowerDepthwiseConv);
-  set.add<TransposeConv2DOp>(lowerTransposeConv);
-  set.add<DenseOp>(lowerDense);
-  set.add<MatMulOp>(lowerMatMul);
+  set.add<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, DenseOp>(
+      [](Lowering &l, auto op) {
+        return finishLayer(l, op, sumProducts(l, op), op.getBias());
+      });
+  set.add<MatMulOp>([](Lowering &l, MatMulOp op) {
+    return finishLayer(l, op, sumProducts(l, op), nullptr);
+  });
   set.add<MaxPoolOp>(lowerMaxPool);
   set.add<AvgPoolOp>(lowerAvgPool);
   set.add<ResizeOp>(lowerResize);

@@ -70,9 +70,7 @@ Type xlakit::getSumType(Operation *op) {
                           getElementBytes(element) == 1 ? 32 : 64);
 }
 
-/// Returns what one unit of a sum is worth in steps of the result, for each
-/// output channel or for all.
-static SmallVector<double> getSumScales(Operation *op) {
+SmallVector<double> xlakit::getSumScales(Operation *op) {
   Value input = op->getOperand(0), filter = op->getOperand(1);
   double in = getScale(input), out = getScale(op->getResult(0));
   if (auto perAxis = dyn_cast<quant::UniformQuantizedPerAxisType>(

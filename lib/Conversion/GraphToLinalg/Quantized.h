@@ -15,6 +15,13 @@ Value getFactor(Lowering &l, Value operand);
 /// Returns the type in which the layer `op` sums its products.
 Type getSumType(Operation *op);
 
+/// Returns the sums of a convolution or a matrix product, before any bias.
+Value sumProducts(Lowering &l, Operation *layer);
+
+/// Returns what one unit of a sum is worth in steps of the result, for each
+/// output channel or for all.
+SmallVector<double> getSumScales(Operation *op);
+
 /// Adds `bias`, if there is one, and gives the sums the type of the result.
 Value finishLayer(Lowering &l, Operation *op, Value sums, Value bias);
 

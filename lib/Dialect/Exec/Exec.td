@@ -20,6 +20,10 @@ def Exec_Dialect : Dialect {
   let extraClassDeclaration = [{
     /// On a module: the size of the arena that its entry points share.
     static constexpr ::llvm::StringLiteral kArenaBytesAttr = "exec.arena_bytes";
+    /// On a module: the size of its state, if it has any.
+    static constexpr ::llvm::StringLiteral kStateBytesAttr = "exec.state_bytes";
+    /// On a module: the `graph.custom` attribute of each outlined custom op.
+    static constexpr ::llvm::StringLiteral kCustomOpsAttr = "exec.custom_ops";
   }];
 }
 
@@ -46,6 +50,13 @@ def Exec_ArenaOp : Exec_Op<"arena", [Pure]> {
   let assemblyFormat = "$offset attr-dict `:` type($result)";
 }
 
+def Exec_StateOp : Exec_Op<"state", [Pure]> {
+  let summary = "The part of the state that starts at a byte offset";
+  let arguments = (ins I64Attr:$offset);
+  let results = (outs AnyStaticShapeMemRef:$result);
+  let assemblyFormat = "$offset attr-dict `:` type($result)";
+}
+
 def Exec_KeptAllocOp : Exec_Op<"kept_alloc", [MemoryEffects<[MemWrite]>]> {
   let summary = "A buffer that the instance frees when the next run starts";
   let arguments = (ins Variadic<Index>:$sizes);
@@ -67,6 +78,19 @@ def Exec_DispatchOp : Exec_Op<"dispatch",
   let assemblyFormat = [{
     $kind (`serial` $serial^)? $kernel `(` $arguments `)` `flops` $flops
     `bytes` $bytes attr-dict (`:` type($arguments)^)?
+  }];
+}
+
+def Exec_CustomOp : Exec_Op<"custom"> {
+  let summary = "Runs the user's kernel for an entry of `exec.custom_ops`";
+  let description = [{
+    `buffers` are dense: the inputs, then the outputs. With `shapes` it runs the
+    shape function instead, and each output is a vector of i64 sizes.
+  }];
+  let arguments = (ins I64Attr:$position, UnitAttr:$shapes,
+                       Arg<Variadic<AnyMemRef>, "", [MemRead, MemWrite]>:$buffers);
+  let assemblyFormat = [{
+    (`shapes` $shapes^)? $position `(` $buffers `)` attr-dict `:` type($buffers)
   }];
 }
 

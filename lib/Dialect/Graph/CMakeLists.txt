@@ -12,8 +12,10 @@ xlakit_add_library(XlaKitGraphDialect
   LayoutOps.cpp
   ListOps.cpp
   NetworkOps.cpp
+  RecurrentOps.cpp
   ReductionOps.cpp
   ShapeContext.cpp
   Signature.cpp
+  StateOps.cpp
   StructureOps.cpp
 )

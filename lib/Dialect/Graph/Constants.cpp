@@ -166,4 +166,27 @@ ElementsAttr wrapBytes(RankedTensorType type, ArrayRef<char> bytes,
           bytes, width, [owner = std::move(owner)](void *, size_t, size_t) {}));
 }
 
+ElementsAttr wrapByteArray(MLIRContext *context, ArrayRef<char> bytes,
+                           std::shared_ptr<const void> owner) {
+  return wrapBytes(
+      RankedTensorType::get(std::ssize(bytes), IntegerType::get(context, 8)),
+      bytes, std::move(owner));
+}
+
+std::optional<std::string> getByteArray(Attribute attribute) {
+  auto elements = dyn_cast_if_present<ElementsAttr>(attribute);
+  auto type =
+      elements ? dyn_cast<RankedTensorType>(elements.getType()) : nullptr;
+  std::optional<HostTensor> data =
+      type && type.getElementType().isSignlessInteger(8) &&
+              type.getNumElements() <= INT32_MAX
+          ? HostTensor::get(elements, type)
+          : std::nullopt;
+  if (!data)
+    return std::nullopt;
+  if (data->isSplat() && data->size() != 0)
+    return std::string(data->size(), *data->getElement(0));
+  return llvm::toStringRef(data->getBytes()).str();
+}
+
 } // namespace mlir::xlakit::graph

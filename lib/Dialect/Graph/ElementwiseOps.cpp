@@ -44,6 +44,25 @@ OpFoldResult CastOp::fold(FoldAdaptor) {
   return foldToOperand(*this, getInput(), true);
 }
 
+LogicalResult BitcastOp::verify() {
+  if (getElementBytes(getElementTypeOrSelf(getInput())) !=
+      getElementBytes(getType().getElementType()))
+    return emitOpError("must keep the width of an element");
+  return success();
+}
+
+OpFoldResult BitcastOp::fold(FoldAdaptor adaptor) {
+  if (auto producer = getInput().getDefiningOp<BitcastOp>()) {
+    getInputMutable().assign(producer.getInput());
+    return getResult();
+  }
+  // Integers of one width are all stored alike.
+  auto stored = dyn_cast_if_present<ElementsAttr>(adaptor.getInput());
+  if (stored && stored.getType() == getStorageType(getType()))
+    return stored;
+  return foldToOperand(*this, getInput(), true);
+}
+
 LogicalResult ClampOp::verify() {
   std::optional<APFloat> low = getMin(), high = getMax();
   if ((low && low->isNaN()) || (high && high->isNaN()) ||

@@ -60,6 +60,8 @@ void GraphDialect::initialize() {
   addLayoutOps();
   addIndexingOps();
   addListOps();
+  addStateOps();
+  addRecurrentOps();
   addInterfaces<ConstantFolder, Inliner>();
 }
 
@@ -70,6 +72,10 @@ Operation *GraphDialect::materializeConstant(OpBuilder &builder,
 }
 
 static LogicalResult verifyPortAttribute(Operation *op, NamedAttribute attr) {
+  if (attr.getName() == GraphDialect::kShapeSignatureAttr)
+    return isa<DenseI64ArrayAttr>(attr.getValue())
+               ? success()
+               : op->emitOpError("needs an array<i64> in ") << attr.getName();
   if (attr.getName() != GraphDialect::kNameAttr &&
       attr.getName() != GraphDialect::kAliasAttr)
     return op->emitOpError("has the unknown attribute ") << attr.getName();

@@ -1,5 +1,6 @@
 //===- IndexingOps.cpp - Ops that pick elements by position ---------------===//
 
+#include "Dialect/Graph/Constants.h"
 #include "Dialect/Graph/OpSupport.h"
 
 using namespace mlir;
@@ -102,6 +103,29 @@ OpFoldResult StridedSliceOp::fold(FoldAdaptor) {
   return foldIfShapeIsKept(*this);
 }
 
+SmallVector<Span> UpdateSliceOp::getSpans(ShapeContext &context) {
+  Shape shape = context.getShape(getInput()),
+        sizes = context.getShape(getUpdate()),
+        begins = context.getValues(getBegin());
+  if (!context.require(begins.size() == shape.size() &&
+                           sizes.size() == shape.size(),
+                       "the update and begin must have the input's rank",
+                       {sizes, begins, shape}))
+    return {};
+  SmallVector<Span> spans;
+  for (auto [extent, begin, size] : llvm::zip_equal(shape, begins, sizes)) {
+    context.require(le(size, extent), "the update must fit in the input",
+                    {sizes, shape});
+    spans.push_back({max(min(begin, extent - size), 0), size});
+  }
+  return spans;
+}
+
+Shape UpdateSliceOp::inferShape(ShapeContext &context) {
+  getSpans(context);
+  return context.getShape(getInput());
+}
+
 //===----------------------------------------------------------------------===//
 // Gathers
 //===----------------------------------------------------------------------===//
@@ -150,6 +174,15 @@ Shape ScatterNdOp::inferShape(ShapeContext &context) {
     valid = both(valid, eq(slice, update));
   context.require(valid, "the updates must have the shape of the slices",
                   {updates, slices});
+  return context.getShape(getInput());
+}
+
+Shape TableOp::inferShape(ShapeContext &context) {
+  int64_t bytes = getElementBytes(getElementTypeOrSelf(getInput()));
+  context.require(bytes <= 2 && getTable().getType().getShape() ==
+                                    ArrayRef(int64_t{1} << 8 * bytes),
+                  "the table must have an entry for each 8-bit or 16-bit value",
+                  {context.getShape(getTable())});
   return context.getShape(getInput());
 }
 

@@ -52,6 +52,11 @@ Shape ScanOp::inferShape(ShapeContext &context) {
   return context.getShape(getInput());
 }
 
+Shape L2NormalizeOp::inferShape(ShapeContext &context) {
+  context.require(getRank(getInput()) > 0, "the input must not be a scalar");
+  return context.getShape(getInput());
+}
+
 Shape TopKOp::inferShape(ShapeContext &context) {
   Shape shape = context.getShape(getInput()), k = context.getValues(getK());
   if (!context.require(!shape.empty() && k.size() == 1,

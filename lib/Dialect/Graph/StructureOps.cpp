@@ -223,6 +223,26 @@ LogicalResult AssertOp::canonicalize(AssertOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+//===----------------------------------------------------------------------===//
+// CustomOp
+//===----------------------------------------------------------------------===//
+
+LogicalResult CustomOp::verify() {
+  if (getKernel().empty() || getNumResults() == 0)
+    return emitOpError("needs a name and a result");
+  for (Value result : getResults())
+    if (!isWithinLimits(getTensorType(result).getShape()))
+      return emitOpError("must have results of at most 2^36 elements");
+  if (!getShapes().empty() && getShapes().size() != getNumResults())
+    return emitOpError("needs a shape for each result, or none");
+  for (auto [shape, result] : llvm::zip(getShapes(), getResults()))
+    if (getTensorType(shape).getDimSize(0) != getRank(result))
+      return emitOpError("needs a size for each dimension of a result");
+  if (getOptions() && !getByteArray(getOptionsAttr()))
+    return emitOpError("needs a vector of i8 as its options");
+  return success();
+}
+
 #define GET_OP_CLASSES
 #include "Dialect/Graph/StructureOps.cpp.inc"
 

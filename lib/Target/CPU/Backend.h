@@ -32,7 +32,7 @@ std::string getEntryName(size_t index);
 /// Adds the `abi::Module` and the `abi::Note`, and hides all else.
 void addModuleDescriptor(llvm::Module &module,
                          ArrayRef<graph::Signature> signatures,
-                         const CPUDescription &cpu, int64_t arenaBytes);
+                         const CPUDescription &cpu, ModuleOp lowered);
 
 SmallString<0> emitObject(llvm::Module &module, const CPUDescription &cpu);
 

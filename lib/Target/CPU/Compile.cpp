@@ -1,6 +1,5 @@
 //===- Compile.cpp - From the graph dialect to model.so -------------------===//
 
-#include "Dialect/Exec/Exec.h"
 #include "Target/CPU/Backend.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -60,10 +59,7 @@ xlakit::compileForCPU(ModuleOp module, const CPUTargetOptions &options) {
       translateModuleToLLVMIR(module, context, "model");
   if (!code)
     return nullptr;
-  addModuleDescriptor(
-      *code, *signatures, *cpu,
-      module->getAttrOfType<IntegerAttr>(exec::ExecDialect::kArenaBytesAttr)
-          .getInt());
+  addModuleDescriptor(*code, *signatures, *cpu, module);
   SmallString<0> object = emitObject(*code, *cpu);
 
   start("linking");

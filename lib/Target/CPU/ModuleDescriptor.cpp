@@ -1,7 +1,10 @@
 //===- ModuleDescriptor.cpp - The tables that the loader reads ------------===//
 
-#include "Dialect/Graph/GraphOps.h"
+#include "Dialect/Exec/Exec.h"
+#include "Dialect/Graph/Constants.h"
 #include "ModuleABI.h"
+#include "Support/CustomOps.h"
+#include "Support/RuntimeTypes.h"
 #include "Target/CPU/Backend.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -10,23 +13,6 @@
 using namespace mlir;
 using namespace mlir::xlakit;
 using llvm::Constant;
-
-static XlakitType getRuntimeType(Type element) {
-  return llvm::StringSwitch<XlakitType>(graph::getNumPyName(element))
-      .Case("bool", XLAKIT_BOOL)
-      .Case("int8", XLAKIT_INT8)
-      .Case("int16", XLAKIT_INT16)
-      .Case("int32", XLAKIT_INT32)
-      .Case("int64", XLAKIT_INT64)
-      .Case("uint8", XLAKIT_UINT8)
-      .Case("uint16", XLAKIT_UINT16)
-      .Case("uint32", XLAKIT_UINT32)
-      .Case("uint64", XLAKIT_UINT64)
-      .Case("float16", XLAKIT_FLOAT16)
-      .Case("float32", XLAKIT_FLOAT32)
-      .Case("float64", XLAKIT_FLOAT64)
-      .Case("bfloat16", XLAKIT_BFLOAT16);
-}
 
 namespace {
 
@@ -37,14 +23,25 @@ public:
       : module(module), b(module.getContext()) {}
 
   Constant *getModule(ArrayRef<graph::Signature> signatures,
-                      const CPUDescription &cpu, int64_t arenaBytes) {
+                      const CPUDescription &cpu, ModuleOp lowered) {
     SmallVector<Constant *> entries;
     for (auto [i, signature] : llvm::enumerate(signatures))
       entries.push_back(getStruct(
           {getSignature(signature), module.getFunction(getEntryName(i))}));
+    auto getBytes = [&](StringRef name) {
+      auto bytes = lowered->getAttrOfType<IntegerAttr>(name);
+      return b.getInt64(bytes ? bytes.getInt() : 0);
+    };
+    SmallVector<Constant *> customOps;
+    if (auto list = lowered->getAttrOfType<ArrayAttr>(
+            exec::ExecDialect::kCustomOpsAttr))
+      for (Attribute signature : list)
+        customOps.push_back(getCustomOp(*CustomSignature::get(signature)));
     return getStruct({getString(llvm::join(cpu.features, ",")),
                       getArray(entries), b.getInt64(entries.size()),
-                      b.getInt64(arenaBytes), b.getInt64(0)});
+                      getBytes(exec::ExecDialect::kArenaBytesAttr),
+                      getBytes(exec::ExecDialect::kStateBytesAttr),
+                      getArray(customOps), b.getInt64(customOps.size())});
   }
 
 private:
@@ -57,6 +54,39 @@ private:
                       getPorts(signature.outputs),
                       b.getInt32(signature.inputs.size()),
                       b.getInt32(signature.outputs.size())});
+  }
+
+  Constant *getCustomOp(const CustomSignature &op) {
+    graph::Signature ports{op.kernel.str(), {}, {}};
+    for (Type type : op.type.getInputs())
+      ports.inputs.push_back({"", "", cast<RankedTensorType>(type)});
+    for (Type type : op.type.getResults())
+      ports.outputs.push_back({"", "", cast<RankedTensorType>(type)});
+    auto parameters = llvm::map_to_vector(
+        getCustomParameters(op.parameters),
+        [&](auto &parameter) { return getOpAttribute(parameter); });
+    std::string options = graph::getByteArray(op.options).value_or("");
+    return getStruct({getSignature(ports), getArray(parameters),
+                      b.getInt64(parameters.size()), getString(options),
+                      b.getInt64(options.size())});
+  }
+
+  Constant *getOpAttribute(const CustomParameter &parameter) {
+    auto getList = [&](const auto &values, auto getValue) -> Constant * {
+      if (values.empty())
+        return llvm::ConstantPointerNull::get(b.getPtrTy());
+      return getArray(llvm::map_to_vector(
+          values, [&](const auto &x) -> Constant * { return getValue(x); }));
+    };
+    return getStruct(
+        {getString(parameter.name), b.getInt64(parameter.size()),
+         getList(parameter.ints, [&](int64_t x) { return b.getInt64(x); }),
+         getList(parameter.floats,
+                 [&](double x) {
+                   return llvm::ConstantFP::get(b.getDoubleTy(), x);
+                 }),
+         getList(parameter.strings,
+                 [&](StringRef x) { return getString(x); })});
   }
 
   Constant *getPort(const graph::Port &port) {
@@ -99,13 +129,12 @@ std::string xlakit::getEntryName(size_t index) {
 
 void xlakit::addModuleDescriptor(llvm::Module &module,
                                  ArrayRef<graph::Signature> signatures,
-                                 const CPUDescription &cpu,
-                                 int64_t arenaBytes) {
+                                 const CPUDescription &cpu, ModuleOp lowered) {
   for (llvm::GlobalValue &global : module.global_values())
     if (!global.isDeclaration() && !global.hasLocalLinkage())
       global.setLinkage(llvm::GlobalValue::InternalLinkage);
   Constant *descriptor =
-      DescriptorBuilder(module).getModule(signatures, cpu, arenaBytes);
+      DescriptorBuilder(module).getModule(signatures, cpu, lowered);
   new llvm::GlobalVariable(module, descriptor->getType(), /*isConstant=*/true,
                            llvm::GlobalValue::ExternalLinkage, descriptor,
                            xlart::abi::kModuleSymbol);

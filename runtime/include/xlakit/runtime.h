@@ -31,6 +31,8 @@ typedef enum XlakitStatus {
   XLAKIT_CANCELLED = 5,
   /// A node refused its data: an index out of range, for example.
   XLAKIT_NODE_FAILED = 6,
+  /// The model has a custom op that no library has a kernel for.
+  XLAKIT_MISSING_KERNEL = 7,
 } XlakitStatus;
 
 typedef enum XlakitType {
@@ -90,6 +92,7 @@ typedef void (*XlakitProfiler)(void *user, const XlakitEvent *event);
 
 typedef struct XlakitModel XlakitModel;
 typedef struct XlakitInstance XlakitInstance;
+struct XlakitOpLibrary;
 
 // NOLINTEND(modernize-use-using)
 
@@ -110,6 +113,14 @@ XLAKIT_API int32_t xlakitModelSignatureCount(const XlakitModel *model);
 /// Returns NULL if `index` is out of range. Signature 0 is the default one.
 XLAKIT_API const XlakitSignature *xlakitModelSignature(const XlakitModel *model,
                                                        int32_t index);
+
+/// Gives a model kernels for its custom ops, before its first instance is made:
+/// from a shared object, or from a table that outlives the model. Of two with
+/// one name, the first counts. custom_op.h says how to write them.
+XLAKIT_API XlakitStatus xlakitModelLoadOps(XlakitModel *model,
+                                           const char *path);
+XLAKIT_API XlakitStatus
+xlakitModelAddOps(XlakitModel *model, const struct XlakitOpLibrary *library);
 
 /// An instance owns the threads, the working memory and the model's state.
 /// `threads` counts the caller; 0 means one for each available CPU.

@@ -1,0 +1,95 @@
+//===- State.cpp - Lowers variables to the instance's state ---------------===//
+
+#include "Conversion/GraphToLinalg/Lowering.h"
+#include "Dialect/Exec/Exec.h"
+#include "Dialect/Graph/GraphBuilder.h"
+#include "ModuleABI.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::graph;
+
+static bool startsAsZeroBytes(VariableOp variable) {
+  return llvm::all_of(
+      HostTensor::get(variable.getFirstValue(), variable.getTensorType())
+          ->getBytes(),
+      [](char byte) { return byte == 0; });
+}
+
+/// The state starts as zero bytes. Any other value is written by whichever
+/// signature runs first, which one more variable then records.
+static void writeInitialValues(ModuleOp module) {
+  auto variables = llvm::filter_to_vector(module.getOps<VariableOp>(),
+                                          std::not_fn(startsAsZeroBytes));
+  if (variables.empty())
+    return;
+  GraphBuilder b(variables[0].getLoc(), variables[0]);
+  auto flag = RankedTensorType::get({}, b.getI1Type());
+  auto started = VariableOp::create(b, "started", flag, nullptr);
+  SymbolTable(module).insert(started);
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (!function.isPublic() || function.isDeclaration())
+      continue;
+    b.setInsertionPointToStart(&function.front());
+    b.branch(
+        ReadOp::create(b, flag, started.getSymName()),
+        [] { return GraphBuilder::Values(); },
+        [&] {
+          for (VariableOp variable : variables)
+            WriteOp::create(
+                b, variable.getSymName(),
+                b.constant(variable.getTensorType(), variable.getFirstValue()));
+          WriteOp::create(b, started.getSymName(), b.splat(b.getI1Type(), 1));
+          return GraphBuilder::Values();
+        });
+  }
+}
+
+SmallVector<Operation *> xlakit::addStateLowerings(LoweringSet &set,
+                                                   ModuleOp module) {
+  if (module.getOps<VariableOp>().empty())
+    return {};
+  writeInitialValues(module);
+  llvm::StringMap<std::pair<MemRefType, int64_t>> places;
+  SmallVector<Operation *> variables;
+  int64_t bytes = 0;
+  for (auto variable : module.getOps<VariableOp>()) {
+    RankedTensorType type = getStorageType(variable.getTensorType());
+    places[variable.getSymName()] = {
+        MemRefType::get(type.getShape(), type.getElementType()), bytes};
+    bytes += llvm::alignTo(type.getNumElements() *
+                               getElementBytes(type.getElementType()),
+                           xlart::abi::kAlignment);
+    variables.push_back(variable);
+  }
+  module->setAttr(exec::ExecDialect::kStateBytesAttr,
+                  Builder(module).getI64IntegerAttr(bytes));
+
+  auto getPlace = [places](Lowering &l, StringRef name) {
+    auto [type, offset] = places.at(name);
+    return exec::StateOp::create(l, type, offset);
+  };
+  // A copy, so that a later write leaves the value as it was.
+  set.add<ReadOp>([=](Lowering &l, ReadOp op) {
+    exec::StateOp place = getPlace(l, op.getVariable());
+    Value copy = l.allocate(Shape(place.getType().getShape()),
+                            place.getType().getElementType());
+    memref::CopyOp::create(l, place, copy);
+    return l.toTensor(copy);
+  });
+  set.add<WriteOp>([=](Lowering &l, WriteOp op) {
+    exec::StateOp place = getPlace(l, op.getVariable());
+    ArrayRef<int64_t> shape = place.getType().getShape();
+    for (auto [size, kept] : llvm::zip_equal(l.getShape(op.getValue()), shape))
+      l.requireEqual(size, kept, "a variable must keep its shape");
+    Value value = l.get(op.getValue());
+    memref::CopyOp::create(
+        l, l.toBuffer(l.retype(value, getTensorType(value).clone(shape))),
+        place);
+    return SmallVector<Value>();
+  });
+  return variables;
+}

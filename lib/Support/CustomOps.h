@@ -1,0 +1,49 @@
+//===- CustomOps.h - What a kernel is told of its op ------------*- C++ -*-===//
+
+#ifndef XLAKIT_SUPPORT_CUSTOMOPS_H
+#define XLAKIT_SUPPORT_CUSTOMOPS_H
+
+#include "Dialect/Graph/GraphOps.h"
+
+namespace mlir::xlakit {
+
+/// A parameter of a custom op, as a list of one kind of value.
+struct CustomParameter {
+  /// Of the shortest list that is not empty, should there be several.
+  size_t size() const;
+
+  std::string name;
+  SmallVector<int64_t> ints;
+  SmallVector<double> floats;
+  SmallVector<std::string> strings;
+  /// Was one value, and not a list of one.
+  bool isScalar = false;
+  bool isBool = false;
+};
+
+/// Takes null for none. A type becomes its NumPy name, and a tensor its
+/// elements.
+SmallVector<CustomParameter> getCustomParameters(DictionaryAttr parameters);
+
+/// A distinct use of a custom op: what an outlined function stands for.
+struct CustomSignature {
+  static CustomSignature get(graph::CustomOp op);
+  /// Reads what `toAttribute` gave. Returns nothing for anything else.
+  static std::optional<CustomSignature> get(Attribute attribute);
+  DictionaryAttr toAttribute() const;
+
+  StringAttr kernel;
+  /// Of the inputs and the results, without the `shapes`.
+  FunctionType type;
+  /// These may be null.
+  DictionaryAttr parameters;
+  ElementsAttr options;
+};
+
+/// Replaces each `graph.custom` by a call to a declaration, whose attribute
+/// `graph.custom` is its signature.
+void outlineCustomOps(ModuleOp module);
+
+} // namespace mlir::xlakit
+
+#endif // XLAKIT_SUPPORT_CUSTOMOPS_H
