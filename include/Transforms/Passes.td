@@ -29,6 +29,27 @@ def FoldConstantsPass : Pass<"fold-constants"> {
   let dependentDialects = ["graph::GraphDialect"];
 }
 
+def FoldReshapePass : Pass<"fold-reshape"> {
+  let summary = "Absorb reshapes into the convolutions and dense ops that read them";
+  let description = [{
+    The layer then reads the reshape's input under the new shape. Squeezes and
+    expansions count as reshapes. A chain of them becomes one, or none, and they
+    move down through elementwise ops if that brings them to a layer or to
+    another reshape. Each one that stays gets a remark that says why.
+
+    ```mlir
+    %0 = graph.reshape %x, %shape : ... -> tensor<?x192xf32>
+    %1 = graph.dense %0, %w
+    // becomes
+    %1 = graph.dense %x as [-1, 192], %w
+    ```
+
+    One dynamic size becomes the -1, so it follows from the number of elements,
+    and what the model computed for it is no longer checked.
+  }];
+  let dependentDialects = ["graph::GraphDialect"];
+}
+
 def RefineShapesPass : Pass<"refine-shapes"> {
   let summary = "Narrow each type as far as it holds on every run";
   let description = [{

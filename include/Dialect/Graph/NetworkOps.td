@@ -11,14 +11,20 @@ class Graph_WeightedOp<string mnemonic>
   let hasVerifier = 1;
 }
 
+// Unless it is empty, the layer reads its input under this shape, in which one
+// -1 takes what is left. `--fold-reshape` sets it.
+def Graph_FoldedReshape
+    : DefaultValuedOptionalAttr<DenseI64ArrayAttr, "::llvm::ArrayRef<int64_t>()">;
+
 class Graph_ConvOp<string mnemonic> : Graph_WeightedOp<mnemonic> {
   let arguments = (ins Graph_NumberTensor:$input, Graph_NumberTensor:$filter,
                        Optional<Graph_NumberTensor>:$bias, Graph_Padding:$padding,
-                       Graph_Steps:$strides, Graph_Steps:$dilations);
+                       Graph_Steps:$strides, Graph_Steps:$dilations,
+                       Graph_FoldedReshape:$inputShape);
   let results = (outs Graph_NumberTensor:$result);
   let assemblyFormat = [{
-    $input `,` $filter (`,` $bias^)? $padding (`strides` $strides^)?
-    (`dilations` $dilations^)?
+    $input (`as` $inputShape^)? `,` $filter (`,` $bias^)? $padding
+    (`strides` $strides^)? (`dilations` $dilations^)?
   }] # signature;
   let extraClassDeclaration = [{ Window getWindow(ShapeContext &context); }];
 }
@@ -27,12 +33,15 @@ def Graph_Conv2DOp : Graph_ConvOp<"conv2d"> {
   let summary = "Convolution with an OHWI filter";
   let description = [{
     When the filter has fewer input channels than the input, both channel
-    dimensions are split into groups.
+    dimensions are split into groups. With `as`, the op reads its input under
+    that shape, as do `graph.depthwise_conv2d` and `graph.dense`.
 
     ```mlir
     %0 = graph.conv2d %x, %w, %b same strides [2, 2]
         : (tensor<1x8x8x3xf32>, tensor<16x3x3x3xf32>, tensor<16xf32>)
         -> tensor<1x4x4x16xf32>
+    %1 = graph.conv2d %y as [-1, 8, 8, 3], %w valid
+        : (tensor<?x192xf32>, tensor<16x3x3x3xf32>) -> tensor<?x6x6x16xf32>
     ```
   }];
 }
@@ -65,11 +74,20 @@ def Graph_TransposeConv2DOp : Graph_WeightedOp<"transpose_conv2d"> {
 
 def Graph_DenseOp : Graph_WeightedOp<"dense"> {
   let summary = "Multiplies the last dimension by an [outputs, inputs] matrix";
+  let description = [{
+    With a float input and a quantized filter, `asymmetric_inputs` says that each
+    row of the input is quantized with a zero point of its own.
+  }];
   let arguments = (ins Graph_NumberTensor:$input,
                        Graph_NumberTensor:$filter,
-                       Optional<Graph_NumberTensor>:$bias);
+                       Optional<Graph_NumberTensor>:$bias,
+                       Graph_FoldedReshape:$inputShape,
+                       UnitAttr:$asymmetricInputs);
   let results = (outs Graph_NumberTensor:$result);
-  let assemblyFormat = "$input `,` $filter (`,` $bias^)?" # signature;
+  let assemblyFormat = [{
+    $input (`as` $inputShape^)? `,` $filter (`,` $bias^)?
+    (`asymmetric_inputs` $asymmetricInputs^)?
+  }] # signature;
 }
 
 def Graph_MatMulOp : Graph_TensorOp<"matmul",

@@ -1,9 +1,88 @@
 //===- NetworkOps.cpp - Layers of neural networks -------------------------===//
 
+#include "Dialect/Graph/FoldedReshapes.h"
+#include "Dialect/Graph/GraphBuilder.h"
 #include "Dialect/Graph/OpSupport.h"
+
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::xlakit::graph;
+
+//===----------------------------------------------------------------------===//
+// Folded reshapes
+//===----------------------------------------------------------------------===//
+
+/// Marks the location that joins a layer's own and its folded reshape's.
+static constexpr StringLiteral kFoldedReshape = "folded reshape";
+
+bool xlakit::graph::canFoldReshape(Operation *op) {
+  return isa<Conv2DOp, DepthwiseConv2DOp, DenseOp>(op);
+}
+
+ArrayRef<int64_t> xlakit::graph::getFoldedReshape(Operation *op) {
+  return llvm::TypeSwitch<Operation *, ArrayRef<int64_t>>(op)
+      .Case<Conv2DOp, DepthwiseConv2DOp, DenseOp>(
+          [](auto layer) { return layer.getInputShape(); })
+      .Default(ArrayRef<int64_t>());
+}
+
+static void setInput(Operation *op, Value input, ArrayRef<int64_t> shape) {
+  llvm::TypeSwitch<Operation *>(op).Case<Conv2DOp, DepthwiseConv2DOp, DenseOp>(
+      [&](auto layer) {
+        layer.getInputMutable().assign(input);
+        layer.setInputShape(shape);
+      });
+}
+
+void xlakit::graph::foldReshape(Operation *layer, Value input,
+                                ArrayRef<int64_t> shape, Location reshape) {
+  MLIRContext *context = layer->getContext();
+  setInput(layer, input, shape);
+  layer->setLoc(FusedLoc::get(context, {layer->getLoc(), reshape},
+                              StringAttr::get(context, kFoldedReshape)));
+}
+
+void xlakit::graph::unfoldReshapes(Operation *root) {
+  root->walk([](Operation *layer) {
+    ArrayRef<int64_t> shape = getFoldedReshape(layer);
+    if (shape.empty())
+      return;
+    GraphBuilder b(layer->getLoc(), layer);
+    auto both = dyn_cast<FusedLocWith<StringAttr>>(layer->getLoc());
+    if (both && both.getMetadata() == kFoldedReshape &&
+        both.getLocations().size() == 2) {
+      layer->setLoc(both.getLocations()[0]);
+      b.setLoc(both.getLocations()[1]);
+    }
+    setInput(layer, b.reshape(layer->getOperand(0), shape), {});
+  });
+}
+
+Shape xlakit::graph::getShapeAsRead(Operation *op, ShapeContext &context) {
+  Shape input = context.getShape(op->getOperand(0));
+  ArrayRef<int64_t> requested = getFoldedReshape(op);
+  if (requested.empty())
+    return input;
+  Shape shape(requested);
+  auto isPositive = [](int64_t size) { return size > 0; };
+  auto *wildcard = llvm::find_if(shape, [](Dim size) { return size.is(-1); });
+  bool hasWildcard = wildcard != shape.end();
+  if (!context.require(llvm::count_if(requested, isPositive) + hasWildcard ==
+                           std::ssize(shape),
+                       "the input's new sizes must be positive, but for one -1",
+                       {shape}))
+    return Shape(shape.size());
+  Dim total = getProduct(input);
+  if (hasWildcard) {
+    *wildcard = 1;
+    *wildcard = total / getProduct(shape);
+  }
+  context.require(eq(getProduct(shape), total),
+                  "the input's old and new shapes must have as many elements",
+                  {input, Shape(requested)});
+  return shape;
+}
 
 //===----------------------------------------------------------------------===//
 // Windows
@@ -19,10 +98,15 @@ static bool requireRank(ShapeContext &context, ArrayRef<Value> tensors,
   });
 }
 
-template <typename ConvOp>
-static bool requireConvRanks(ConvOp op, ShapeContext &context) {
-  return requireRank(context, {op.getInput(), op.getFilter()}, 4,
-                     "the input and the filter");
+static bool requireConvRanks(Operation *op, ShapeContext &context) {
+  return llvm::all_of(std::array{getShapeAsRead(op, context),
+                                 context.getShape(op->getOperand(1))},
+                      [&](const Shape &shape) {
+                        return context.require(
+                            shape.size() == 4,
+                            "the input and the filter must have rank 4",
+                            {shape});
+                      });
 }
 
 /// `image` and `size` are a height and a width.
@@ -60,20 +144,21 @@ static Window slideWindow(ShapeContext &context, ArrayRef<Dim> image,
   return window;
 }
 
-static Shape getHeightAndWidth(ShapeContext &context, Value image) {
-  return Shape(ArrayRef(context.getShape(image)).slice(1, 2));
+static Shape getHeightAndWidth(ArrayRef<Dim> image) {
+  return Shape(image.slice(1, 2));
 }
 
 template <typename ConvOp>
 static Window getConvWindow(ConvOp op, ShapeContext &context,
                             ArrayRef<Dim> image) {
-  return slideWindow(context, image, getHeightAndWidth(context, op.getFilter()),
+  return slideWindow(context, getHeightAndWidth(image),
+                     getHeightAndWidth(context.getShape(op.getFilter())),
                      op.getPadding(), op.getStrides(), op.getDilations());
 }
 
 template <typename PoolOp>
 static Window getPoolWindow(PoolOp op, ShapeContext &context) {
-  return slideWindow(context, getHeightAndWidth(context, op.getInput()),
+  return slideWindow(context, getHeightAndWidth(getShapeAsRead(op, context)),
                      Shape(op.getSize()), op.getPadding(), op.getStrides());
 }
 
@@ -81,8 +166,8 @@ template <typename WindowOp>
 static Shape getWindowedShape(WindowOp op, ShapeContext &context,
                               Dim channels) {
   Window window = op.getWindow(context);
-  return {context.getShape(op.getInput())[0], window[0].output,
-          window[1].output, channels};
+  return {getShapeAsRead(op, context)[0], window[0].output, window[1].output,
+          channels};
 }
 
 //===----------------------------------------------------------------------===//
@@ -129,13 +214,13 @@ static Dim isMultiple(Dim whole, Dim part) {
 }
 
 Window Conv2DOp::getWindow(ShapeContext &context) {
-  return getConvWindow(*this, context, getHeightAndWidth(context, getInput()));
+  return getConvWindow(*this, context, getShapeAsRead(*this, context));
 }
 
 Shape Conv2DOp::inferShape(ShapeContext &context) {
   if (!requireConvRanks(*this, context))
     return {};
-  Shape input = context.getShape(getInput());
+  Shape input = getShapeAsRead(*this, context);
   Shape filter = context.getShape(getFilter());
   context.require(both(isMultiple(input[3], filter[3]),
                        isMultiple(filter[0], input[3] / max(filter[3], 1))),
@@ -146,13 +231,13 @@ Shape Conv2DOp::inferShape(ShapeContext &context) {
 }
 
 Window DepthwiseConv2DOp::getWindow(ShapeContext &context) {
-  return getConvWindow(*this, context, getHeightAndWidth(context, getInput()));
+  return getConvWindow(*this, context, getShapeAsRead(*this, context));
 }
 
 Shape DepthwiseConv2DOp::inferShape(ShapeContext &context) {
   if (!requireConvRanks(*this, context))
     return {};
-  Shape input = context.getShape(getInput());
+  Shape input = getShapeAsRead(*this, context);
   Shape filter = context.getShape(getFilter());
   context.require(both(eq(filter[0], 1), isMultiple(filter[3], input[3])),
                   "the filter must be [1, H, W, a multiple of the input's "
@@ -163,8 +248,7 @@ Shape DepthwiseConv2DOp::inferShape(ShapeContext &context) {
 }
 
 Window TransposeConv2DOp::getWindow(ShapeContext &context) {
-  return getConvWindow(*this, context,
-                       ArrayRef(context.getValues(getShape())).slice(1, 2));
+  return getConvWindow(*this, context, context.getValues(getShape()));
 }
 
 Shape TransposeConv2DOp::inferShape(ShapeContext &context) {
@@ -190,7 +274,7 @@ Shape TransposeConv2DOp::inferShape(ShapeContext &context) {
 }
 
 Shape DenseOp::inferShape(ShapeContext &context) {
-  Shape shape = context.getShape(getInput());
+  Shape shape = getShapeAsRead(*this, context);
   Shape filter = context.getShape(getFilter());
   if (!context.require(!shape.empty(), "the input must not be a scalar") ||
       !requireRank(context, getFilter(), 2, "the filter"))
@@ -224,7 +308,7 @@ Dim xlakit::graph::countMultiplyAdds(Operation *op, ShapeContext &context) {
   if (!isa<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, DenseOp, MatMulOp>(
           op))
     return 0;
-  Shape input = context.getShape(op->getOperand(0));
+  Shape input = getShapeAsRead(op, context);
   Shape filter = context.getShape(op->getOperand(1));
   Dim outputs = getProduct(context.getShape(op->getResult(0)));
   if (auto matmul = dyn_cast<MatMulOp>(op))
