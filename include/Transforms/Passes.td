@@ -8,10 +8,11 @@ include "mlir/Pass/PassBase.td"
 def DecomposePass : Pass<"graph-decompose"> {
   let summary = "Rewrite composite ops as simpler ones";
   let description = [{
-    Softmax stays whole for exporters and NPUs, which recognise it. This pass
-    expands it for the back ends that generate code. It also dequantizes the
-    weights of a layer whose activations are floats, and computes in floats each
-    quantized op that has no integer form.
+    Softmax, LSTM and the like stay whole for exporters and NPUs, which recognise
+    them. This pass expands them for the back ends that generate code. A layer
+    with quantized weights and float activations quantizes its input and sums in
+    integers. A function of one quantized value becomes a table, and a quantized
+    op with no integer form computes in floats.
   }];
   let dependentDialects = ["graph::GraphDialect"];
 }
@@ -48,6 +49,21 @@ def FoldReshapePass : Pass<"fold-reshape"> {
     and what the model computed for it is no longer checked.
   }];
   let dependentDialects = ["graph::GraphDialect"];
+}
+
+def OutlineCustomOpsPass : Pass<"outline-custom-ops", "ModuleOp"> {
+  let summary = "Turn each custom op into a call to a declared function";
+  let description = [{
+    Ops with the same name, types and parameters share a declaration, whose
+    `graph.custom` attribute holds those. The shapes of dynamic results, if the
+    op has them, follow its inputs as arguments.
+
+    ```mlir
+    func.func private @Scale(tensor<4xi32>) -> tensor<4xi32> attributes {
+        graph.custom = {kernel = "Scale", parameters = {factor = 3}, type = ...}}
+    ```
+  }];
+  let dependentDialects = ["func::FuncDialect"];
 }
 
 def RefineShapesPass : Pass<"refine-shapes"> {

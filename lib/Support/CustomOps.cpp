@@ -4,6 +4,7 @@
 
 #include "Dialect/Graph/Constants.h"
 #include "Dialect/Graph/Signature.h"
+#include "Support/Detection.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -112,6 +113,8 @@ void xlakit::outlineCustomOps(ModuleOp module) {
   SymbolTable symbols(module);
   DenseMap<std::pair<Attribute, Type>, func::FuncOp> declarations;
   module.walk([&](graph::CustomOp op) {
+    if (op.getKernel() == kDetectionKernel)
+      return;
     IRRewriter b(op);
     Attribute signature = CustomSignature::get(op).toAttribute();
     FunctionType type =

@@ -41,7 +41,7 @@ struct CustomSignature {
 };
 
 /// Replaces each `graph.custom` by a call to a declaration, whose attribute
-/// `graph.custom` is its signature.
+/// `graph.custom` is its signature. One that xlakit has a kernel for stays.
 void outlineCustomOps(ModuleOp module);
 
 } // namespace mlir::xlakit

@@ -1,8 +1,13 @@
 xlakit_add_library(XlaKitTransforms
-  Decompose.cpp
+  Decompose/Decompose.cpp
+  Decompose/Detection.cpp
+  Decompose/DynamicRange.cpp
+  Decompose/Recurrent.cpp
+  Decompose/Tables.cpp
   FoldConstants.cpp
   FoldReshape.cpp
   FuseLayers.cpp
+  OutlineCustomOps.cpp
   RefineShapes.cpp
-  LINK XlaKitGraphDialect
+  LINK XlaKitSupport
 )

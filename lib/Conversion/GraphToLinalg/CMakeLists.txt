@@ -10,7 +10,9 @@ xlakit_add_library(XlaKitGraphToLinalg
   Lowering.cpp
   Network.cpp
   Quantized.cpp
+  QuantizedReduction.cpp
   Reduction.cpp
+  Resize.cpp
   State.cpp
   Structure.cpp
   LINK XlaKitExecDialect XlaKitSupport XlaKitTransforms

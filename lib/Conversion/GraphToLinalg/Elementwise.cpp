@@ -231,10 +231,11 @@ static Value lowerSelect(Lowering &l, SelectOp op) {
 template <typename T>
 static Lowering::Access getChannelValues(Lowering &l, ArrayRef<T> values,
                                          Type type, int64_t axis) {
-  HostTensorBuilder data(RankedTensorType::get(std::ssize(values), type));
-  for (auto [i, value] : llvm::enumerate(values))
-    data.setFloat(i, static_cast<double>(value));
-  return {lowerConstant(l, data.finish()), {l.loopIndex(axis)}};
+  return {makeVector(l, type, std::ssize(values),
+                     [&](HostTensorBuilder &data, int64_t i) {
+                       data.setFloat(i, static_cast<double>(values[i]));
+                     }),
+          {l.loopIndex(axis)}};
 }
 
 /// Applies `body` to each element of `input`, and to the scale and zero point,

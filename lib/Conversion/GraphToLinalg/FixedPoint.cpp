@@ -7,23 +7,6 @@
 using namespace mlir;
 using namespace mlir::xlakit;
 
-static int64_t toFixed(double real, int fractionalBits) {
-  return std::llround(std::ldexp(real, fractionalBits));
-}
-
-Multiplier::Multiplier(double real) {
-  int power = 0;
-  mantissa = toFixed(std::frexp(real, &power), 31);
-  exponent = power;
-  if (mantissa > INT32_MAX) {
-    mantissa /= 2;
-    ++exponent;
-  }
-  if (exponent < -31)
-    mantissa = exponent = 0;
-  exponent = std::min<int64_t>(exponent, 31);
-}
-
 Value FixedPoint::multiplyFractions(Value x, Value y) {
   return shiftRight(add(mul(x, y), integer(1 << 30)), integer(31));
 }
@@ -67,6 +50,28 @@ Value FixedPoint::invertOnePlus(Value x) {
   return min(doubled, integer(INT32_MAX));
 }
 
+std::pair<Value, Value> FixedPoint::invertRoot(Value x) {
+  // Scales it by a power of 4, to between 2^27 and 2^29.
+  Value top = sub(integer(63),
+                  math::CountLeadingZerosOp::create(b, max(x, integer(1))));
+  Value pairs = shiftRight(sub(integer(28), top), integer(1));
+  Value scaled =
+      shiftRight(shiftLeft(x, add(add(pairs, pairs), integer(8))), integer(8));
+  Value half = divideByPower(shiftRight(scaled, integer(1)), integer(1));
+  Value guess = integer(1 << 28);
+  for (int step = 0; step < 5; ++step) {
+    Value cube = multiplyFractions(multiplyFractions(guess, guess), guess);
+    cube = min(shiftLeft(cube, integer(6)), integer(INT32_MAX));
+    Value more = multiplyFractions(integer(3 << 27), guess);
+    guess = shiftLeft(sub(more, multiplyFractions(half, cube)), integer(3));
+  }
+  guess = multiplyFractions(guess, integer(toFixed(std::sqrt(0.5), 31)));
+  Value exponent = sub(pairs, integer(11)), isSmall = less(x, integer(2));
+  guess = shiftLeft(guess, max(exponent, integer(0)));
+  exponent = select(isSmall, integer(0), min(exponent, integer(0)));
+  return {select(isSmall, integer(INT32_MAX), guess), exponent};
+}
+
 Value FixedPoint::center(Value stored, Type quantized) {
   Value wide = Arithmetic(b, quantized).convertTo(type, stored);
   return sub(
@@ -80,28 +85,4 @@ Value FixedPoint::store(Value steps, Type quantized) {
   stored = max(stored, integer(uniform.getStorageTypeMin()));
   return convertTo(quantized,
                    min(stored, integer(uniform.getStorageTypeMax())));
-}
-
-int64_t xlakit::computeExponential(int64_t x) {
-  if (x == 0)
-    return INT32_MAX;
-  auto multiply = [](int64_t a, int64_t b) {
-    return (a * b + (1 << 30)) >> 31;
-  };
-  auto halve = [](int64_t a, int bits) {
-    return (a + ((int64_t{1} << bits) - (a < 0)) / 2) >> bits;
-  };
-  // Whole quarters come off first. The rest is a Taylor series around -1/8.
-  constexpr int64_t kQuarter = 1 << 24;
-  int64_t rest = (x & (kQuarter - 1)) - kQuarter,
-          quarters = (rest - x) / kQuarter;
-  int64_t t = rest * 32 + (1 << 28), t2 = multiply(t, t), t3 = multiply(t2, t);
-  int64_t tail = halve(
-      multiply(halve(multiply(t2, t2), 2) + t3, toFixed(1.0 / 3, 31)) + t2, 1);
-  int64_t center = toFixed(std::exp(-1.0 / 8), 31),
-          result = center + multiply(center, t + tail);
-  for (int bit = 0; bit < 7; ++bit)
-    if (quarters >> bit & 1)
-      result = multiply(result, toFixed(std::exp(-std::ldexp(0.25, bit)), 31));
-  return result;
 }

@@ -9,15 +9,9 @@
 #define XLAKIT_CONVERSION_GRAPHTOLINALG_FIXEDPOINT_H
 
 #include "Conversion/GraphToLinalg/Arithmetic.h"
+#include "Support/FixedPointMath.h"
 
 namespace mlir::xlakit {
-
-/// A positive factor, as `mantissa * 2^(exponent - 31)`.
-struct Multiplier {
-  explicit Multiplier(double real);
-
-  int64_t mantissa = 0, exponent = 0;
-};
 
 /// Arithmetic on i64 values that hold 32-bit fixed-point numbers.
 class FixedPoint : public Arithmetic {
@@ -43,15 +37,14 @@ public:
   Value scaleWide(Value x, Value mantissa, Value exponent);
   /// `1 / (1 + x)` for an `x` from 0 to 1. Both have 31 fractional bits.
   Value invertOnePlus(Value x);
+  /// `Multiplier::invertRoot`: gives the mantissa and the exponent.
+  std::pair<Value, Value> invertRoot(Value x);
 
   /// Returns a stored value of type `quantized`, less its zero point.
   Value center(Value stored, Type quantized);
   /// The reverse, saturating.
   Value store(Value steps, Type quantized);
 };
-
-/// `exp(x)` with 31 fractional bits, for an `x <= 0` with 26.
-int64_t computeExponential(int64_t x);
 
 } // namespace mlir::xlakit
 

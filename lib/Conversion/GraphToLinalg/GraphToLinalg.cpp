@@ -5,6 +5,7 @@
 #include "Conversion/Passes.h"
 #include "Dialect/Exec/Exec.h"
 #include "Dialect/Graph/Signature.h"
+#include "Support/QuantizedForms.h"
 #include "Support/Refusals.h"
 #include "Transforms/Passes.h"
 
@@ -25,21 +26,10 @@ using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::graph;
 
-/// Returns true if `op` does no arithmetic on the elements that it passes on.
-static bool onlyMovesData(Operation *op) {
-  if (auto resize = dyn_cast<ResizeOp>(op))
-    return resize.getMethod() == ResizeMethod::Nearest;
-  return !isa<ShapeFunction>(op) ||
-         isa<ShapeOp, ReshapeOp, SqueezeOp, ExpandDimsOp, TransposeOp,
-             ReverseOp, BroadcastToOp, TileOp, PadOp, MirrorPadOp, ConcatOp,
-             SliceOp, StridedSliceOp, GatherOp, GatherNdOp, SelectOp,
-             UpdateSliceOp, TableOp, BitcastOp>(op);
-}
-
 /// For the ops that `--graph-decompose` leaves quantized.
 static std::string findQuantizedObstacle(Operation *op) {
   Type element = getElementTypeOrSelf(op->getOperand(0));
-  if (getElementBytes(element) > 2)
+  if (getElementBytes(element) > 2 && !isa<QuantizeOp>(op))
     return "on quantized " + getNumPyName(element);
   bool isLayer =
       isa<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, DenseOp>(op);
@@ -115,11 +105,13 @@ xlakit::lowerGraph(ModuleOp module,
   addStructureLowerings(set);
   addElementwiseLowerings(set);
   addNetworkLowerings(set);
+  addResizeLowerings(set);
   addReductionLowerings(set);
   addLayoutLowerings(set);
   addIndexingLowerings(set);
   addListLowerings(set);
   addQuantizedLowerings(set);
+  addQuantizedReductionLowerings(set);
   SmallVector<Operation *> variables = addStateLowerings(set, module);
   FailureOr<SmallVector<Operation *>> callees = addCustomLowerings(set, module);
   if (failed(callees))

@@ -119,6 +119,7 @@ private:
 void addStructureLowerings(LoweringSet &set);
 void addElementwiseLowerings(LoweringSet &set);
 void addNetworkLowerings(LoweringSet &set);
+void addResizeLowerings(LoweringSet &set);
 void addReductionLowerings(LoweringSet &set);
 void addLayoutLowerings(LoweringSet &set);
 void addIndexingLowerings(LoweringSet &set);
@@ -137,6 +138,12 @@ lowerGraph(ModuleOp module,
 
 /// Returns a lowered constant.
 Value lowerConstant(Lowering &l, ElementsAttr storage);
+/// Returns a constant vector, of which `set` writes each element.
+Value makeVector(Lowering &l, Type element, int64_t size,
+                 function_ref<void(graph::HostTensorBuilder &, int64_t)> set);
+/// Returns accumulators, starting at `initial`, for a reduction along `axes`.
+Lowering::Access makeAccumulators(Lowering &l, ArrayRef<Dim> input,
+                                  ArrayRef<int64_t> axes, Value initial);
 /// Adds a bias, if there is one, along the last dimension.
 Value addBias(Lowering &l, Value tensor, Value bias);
 

@@ -221,66 +221,6 @@ static Value lowerAvgPool(Lowering &l, AvgPoolOp op) {
   });
 }
 
-//===----------------------------------------------------------------------===//
-// Resizing
-//===----------------------------------------------------------------------===//
-
-namespace {
-/// The two source positions that a result position lies between.
-struct Sample {
-  Dim low, high;
-  /// How far it is from `low`, in f32.
-  Value fraction;
-};
-} // namespace
-
-/// Follows TensorFlow's arithmetic in f32, since rounding decides which pixel
-/// is the nearest.
-static Sample locateSample(Lowering &l, ResizeOp op, Dim at, Dim from, Dim to) {
-  Arithmetic a(l, l.getF32Type());
-  bool isNearest = op.getMethod() == ResizeMethod::Nearest;
-  Dim corner = both(op.getAlignCorners(), lt(1, to));
-  Value numerator = a.fromIndex(from - corner);
-  Value scale = a.div(numerator, a.fromIndex(to - corner));
-  Value half = a.number(op.getHalfPixelCenters() ? 0.5 : 0);
-  Value position = a.mul(a.add(a.fromIndex(at), half), scale);
-  if (!isNearest)
-    position = a.sub(position, half);
-
-  auto toPixel = [&](Value whole) {
-    Value integer = arith::FPToSIOp::create(l, l.getI64Type(), whole);
-    return min(max(l.toDim(integer), 0), from - 1);
-  };
-  if (isNearest && op.getAlignCorners())
-    position = math::RoundOp::create(l, position);
-  Value floor = math::FloorOp::create(l, position);
-  return {toPixel(floor), toPixel(math::CeilOp::create(l, position)),
-          a.sub(position, floor)};
-}
-
-static Value lowerResize(Lowering &l, ResizeOp op) {
-  Value input = l.get(op.getInput());
-  Shape from = l.shapeOf(input);
-  return l.generate(l.shape, l.element, [&](Shape at) {
-    Sample row = locateSample(l, op, at[1], from[1], l.shape[1]);
-    Sample column = locateSample(l, op, at[2], from[2], l.shape[2]);
-    auto read = [&](Dim y, Dim x) {
-      return l.extract(input, {at[0], y, x, at[3]});
-    };
-    if (op.getMethod() == ResizeMethod::Nearest)
-      return read(row.low, column.low);
-    Arithmetic a(l, l.element), fractions(l, l.getF32Type());
-    auto blend = [&](const Sample &sample, function_ref<Value(Dim)> get) {
-      Value low = get(sample.low), step = a.sub(get(sample.high), low);
-      return a.add(
-          low, a.mul(step, fractions.convertTo(l.element, sample.fraction)));
-    };
-    return blend(row, [&](Dim y) {
-      return blend(column, [&](Dim x) { return read(y, x); });
-    });
-  });
-}
-
 void xlakit::addNetworkLowerings(LoweringSet &set) {
   set.add<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, DenseOp>(
       [](Lowering &l, auto op) {
@@ -291,5 +231,4 @@ void xlakit::addNetworkLowerings(LoweringSet &set) {
   });
   set.add<MaxPoolOp>(lowerMaxPool);
   set.add<AvgPoolOp>(lowerAvgPool);
-  set.add<ResizeOp>(lowerResize);
 }

@@ -17,21 +17,7 @@ using namespace mlir::xlakit;
 using namespace mlir::xlakit::graph;
 using Access = Lowering::Access;
 
-static quant::UniformQuantizedType getUniform(Value tensor) {
-  return cast<quant::UniformQuantizedType>(getElementTypeOrSelf(tensor));
-}
-
-static double getScale(Value tensor) { return getUniform(tensor).getScale(); }
-
 static double roundToFloat(double x) { return static_cast<float>(x); }
-
-static Value makeVector(Lowering &l, Type element, int64_t size,
-                        function_ref<void(HostTensorBuilder &, int64_t)> set) {
-  HostTensorBuilder data(RankedTensorType::get(size, element));
-  for (int64_t i = 0; i < size; ++i)
-    set(data, i);
-  return lowerConstant(l, data.finish());
-}
 
 //===----------------------------------------------------------------------===//
 // Layers
@@ -170,6 +156,48 @@ static Value lowerMul(Lowering &l, MulOp op) {
   });
 }
 
+static Value lowerPrelu(Lowering &l, PreluOp op) {
+  double input = getScale(op.getLhs()), output = getScale(op);
+  return mapSteps(l, op, [&](FixedPoint &f, ValueRange in) {
+    Value below = f.scale(
+        f.mul(in[0], in[1]),
+        roundToFloat(roundToFloat(input * getScale(op.getRhs())) / output));
+    Value above = f.scale(in[0], roundToFloat(input / output));
+    return f.select(f.less(in[0], f.integer(0)), below, above);
+  });
+}
+
+static Value lowerSquaredDifference(Lowering &l, SquaredDifferenceOp op) {
+  constexpr int64_t kHeadroom = 1 << 7;
+  double lhs = getScale(op.getLhs()), rhs = getScale(op.getRhs());
+  double common = 2 * std::max(lhs, rhs), unit = common / kHeadroom;
+  return mapSteps(l, op, [&](FixedPoint &f, ValueRange in) {
+    Value a = f.scale(f.mul(in[0], f.integer(kHeadroom)), lhs / common);
+    Value gap =
+        f.sub(a, f.scale(f.mul(in[1], f.integer(kHeadroom)), rhs / common));
+    return f.scale(f.mul(gap, gap), unit * unit / getScale(op));
+  });
+}
+
+/// Compares the real values, rounded to 1/256.
+static Value lowerCompare(Lowering &l, CompareOp op) {
+  FixedPoint f(l);
+  auto toReal = [&](Value stored, Value operand) {
+    return f.scale(f.mul(f.center(stored, getUniform(operand)), f.integer(256)),
+                   getScale(operand));
+  };
+  return l.map(
+      l.shape, l.element,
+      {l.broadcastTo(l.get(op.getLhs()), l.shape),
+       l.broadcastTo(l.get(op.getRhs()), l.shape)},
+      [&](ValueRange in) -> Value {
+        Value lhs = toReal(in[0], op.getLhs());
+        return arith::ExtUIOp::create(
+            l, l.element,
+            f.compare(op.getPredicate(), lhs, toReal(in[1], op.getRhs())));
+      });
+}
+
 static Value lowerRequantize(Lowering &l, QuantizeOp op) {
   return mapSteps(l, op, [&](FixedPoint &f, ValueRange in) {
     return f.scale(in[0], getScale(op.getInput()) / getScale(op));
@@ -194,71 +222,13 @@ static Value lowerClamp(Lowering &l, ClampOp op) {
   });
 }
 
-//===----------------------------------------------------------------------===//
-// Softmax
-//===----------------------------------------------------------------------===//
-
-/// Returns `exp(-beta * real distance)` for each distance between two bytes.
-static Value makeExponentials(Lowering &l, SoftmaxOp op) {
-  double real =
-      op.getBeta().convertToFloat() * getScale(op.getInput()) * 0x1p26;
-  Multiplier multiplier(std::clamp<double>(real, 1, INT32_MAX));
-  int64_t farthest = (int64_t{31} << 26) >> multiplier.exponent;
-  return makeVector(
-      l, l.getI32Type(), 256, [&](HostTensorBuilder &data, int64_t distance) {
-        if (distance <= farthest)
-          data.setInt(distance,
-                      computeExponential(((-distance << multiplier.exponent) *
-                                              multiplier.mantissa +
-                                          (1 << 30)) >>
-                                         31));
-      });
-}
-
-static Value lowerSoftmax(Lowering &l, SoftmaxOp op) {
-  // The sum has this many integer bits.
-  constexpr int64_t kSumBits = 12;
-  FixedPoint f(l);
-  Arithmetic bytes(l, op.getInput());
-  Value table = makeExponentials(l, op);
-  Access input = l.identity(l.get(op.getInput()));
-  ArrayRef<Dim> rows = ArrayRef(l.shape).drop_back();
-  auto reduce = [&](ArrayRef<Access> inputs, Value initial,
-                    Lowering::Body body) {
-    return l.identity(l.accumulate(
-        l.shape.size(), inputs, l.identity(l.fill(rows, initial)),
-        [&](ValueRange in) { return SmallVector<Value>{body(in)}; })[0]);
-  };
-  Access largest = reduce(input, bytes.lowest(), [&](ValueRange in) {
-    return bytes.max(in[0], in[1]);
-  });
-  auto lookUp = [&](ValueRange in) -> Value {
-    Dim distance = Arithmetic(l, l.getIntegerType(8, /*isSigned=*/false))
-                       .toIndex(bytes.sub(in[1], in[0]));
-    return arith::ExtSIOp::create(l, f.type, l.extract(table, distance));
-  };
-  Access sums = reduce({input, largest}, f.integer(0), [&](ValueRange in) {
-    return f.add(in[2], f.divideByPower(lookUp(in), f.integer(kSumBits)));
-  });
-  return l.map(l.shape, l.element, {input, largest, sums}, [&](ValueRange in) {
-    // The sum is (1 + fraction) * 2^(top - 31 + kSumBits).
-    Value top =
-        f.sub(f.integer(63), math::CountLeadingZerosOp::create(l, in[2]));
-    Value fraction =
-        f.sub(f.shiftRight(f.shiftLeft(in[2], f.sub(f.integer(62), top)),
-                           f.integer(31)),
-              f.integer(int64_t{1} << 31));
-    Value share = f.multiplyFractions(f.invertOnePlus(fraction), lookUp(in));
-    return f.store(f.divideByPower(share, f.add(top, f.integer(kSumBits - 8))),
-                   getUniform(op));
-  });
-}
-
 void xlakit::addQuantizedLowerings(LoweringSet &set) {
   auto applies = [](Operation *op) { return isQuantized(op->getOperand(0)); };
   set.add<AddOp, SubOp>(lowerAddOrSub, applies);
   set.add<MulOp>(lowerMul, applies);
   set.add<QuantizeOp>(lowerRequantize, applies);
   set.add<ClampOp>(lowerClamp, applies);
-  set.add<SoftmaxOp>(lowerSoftmax, applies);
+  set.add<PreluOp>(lowerPrelu, applies);
+  set.add<SquaredDifferenceOp>(lowerSquaredDifference, applies);
+  set.add<CompareOp>(lowerCompare, applies);
 }

@@ -7,6 +7,12 @@
 
 namespace mlir::xlakit {
 
+inline quant::UniformQuantizedType getUniform(Value tensor) {
+  return cast<quant::UniformQuantizedType>(getElementTypeOrSelf(tensor));
+}
+
+inline double getScale(Value tensor) { return getUniform(tensor).getScale(); }
+
 /// Returns the lowered input or filter of a product. A quantized one becomes
 /// signed integers in which 0 is a real zero, so that padding and sums are
 /// plain.
@@ -25,7 +31,9 @@ SmallVector<double> getSumScales(Operation *op);
 /// Adds `bias`, if there is one, and gives the sums the type of the result.
 Value finishLayer(Lowering &l, Operation *op, Value sums, Value bias);
 
+/// `needsFloats` must hold for the quantized ops that these leave out.
 void addQuantizedLowerings(LoweringSet &set);
+void addQuantizedReductionLowerings(LoweringSet &set);
 
 } // namespace mlir::xlakit
 

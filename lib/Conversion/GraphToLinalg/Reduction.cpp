@@ -7,9 +7,8 @@ using namespace mlir::xlakit;
 using namespace mlir::xlakit::graph;
 using Access = Lowering::Access;
 
-/// Returns accumulators, starting at `initial`, for a reduction along `axes`.
-static Access makeAccumulators(Lowering &l, ArrayRef<Dim> input,
-                               ArrayRef<int64_t> axes, Value initial) {
+Access xlakit::makeAccumulators(Lowering &l, ArrayRef<Dim> input,
+                                ArrayRef<int64_t> axes, Value initial) {
   Shape sizes;
   SmallVector<AffineExpr> indices;
   for (auto [dim, size] : llvm::enumerate(input)) {

@@ -17,6 +17,14 @@ Value xlakit::lowerConstant(Lowering &l, ElementsAttr storage) {
                 arith::ConstantOp::create(l, splat.getSplatValue<TypedAttr>()));
 }
 
+Value xlakit::makeVector(Lowering &l, Type element, int64_t size,
+                         function_ref<void(HostTensorBuilder &, int64_t)> set) {
+  HostTensorBuilder data(RankedTensorType::get(size, element));
+  for (int64_t i = 0; i < size; ++i)
+    set(data, i);
+  return lowerConstant(l, data.finish());
+}
+
 static Value lowerPredicate(Lowering &l, Value predicate) {
   return Arithmetic(l, predicate).isNonZero(l.extract(l.get(predicate), {}));
 }

@@ -56,19 +56,6 @@ static int64_t getCount(Node &n, StringRef name) {
              : 0;
 }
 
-static Term convertBroadcastArgs(Node &n) {
-  int64_t length = std::max(n[0].staticSize(0), n[1].staticSize(0));
-  auto widen = [&](Term shape) {
-    return shape.apply<PadOp>(
-        n.b.pairs({(Dim(length) - shape.staticSize(0)).toStatic(), 0}),
-        shape.number(1));
-  };
-  Term a = widen(n[0]), b = widen(n[1]);
-  n.b.check(a.equals(b) | a.equals(1) | b.equals(1),
-            "the shapes must broadcast");
-  return a.where(a.equals(1), b);
-}
-
 /// Hashes each position, since a compiled model has no generator's state.
 static Term convertRandomUniform(Node &n) {
   constexpr double kPrime = 2147483647;
@@ -114,7 +101,8 @@ void tf::addArrayRules(RuleSet &set) {
     return convertShape(n, n[0]).reduce(ReduceKind::Prod, 0);
   });
   set.add("Rank", "t", [](Node &n) { return n.ints(n[0].rank()).reshape({}); });
-  set.add("BroadcastArgs", "11", convertBroadcastArgs);
+  set.add("BroadcastArgs", "11",
+          [](Node &n) { return broadcastShapes(n[0], n[1]); });
 
   set.add("Reshape", "tt",
           [](Node &n) { return n[0].apply<ReshapeOp>(n[1].reshape(-1)); });

@@ -122,7 +122,6 @@ static Term convertCropAndResize(Node &n) {
   return crops.where(isOutside.expand(3), n.getFloat("extrapolation_value", 0));
 }
 
-/// Takes the best box that is left, and strikes out those that overlap it.
 static Terms convertNonMaxSuppression(Node &n) {
   Term boxes = toFloat(n, n[0]), scores = toFloat(n, n[1]);
   Term maxOverlap = n.size() > 3
@@ -131,32 +130,7 @@ static Terms convertNonMaxSuppression(Node &n) {
   Term minScore = n.size() > 4 ? toFloat(n, n[4]) : scores.number(-HUGE_VAL);
   if (n.size() > 5)
     n.b.check(n[5].equals(0), "soft suppression is not supported");
-  Term first = boxes.slice(1, 0, 2), second = boxes.slice(1, 2, 4);
-  Term low = first.min(second), high = first.max(second);
-  auto getArea = [](Term sides) {
-    return sides.max(0).reduce(ReduceKind::Prod, -1);
-  };
-  Term areas = getArea(high - low);
-
-  Term picked = n.term(n.b.loop(
-      {n.ints({}), scores},
-      [&](ValueRange carries) -> Value {
-        return (n.term(carries[0]).size(0) < n[2]) &
-               (n.term(carries[1]).reduce(ReduceKind::Max, 0) > minScore);
-      },
-      [&](ValueRange carries) -> SmallVector<Value> {
-        Term left = n.term(carries[1]);
-        Term best = n.term(n.b.makeAs<ArgMaxOp>(n.b.getI32Type(), left, 0)),
-             area = areas.gather(best);
-        Term shared =
-            getArea(high.min(high.gather(best)) - low.max(low.gather(best)));
-        Term overlap = (shared / (areas + area - shared))
-                           .where((areas <= 0) | (area <= 0), 0);
-        Term isOut = (overlap > maxOverlap) | left.size(0).iota().equals(best);
-        return {n.b.concat({carries[0], best.expand(0)}),
-                left.where(isOut, -HUGE_VAL)};
-      })[0]);
-
+  Term picked = suppressBoxes(boxes, scores, {n[2], maxOverlap, minScore})[0];
   Term count = picked.size(0);
   auto pad = [&](Term x) {
     if (!n.getBool("pad_to_max_output_size"))

@@ -56,36 +56,15 @@ static Term padExplicitly(Node &n, Term input, Value value = nullptr) {
   return input.apply<PadOp>(n.b.pairs(n.getInts("explicit_paddings")), value);
 }
 
-/// Replaces `axis` by two: the windows along it, and the `taps` of each.
-static Term takeWindows(Node &n, Term input, int64_t axis, Term taps,
-                        int64_t step, int64_t dilation, double padding) {
-  auto stride = static_cast<double>(step);
-  Term size = input.size(axis),
-       offsets = taps.iota() * static_cast<double>(dilation);
-  Term extent = (taps - 1) * static_cast<double>(dilation) + 1;
-  bool isPadded = getPadding(n) == Padding::Same;
-  Term count = ((isPadded ? size - 1 : size - extent) + stride).max(0) / stride;
-  Term positions = (count.iota() * stride).expand(1) + offsets;
-  if (!isPadded)
-    return input.gather(positions, axis);
-  positions = positions - ((count - 1) * stride + extent - size).max(0) / 2;
-  Term isOutside = (positions < 0) | (positions >= size);
-  isOutside = isOutside.expand(llvm::to_vector(
-      llvm::seq<int64_t>(2, std::max<int64_t>(input.rank() + 1 - axis, 2))));
-  return input.gather(positions.max(0).min(size - 1), axis)
-      .where(isOutside,
-             n.scalar(n.b.getF32Type(), padding).to(input.getElementType()));
-}
-
 /// Returns [batch, row, column, tap, channel] for a window of `height` by
 /// `width`.
 static Term takePatches(Node &n, Term image, Term height, Term width,
                         double padding) {
   Sizes strides = getSpatial(n, "strides"), rates = getSpatial(n, "rates");
   Term patches =
-      takeWindows(
-          n, takeWindows(n, image, 2, width, strides[1], rates[1], padding), 1,
-          height, strides[0], rates[0], padding)
+      takeWindows(takeWindows(image, 2, width, strides[1], rates[1],
+                              getPadding(n), padding),
+                  1, height, strides[0], rates[0], getPadding(n), padding)
           .transpose({0, 1, 3, 2, 4, 5});
   return patches.reshapeTo(
       {patches.shape().slice(0, 0, 3), height * width, image.size(3)});
@@ -134,38 +113,6 @@ static Term convertConv2DBackpropInput(Node &n) {
                                  n[1].transpose({2, 0, 1, 3}), shape, nullptr,
                                  getPadding(n), getSpatial(n, "strides"),
                                  getSpatial(n, "dilations")));
-}
-
-/// Applies a 2-D op to each depth of an NDHWC volume.
-static Term mapDepths(Term volume, function_ref<Term(Term)> apply) {
-  Term images = apply(volume.reshapeTo(
-      {volume.size(0) * volume.size(1), volume.shape().slice(0, 2, 5)}));
-  return images.reshapeTo(
-      {volume.shape().slice(0, 0, 2), images.shape().slice(0, 1, 4)});
-}
-
-/// Sums one 2-D convolution for each depth of the filter.
-static Term convertConv3D(Node &n) {
-  Sizes strides = getSpatial(n, "strides", 5),
-        dilations = getSpatial(n, "dilations", 5);
-  Term input = toChannelsLast(n, n[0]);
-  int64_t taps = n[1].staticSize(0);
-  if (!n.b.require(taps > 0 && taps < 256,
-                   "the filter's depth must be static and small"))
-    return input;
-  Term windows =
-      takeWindows(n, input, 1, n[1].size(0), strides[0], dilations[0], 0);
-  std::optional<Term> sum;
-  for (int64_t tap = 0; tap < taps; ++tap) {
-    Term at = n.ints(tap).reshape({});
-    Term part = mapDepths(windows.gather(at, 2), [&](Term images) {
-      return convolve(n, images, n[1].gather(at), getPadding(n),
-                      ArrayRef(strides).drop_front(),
-                      ArrayRef(dilations).drop_front());
-    });
-    sum = sum ? *sum + part : part;
-  }
-  return fromChannelsLast(n, *sum);
 }
 
 static Sizes getBlock(Node &n) {
@@ -313,24 +260,6 @@ static Terms convertFusedBatchNorm(Node &n) {
           newVariance};
 }
 
-static Term convertLRN(Node &n) {
-  int64_t radius = n.getInt("depth_radius", 5);
-  if (!n.b.require(llvm::isUInt<16>(radius), "depth_radius is out of range"))
-    return n[0];
-  // The channels become the width of an image, along which a pool can sum.
-  Term squares =
-      (n[0] * n[0]).reshapeTo({n.ints({1, -1}), n[0].size(3), n.ints(1)});
-  squares = squares.apply<PadOp>(n.b.pairs({0, 0, 0, 0, radius, radius, 0, 0}),
-                                 nullptr);
-  Term mean = squares.apply<AvgPoolOp>(ArrayRef<int64_t>{1, 2 * radius + 1},
-                                       Padding::Valid);
-  Term base =
-      mean.reshapeTo(n[0].shape()) *
-          (n.getFloat("alpha", 1) * static_cast<double>(2 * radius + 1)) +
-      n.getFloat("bias", 1);
-  return n[0] * base.apply<PowOp>(base.number(-n.getFloat("beta", 0.5)));
-}
-
 static Terms getCrossEntropy(Term logits, Term labels) {
   Term logs = logits.apply<LogSoftmaxOp>(APFloat(1.0f));
   return {-(labels * logs).reduce(ReduceKind::Sum, -1),
@@ -341,7 +270,12 @@ void tf::addNetworkRules(RuleSet &set) {
   set.add("Conv2D DepthwiseConv2dNative", "44",
           [](Node &n) { return convertConv2D(n, n[0], n[1]); });
   set.add("Conv2DBackpropInput", "144", convertConv2DBackpropInput);
-  set.add("Conv3D", "55", convertConv3D);
+  set.add("Conv3D", "55", [](Node &n) {
+    Sizes strides = getSpatial(n, "strides", 5);
+    return fromChannelsLast(n, convolveVolume(toChannelsLast(n, n[0]), n[1],
+                                              getPadding(n), strides,
+                                              getSpatial(n, "dilations", 5)));
+  });
   set.add("_FusedConv2D _FusedDepthwiseConv2dNative", "44t*",
           [](Node &n) { return finishFused(n, convertConv2D(n, n[0], n[1])); });
   set.add("_FusedMatMul", "22t*",
@@ -382,7 +316,11 @@ void tf::addNetworkRules(RuleSet &set) {
                                                             : n[4].number(1),
                      n[3], n.getFloat("variance_epsilon", 0));
   });
-  set.add("LRN", "4", convertLRN);
+  set.add("LRN", "4", [](Node &n) {
+    return normalizeLocally(n[0], n.getInt("depth_radius", 5),
+                            n.getFloat("bias", 1), n.getFloat("alpha", 1),
+                            n.getFloat("beta", 0.5));
+  });
   set.add("Softmax", "t",
           [](Node &n) { return n[0].apply<SoftmaxOp>(APFloat(1.0f)); });
   set.add("LogSoftmax", "t",

@@ -54,17 +54,8 @@ static Term convertFakeQuant(Node &n) {
   Term x = n[0];
   Term min = n.size() == 3 ? n[1] : x.number(n.getFloat("min", -6));
   Term max = n.size() == 3 ? n[2] : x.number(n.getFloat("max", 6));
-  double lowest = n.getBool("narrow_range");
-  double highest =
-      std::ldexp(1.0, static_cast<int>(n.getInt("num_bits", 8))) - 1;
-  // The range moves until 0 is on the grid.
-  Term step = (max - min) / (highest - lowest),
-       perStep = x.number(highest - lowest) / (max - min);
-  Term zero = (x.number(lowest) - min / step).round().max(lowest).min(highest);
-  Term low = (x.number(lowest) - zero) * step,
-       high = (x.number(highest) - zero) * step;
-  Term steps = ((x.min(high).max(low) - low) * perStep + 0.5).floor();
-  return (steps * step + low).where(min.equals(0) & max.equals(0), 0);
+  return fakeQuantize(x, min, max, n.getInt("num_bits", 8),
+                      n.getBool("narrow_range"));
 }
 
 /// Returns the grid in inputs 1 and 2, shaped to broadcast along the node's

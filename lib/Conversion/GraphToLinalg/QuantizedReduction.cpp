@@ -1,0 +1,188 @@
+//===- QuantizedReduction.cpp - Quantized ops along an axis ---------------===//
+
+#include "Conversion/GraphToLinalg/FixedPoint.h"
+#include "Conversion/GraphToLinalg/Quantized.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::graph;
+using Access = Lowering::Access;
+
+/// Combines each row of a result-shaped nest. `body` gets the total last.
+static Access reduceRows(Lowering &l, ArrayRef<Access> inputs, Value initial,
+                         Lowering::Body body) {
+  return l.identity(l.accumulate(
+      l.shape.size(), inputs,
+      l.identity(l.fill(ArrayRef(l.shape).drop_back(), initial)),
+      [&](ValueRange in) { return SmallVector<Value>{body(in)}; })[0]);
+}
+
+static Access findLargest(Lowering &l, SoftmaxOp op) {
+  Arithmetic stored(l, op.getInput());
+  return reduceRows(l, l.identity(l.get(op.getInput())), stored.lowest(),
+                    [&](ValueRange in) { return stored.max(in[0], in[1]); });
+}
+
+/// Returns `exp(-beta * real distance)` for each distance between two bytes.
+static Value makeExponentials(Lowering &l, SoftmaxOp op) {
+  double real =
+      op.getBeta().convertToFloat() * getScale(op.getInput()) * 0x1p26;
+  Multiplier multiplier(std::clamp<double>(real, 1, INT32_MAX));
+  int64_t farthest = (int64_t{31} << 26) >> multiplier.exponent;
+  return makeVector(
+      l, l.getI32Type(), 256, [&](HostTensorBuilder &data, int64_t distance) {
+        if (distance <= farthest)
+          data.setInt(distance,
+                      FixedFormat(32).exp(((-distance << multiplier.exponent) *
+                                               multiplier.mantissa +
+                                           (1 << 30)) >>
+                                              31,
+                                          5));
+      });
+}
+
+static Value lowerByteSoftmax(Lowering &l, SoftmaxOp op) {
+  // The sum has this many integer bits.
+  constexpr int64_t kSumBits = 12;
+  FixedPoint f(l);
+  Arithmetic bytes(l, op.getInput());
+  Value table = makeExponentials(l, op);
+  Access input = l.identity(l.get(op.getInput())), largest = findLargest(l, op);
+  auto lookUp = [&](ValueRange in) -> Value {
+    Dim distance = Arithmetic(l, l.getIntegerType(8, /*isSigned=*/false))
+                       .toIndex(bytes.sub(in[1], in[0]));
+    return arith::ExtSIOp::create(l, f.type, l.extract(table, distance));
+  };
+  Access sums =
+      reduceRows(l, {input, largest}, f.integer(0), [&](ValueRange in) {
+        return f.add(in[2], f.divideByPower(lookUp(in), f.integer(kSumBits)));
+      });
+  return l.map(l.shape, l.element, {input, largest, sums}, [&](ValueRange in) {
+    // The sum is (1 + fraction) * 2^(top - 31 + kSumBits).
+    Value top =
+        f.sub(f.integer(63), math::CountLeadingZerosOp::create(l, in[2]));
+    Value fraction =
+        f.sub(f.shiftRight(f.shiftLeft(in[2], f.sub(f.integer(62), top)),
+                           f.integer(31)),
+              f.integer(int64_t{1} << 31));
+    Value share = f.multiplyFractions(f.invertOnePlus(fraction), lookUp(in));
+    return f.store(f.divideByPower(share, f.add(top, f.integer(kSumBits - 8))),
+                   getUniform(op));
+  });
+}
+
+/// Both the exponential, from -10 to 0, and `1 / (1 + x)` are interpolated.
+static Value lowerWordSoftmax(Lowering &l, SoftmaxOp op) {
+  auto makeTable = [&](const std::vector<int64_t> &entries) {
+    return makeVector(l, l.getI16Type(), std::ssize(entries),
+                      [&](HostTensorBuilder &data, int64_t i) {
+                        data.setInt(i, entries[i]);
+                      });
+  };
+  constexpr float kSteps = 65535;
+  Value exponentials =
+      makeTable(interpolate([](float x) { return std::exp(x); }, 10 / kSteps,
+                            INT16_MAX, 2 / kSteps, 0));
+  Value inverses = makeTable(interpolate([](float x) { return 1 / (1 + x); },
+                                         1 / kSteps, INT16_MIN, 2 / kSteps, 0));
+  FixedPoint f(l);
+  Arithmetic words(l, op.getInput());
+  auto lookUp = [&](Value table, Value position) {
+    position = f.min(f.max(position, f.integer(0)), f.integer(UINT16_MAX));
+    return words.convertTo(f.type, l.extract(table, f.toIndex(position)));
+  };
+  double rate = static_cast<float>(getScale(op.getInput())) *
+                op.getBeta().convertToFloat() / (10.0 / kSteps);
+  auto exp = [&](ValueRange in) {
+    Value x = words.convertTo(f.type, in[0]);
+    x = f.scale(f.sub(x, words.convertTo(f.type, in[1])), rate);
+    return lookUp(exponentials, f.add(x, f.integer(UINT16_MAX)));
+  };
+  Access input = l.identity(l.get(op.getInput())), largest = findLargest(l, op);
+  Access sums =
+      reduceRows(l, {input, largest}, f.integer(0),
+                 [&](ValueRange in) { return f.add(in[2], exp(in)); });
+  return l.map(l.shape, l.element, {input, largest, sums}, [&](ValueRange in) {
+    // The sum is (1 + fraction) * 2^top.
+    Value top =
+        f.sub(f.integer(63), math::CountLeadingZerosOp::create(l, in[2]));
+    Value fraction = f.divideByPower(f.shiftLeft(in[2], f.integer(16)), top);
+    Value inverse = lookUp(inverses, f.sub(fraction, f.integer(1 << 16)));
+    return f.store(f.divideByPower(f.mul(exp(in), inverse), top),
+                   getUniform(op));
+  });
+}
+
+static Value lowerL2Normalize(Lowering &l, L2NormalizeOp op) {
+  FixedPoint f(l);
+  auto type = getUniform(op.getInput());
+  Access input = l.identity(l.get(op.getInput()));
+  Access sums = reduceRows(l, input, f.integer(0), [&](ValueRange in) {
+    Value x = f.center(in[0], type);
+    return f.add(in[1], f.mul(x, x));
+  });
+  return l.map(l.shape, l.element, {input, sums}, [&](ValueRange in) {
+    auto [mantissa, exponent] = f.invertRoot(in[1]);
+    Value x = f.center(in[0], type);
+    // The result has 7 fractional bits, which the two kernels add in different
+    // places.
+    if (type.isSigned())
+      exponent = f.add(exponent, f.integer(7));
+    else
+      x = f.shiftLeft(x, f.integer(7));
+    return f.store(f.scale(x, mantissa, exponent), getUniform(op));
+  });
+}
+
+static Value lowerSumOrMean(Lowering &l, ReduceOp op) {
+  FixedPoint f(l);
+  auto type = getUniform(op.getInput());
+  Arithmetic stored(l, type), a(l, getSumType(op));
+  Value input = l.get(op.getInput());
+  Shape sizes = l.shapeOf(input);
+  Value sums =
+      l.accumulate(sizes.size(), l.identity(input),
+                   makeAccumulators(l, sizes, op.getAxes(), a.number(0)),
+                   [&](ValueRange in) {
+                     return SmallVector<Value>{
+                         a.add(in[1], stored.convertTo(a.type, in[0]))};
+                   })[0];
+  Dim count = 1;
+  for (int64_t axis : op.getAxes())
+    count = count * sizes[axis];
+
+  Multiplier multiplier(getScale(op.getInput()) / getScale(op));
+  Dim mantissa = multiplier.mantissa, exponent = multiplier.exponent;
+  if (op.getKind() == ReduceKind::Mean) {
+    // The division goes into the mantissa, which is first widened by as much.
+    Dim power = 1;
+    for (int64_t bit = 1;
+         bit <= std::min<int64_t>(32, 31 + multiplier.exponent); ++bit) {
+      Dim fits = le(int64_t{1} << bit, count);
+      power = power * (fits + 1);
+      exponent = exponent - fits;
+    }
+    mantissa = mantissa * power / max(count, 1);
+  }
+  Value offset = f.fromIndex(count * type.getZeroPoint()),
+        factor = f.fromIndex(mantissa), shift = f.fromIndex(exponent);
+  return l.map(l.shape, l.element, l.identity(l.reshape(sums, l.shape)),
+               [&](ValueRange in) {
+                 Value sum = f.sub(a.convertTo(f.type, in[0]), offset);
+                 return f.store(f.scale(sum, factor, shift), getUniform(op));
+               });
+}
+
+void xlakit::addQuantizedReductionLowerings(LoweringSet &set) {
+  auto applies = [](Operation *op) { return isQuantized(op->getOperand(0)); };
+  set.add<SoftmaxOp>(
+      [](Lowering &l, SoftmaxOp op) {
+        return l.element.isInteger(8) ? lowerByteSoftmax(l, op)
+                                      : lowerWordSoftmax(l, op);
+      },
+      applies);
+  set.add<L2NormalizeOp>(lowerL2Normalize, applies);
+  set.add<ReduceOp>(lowerSumOrMean, applies);
+}

@@ -1,0 +1,95 @@
+//===- Decompose.cpp - Composite ops as simpler ones ----------------------===//
+
+#include "Dialect/Graph/FoldedReshapes.h"
+#include "Support/QuantizedForms.h"
+#include "Support/Rewriting.h"
+#include "Transforms/Decompose/Decompositions.h"
+#include "Transforms/Passes.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::xlakit {
+#define GEN_PASS_DEF_DECOMPOSEPASS
+#include "Transforms/Passes.h.inc"
+} // namespace mlir::xlakit
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::graph;
+
+static Term decomposeSoftmax(Term input, float beta, bool takeLog) {
+  Term scaled = input * beta;
+  // Subtracting the maximum keeps the exponential finite.
+  Term shifted = scaled - scaled.reduce(ReduceKind::Max, -1, /*keepDims=*/true);
+  Term powers = shifted.apply<ExpOp>();
+  Term sum = powers.reduce(ReduceKind::Sum, -1, /*keepDims=*/true);
+  return takeLog ? shifted - sum.apply<LogOp>() : powers / sum;
+}
+
+static Term normalize(Term x) {
+  return x / (x * x)
+                 .reduce(ReduceKind::Sum, -1, /*keepDims=*/true)
+                 .apply<SqrtOp>()
+                 .max(1e-6);
+}
+
+/// The order of values of one quantized type is that of their stored integers.
+static Terms compareStored(GraphBuilder &b, Operation *op) {
+  auto reduce = dyn_cast<ReduceOp>(op);
+  bool picks = isa<MinimumOp, MaximumOp>(op) ||
+               (reduce && (reduce.getKind() == ReduceKind::Min ||
+                           reduce.getKind() == ReduceKind::Max));
+  Type element = getElementTypeOrSelf(op->getResult(0));
+  if (!picks || !isa<quant::UniformQuantizedType>(element) ||
+      llvm::any_of(op->getOperands(),
+                   [&](Value x) { return getElementTypeOrSelf(x) != element; }))
+    return {};
+  Operation *copy = op->clone();
+  for (OpOperand &operand : copy->getOpOperands())
+    operand.set(getStored(Term(b, operand.get())));
+  Value result = b.insert(copy)->getResult(0);
+  result.setType(
+      getTensorType(result).clone(getElementTypeOrSelf(copy->getOperand(0))));
+  return {Term(b, result).applyAs<BitcastOp>(element)};
+}
+
+static Terms decomposeWhole(GraphBuilder &b, Operation *op) {
+  if (op->getNumOperands() > 0 && isQuantized(op->getOperand(0)) &&
+      isa<ShapeFunction>(op)) {
+    Terms stored = compareStored(b, op);
+    return stored.empty() ? decomposeToTable(b, op) : stored;
+  }
+  return llvm::TypeSwitch<Operation *, Terms>(op)
+      .Case<SoftmaxOp, LogSoftmaxOp>([&](auto op) -> Terms {
+        return {decomposeSoftmax(Term(b, op.getInput()),
+                                 op.getBeta().convertToFloat(),
+                                 isa<LogSoftmaxOp>(op))};
+      })
+      .Case([&](L2NormalizeOp op) -> Terms {
+        return {normalize(Term(b, op.getInput()))};
+      })
+      .Case<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, DenseOp>(
+          [&](auto op) { return decomposeDynamicRange(b, op); })
+      .Case([&](LSTMOp op) { return decomposeLSTM(b, op); })
+      .Case([&](SVDFOp op) { return decomposeSVDF(b, op); })
+      .Case([&](CustomOp op) { return decomposeDetection(b, op); })
+      .Default(Terms());
+}
+
+static SmallVector<Value> decompose(GraphBuilder &b, Operation *op) {
+  Terms terms = decomposeWhole(b, op);
+  if (terms.empty() && needsFloats(op))
+    return computeAs(b, op, getElementTypeOrSelf(op->getOperand(0)),
+                     b.getF32Type());
+  return llvm::to_vector_of<Value>(terms);
+}
+
+namespace {
+struct DecomposePass : xlakit::impl::DecomposePassBase<DecomposePass> {
+  void runOnOperation() override {
+    unfoldReshapes(getOperation());
+    if (failed(rewriteOps(getOperation(), decompose)))
+      signalPassFailure();
+  }
+};
+} // namespace

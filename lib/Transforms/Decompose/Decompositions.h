@@ -1,0 +1,32 @@
+//===- Decompositions.h - Composite ops as simpler ones ---------*- C++ -*-===//
+
+#ifndef XLAKIT_TRANSFORMS_DECOMPOSE_DECOMPOSITIONS_H
+#define XLAKIT_TRANSFORMS_DECOMPOSE_DECOMPOSITIONS_H
+
+#include "Support/Formulas.h"
+
+namespace mlir::xlakit {
+
+/// Each of these returns what replaces its op, or nothing if that stays.
+Terms decomposeLSTM(graph::GraphBuilder &b, graph::LSTMOp op);
+Terms decomposeSVDF(graph::GraphBuilder &b, graph::SVDFOp op);
+Terms decomposeDetection(graph::GraphBuilder &b, graph::CustomOp op);
+/// For a layer on floats with quantized weights.
+Terms decomposeDynamicRange(graph::GraphBuilder &b, Operation *layer);
+/// For a function of one quantized value.
+Terms decomposeToTable(graph::GraphBuilder &b, Operation *op);
+
+/// Applies `function` to each stored integer of `x`, through a table. Its
+/// results saturate.
+Term lookUp(Term x, Type element, function_ref<int64_t(int64_t)> function);
+
+/// Returns the integers that a quantized tensor stores, or a plain one itself.
+Term getStored(Term x);
+/// Returns a quantized tensor as if each of its steps were 1.
+Term withUnitScale(Term x);
+/// Returns the type of such tensors' sums of products.
+Type getRawSumType(MLIRContext *context);
+
+} // namespace mlir::xlakit
+
+#endif // XLAKIT_TRANSFORMS_DECOMPOSE_DECOMPOSITIONS_H

@@ -1,0 +1,178 @@
+//===- DynamicRange.cpp - Float layers with quantized weights -------------===//
+//
+// As in LiteRT, each row or image of the input is quantized to bytes by its own
+// range, the products are summed in integers, and the sums are scaled back.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transforms/Decompose/Decompositions.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::graph;
+
+static Type getUnitType(MLIRContext *context, unsigned bits,
+                        bool isSigned = true, int64_t zeroPoint = 0) {
+  using quant::QuantizedType;
+  return quant::UniformQuantizedType::get(
+      isSigned ? quant::QuantizationFlags::Signed : 0,
+      IntegerType::get(context, bits), Float32Type::get(context), 1, zeroPoint,
+      QuantizedType::getDefaultMinimumForInteger(isSigned, bits),
+      QuantizedType::getDefaultMaximumForInteger(isSigned, bits));
+}
+
+Type xlakit::getRawSumType(MLIRContext *context) {
+  return getUnitType(context, 32);
+}
+
+Term xlakit::withUnitScale(Term x) {
+  Type element = x.getElementType();
+  auto uniform = dyn_cast<quant::UniformQuantizedType>(element);
+  return x.applyAs<BitcastOp>(
+      getUnitType(element.getContext(), 8 * getElementBytes(element),
+                  !isUnsigned(element), uniform ? uniform.getZeroPoint() : 0));
+}
+
+namespace {
+/// The real input is `scale * (steps - zero)`. All three are floats.
+struct Quantization {
+  Term steps, scale;
+  std::optional<Term> zero;
+};
+} // namespace
+
+static Quantization quantize(Term x, ArrayRef<int64_t> axes,
+                             bool isAsymmetric) {
+  if (!isAsymmetric) {
+    Term range = x.abs().reduce(ReduceKind::Max, axes, /*keepDims=*/true);
+    range = range.where(range.equals(0), 1);
+    return {(x * (x.number(127) / range)).round(), range / 127, std::nullopt};
+  }
+  Term low = x.reduce(ReduceKind::Min, axes, /*keepDims=*/true).min(0),
+       high = x.reduce(ReduceKind::Max, axes, /*keepDims=*/true).max(0);
+  Term scale = ((high - low) / 255).where(high.equals(low), 1);
+  Term zero = (x.number(-128) - low / scale).round().max(-128).min(127);
+  return {(x * (x.number(1) / scale) + zero).round().max(-128).min(127), scale,
+          zero};
+}
+
+/// A border must be quantized with the image, since its zero point is not
+/// fixed.
+template <typename ConvOp>
+static Term padImage(ConvOp op, Term image) {
+  if (op.getPadding() == Padding::Valid)
+    return image;
+  Term filter = image.with(op.getFilter());
+  Terms amounts = {image.ints({0, 0})};
+  for (int64_t axis : {1, 2}) {
+    auto stride = static_cast<double>(op.getStrides()[axis - 1]),
+         dilation = static_cast<double>(op.getDilations()[axis - 1]);
+    Term last = image.size(axis) - 1;
+    Term total =
+        ((filter.size(axis) - 1) * dilation - (last - last / stride * stride))
+            .max(0);
+    amounts.append({total / 2, total - total / 2});
+  }
+  amounts.push_back(amounts[0]);
+  return image.apply<PadOp>(image.join(amounts).reshape({4, 2}), nullptr);
+}
+
+/// Returns a value for each output channel, of type `element`.
+static Term makeChannels(Term like, Type element, int64_t count,
+                         function_ref<void(HostTensorBuilder &)> fill) {
+  auto type = RankedTensorType::get(count, element);
+  HostTensorBuilder data(type);
+  fill(data);
+  return like.with(like.builder().constant(type, data.finish()));
+}
+
+static Term sumWeights(Term like, const HostTensor &filter, bool isDepthwise) {
+  int64_t channels = filter.getType().getDimSize(isDepthwise ? 3 : 0);
+  return makeChannels(like, like.builder().getI32Type(), channels,
+                      [&](HostTensorBuilder &data) {
+                        SmallVector<int64_t> sums(channels);
+                        for (int64_t i = 0, depth = filter.size() / channels;
+                             i < filter.size(); ++i)
+                          sums[isDepthwise ? i % channels : i / depth] +=
+                              filter.getInt(i);
+                        for (auto [i, sum] : llvm::enumerate(sums))
+                          data.setInt(i, sum);
+                      });
+}
+
+/// Returns the scales of signed bytes with no zero point, for all output
+/// channels or for each. Returns nothing for any other filter.
+static SmallVector<double> getSymmetricScales(Type element, int32_t axis) {
+  if (isUnsigned(element) || getElementBytes(element) != 1)
+    return {};
+  if (auto uniform = dyn_cast<quant::UniformQuantizedType>(element))
+    return SmallVector<double>(uniform.getZeroPoint() == 0 ? 1 : 0,
+                               uniform.getScale());
+  auto perAxis = cast<quant::UniformQuantizedPerAxisType>(element);
+  if (perAxis.getQuantizedDimension() != axis ||
+      llvm::any_of(perAxis.getZeroPoints(),
+                   [](int64_t zero) { return zero != 0; }))
+    return {};
+  return SmallVector<double>(perAxis.getScales());
+}
+
+/// Returns a copy of `layer` on floats alone.
+static Term dequantizeWeights(Operation *layer, Term input) {
+  Operation *copy = layer->clone();
+  copy->setOperand(0, input);
+  copy->setOperand(1, input.with(layer->getOperand(1))
+                          .applyAs<DequantizeOp>(input.getElementType()));
+  return input.with(input.builder().insert(copy)->getResult(0));
+}
+
+template <typename ConvOp>
+static Term sumProducts(ConvOp op, Term image, Term filter) {
+  return image.applyAs<ConvOp>(getRawSumType(op.getContext()), filter, nullptr,
+                               Padding::Valid, op.getStrides(),
+                               op.getDilations());
+}
+
+Terms xlakit::decomposeDynamicRange(GraphBuilder &b, Operation *layer) {
+  Term input(b, layer->getOperand(0)), filter(b, layer->getOperand(1));
+  if (!isQuantized(filter))
+    return {};
+  auto dense = dyn_cast<DenseOp>(layer);
+  auto conv = dyn_cast<Conv2DOp>(layer);
+  auto depthwise = dyn_cast<DepthwiseConv2DOp>(layer);
+  std::optional<HostTensor> weights = HostTensor::match(filter);
+  SmallVector<double> scales =
+      getSymmetricScales(filter.getElementType(), depthwise ? 3 : 0);
+  if (!weights || weights->size() == 0 || scales.empty() ||
+      !input.getElementType().isF32())
+    return {dequantizeWeights(layer, input)};
+  if (isa<TransposeConv2DOp>(layer)) {
+    // Each position sums other taps, so the zero point can't be taken out
+    // later.
+    Quantization q = quantize(input, {1, 2, 3}, /*isAsymmetric=*/true);
+    return {dequantizeWeights(layer, (q.steps - *q.zero) * q.scale)};
+  }
+
+  Quantization q =
+      dense  ? quantize(input, -1, dense.getAsymmetricInputs())
+      : conv ? quantize(padImage(conv, input), {1, 2, 3}, scales.size() > 1)
+             : quantize(padImage(depthwise, input), {1, 2, 3}, true);
+  Term bytes = withUnitScale(q.steps.to(b.getI8Type()));
+  filter = withUnitScale(filter);
+  Term sums =
+      getStored(dense  ? bytes.applyAs<DenseOp>(getRawSumType(b.getContext()),
+                                                filter, nullptr)
+                : conv ? sumProducts(conv, bytes, filter)
+                       : sumProducts(depthwise, bytes, filter));
+  if (q.zero)
+    sums = sums - q.zero->to(b.getI32Type()) *
+                      sumWeights(sums, *weights, depthwise != nullptr);
+  Term factors = makeChannels(sums, b.getF32Type(), std::ssize(scales),
+                              [&](HostTensorBuilder &data) {
+                                for (auto [i, scale] : llvm::enumerate(scales))
+                                  data.setFloat(i, scale);
+                              });
+  Term result = sums.to(b.getF32Type()) * (q.scale * factors);
+  return {layer->getNumOperands() > 2
+              ? result + result.with(layer->getOperand(2))
+              : result};
+}
