@@ -11,6 +11,7 @@
 #include "Dialect/Graph/Signature.h"
 #include "Target/CPU/CPUTarget.h"
 #include "Target/ImportOptions.h"
+#include "Target/TFLite/Export.h"
 
 #include "absl/status/statusor.h"
 
@@ -56,6 +57,11 @@ public:
   /// was.
   absl::Status compile(const std::string &path,
                        const CPUTargetOptions &options = {}) const;
+
+  /// Writes a `.tflite`, `.mlir` or `.mlirbc`, as the extension of `path` says.
+  /// On failure, an earlier file there stays as it was.
+  absl::Status save(const std::string &path, const ExportOptions &options = {},
+                    const Listener &listener = nullptr) const;
 
 private:
   Model() = default;

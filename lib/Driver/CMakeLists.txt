@@ -1,4 +1,5 @@
 xlakit_add_library(XlaKitDriver
+  Convert.cpp
   Load.cpp
   Messages.cpp
   Model.cpp

@@ -1,9 +1,13 @@
-//===- xla-translate.cpp - Model files to MLIR ----------------------------===//
+//===- xla-translate.cpp - Model files to MLIR and back -------------------===//
 
+#include "Dialect/Graph/GraphOps.h"
 #include "ShapeSyntax.h"
+#include "Target/TFLite/Export.h"
 #include "Target/TFLite/Import.h"
 #include "Target/TensorFlow/Import.h"
 
+#include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Tools/mlir-translate/MlirTranslateMain.h"
 #include "mlir/Tools/mlir-translate/Translation.h"
@@ -29,6 +33,7 @@ struct Flags {
       cl::desc("Use the SavedModel's graph with these tags")};
   cl::opt<bool> showUnconsumedNodes{
       "show-unconsumed-nodes", cl::desc("List the nodes that no output needs")};
+  cl::opt<bool> narrowFloat64{"narrow-float64", cl::desc("Export each float64 as a float32")};
 };
 
 using File = std::shared_ptr<const llvm::MemoryBuffer>;
@@ -79,6 +84,18 @@ int main(int argc, char **argv) {
   add("savedmodel-to-mlir", "Import a SavedModel",
       [](const File &file, MLIRContext *context, const ImportOptions &options) {
         return importSavedModel(file->getBufferIdentifier(), context, options);
+      });
+  TranslateFromMLIRRegistration exporter(
+      "mlir-to-tflite", "Export the graph dialect as a .tflite model",
+      [&](ModuleOp module, raw_ostream &os) {
+        auto file = exportTFLite(module, {flags.narrowFloat64});
+        if (file)
+          os << file->getBuffer();
+        return success(file != nullptr);
+      },
+      [](DialectRegistry &registry) {
+        registry.insert<func::FuncDialect, graph::GraphDialect>();
+        func::registerInlinerExtension(registry);
       });
 
   // MLIR's main opens its input as a file, so it can't be given the folder.

@@ -46,6 +46,17 @@ absl::Status xlakit::inspect(const Arguments &arguments) {
   return absl::OkStatus();
 }
 
+absl::Status xlakit::convert(const Arguments &arguments) {
+  if (llvm::sys::fs::equivalent(arguments.model, arguments.output))
+    return absl::InvalidArgumentError("the output would overwrite the model");
+  absl::StatusOr<Model> model = load(arguments);
+  if (!model.ok())
+    return model.status();
+  return model->save(
+      arguments.output, {arguments.narrowFloat64},
+      [](const std::string &note) { llvm::errs() << note << "\n"; });
+}
+
 absl::Status xlakit::compile(const Arguments &arguments) {
   if (llvm::sys::fs::equivalent(arguments.model, arguments.output))
     return absl::InvalidArgumentError("the output would overwrite the model");

@@ -14,12 +14,13 @@ struct Arguments {
   std::string model, output;
   ImportOptions import;
   std::string triple, cpu;
-  bool reference = false;
+  bool reference = false, narrowFloat64 = false;
   bool json = false, loops = false;
   xlart::RunOptions run;
 };
 
 absl::Status inspect(const Arguments &arguments);
+absl::Status convert(const Arguments &arguments);
 absl::Status compile(const Arguments &arguments);
 absl::Status run(const Arguments &arguments);
 

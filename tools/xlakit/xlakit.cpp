@@ -104,6 +104,17 @@ int main(int argc, char **argv) {
                            "Show each loop's carries and their types");
   inspectCommand->add_flag("--json", arguments.json, "Print JSON");
 
+  CLI::App *convertCommand =
+      addCommand("convert", "Write a model as .tflite, .mlir or .mlirbc",
+                 "convert model.pb -o model.tflite");
+  convertCommand
+      ->add_option("-o,--output,--output_path", arguments.output,
+                   "The file to write")
+      ->required()
+      ->type_name("FILE");
+  convertCommand->add_flag("--narrow-float64", arguments.narrowFloat64,
+                           "Make each float64 of a .tflite a float32");
+
   CLI::App *compileCommand =
       addCommand("compile", "Compile a model to native code",
                  "compile model.tflite -o model.so");
@@ -129,6 +140,7 @@ int main(int argc, char **argv) {
   if (std::optional<int> status = xlart::parseCommandLine(app, argc, argv))
     return *status;
   return xlart::finish(*inspectCommand   ? inspect(arguments)
-                       : *compileCommand ? compile(arguments)
+                       : *convertCommand ? convert(arguments)
+ : *compileCommand ? compile(arguments)
                                          : run(arguments));
 }

@@ -1,15 +1,30 @@
 set(generated ${PROJECT_BINARY_DIR}/generated/Target/TFLite)
 add_custom_command(OUTPUT ${generated}/Schema_generated.h
-  COMMAND flatbuffers::flatc --cpp --scoped-enums -o ${generated}
-          ${CMAKE_CURRENT_SOURCE_DIR}/Schema.fbs
+  COMMAND flatbuffers::flatc --cpp --scoped-enums --gen-object-api
+          -o ${generated} ${CMAKE_CURRENT_SOURCE_DIR}/Schema.fbs
   DEPENDS Schema.fbs)
 xlakit_track_generated(${generated}/Schema_generated.h)
 
 xlakit_add_library(XlaKitTFLite
+  Archive.cpp
+  CustomOptions.cpp
+  Export/Builtins.cpp
+  Export/ControlFlow.cpp
+  Export/ExpandArithmetic.cpp
+  Export/ExpandMovement.cpp
+  Export/Export.cpp
+  Export/Layers.cpp
+  Export/Legalize.cpp
+  Export/Lists.cpp
+  Export/ModelWriter.cpp
+  Export/OpWriter.cpp
+  Export/Patterns.cpp
+  Export/SubgraphWriter.cpp
   Import.cpp
   ModelFile.cpp
   OpRules.cpp
   Sparse.cpp
   SubgraphReader.cpp
-  LINK XlaKitSupport flatbuffers::flatbuffers
+  Types.cpp
+  LINK XlaKitSupport XlaKitTransforms flatbuffers::flatbuffers
 )

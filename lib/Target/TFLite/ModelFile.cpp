@@ -5,6 +5,7 @@
 #include "Dialect/Graph/Constants.h"
 #include "Dialect/Graph/GraphOps.h"
 #include "Target/TFLite/Import.h"
+#include "Target/TFLite/Types.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
@@ -121,40 +122,6 @@ std::string ModelFile::getOpName(const Operator &op) const {
 //===----------------------------------------------------------------------===//
 // Tensors
 //===----------------------------------------------------------------------===//
-
-static Type getPlainType(tflite::TensorType type, Builder b) {
-  using enum tflite::TensorType;
-  switch (type) {
-  case BOOL:
-    return b.getI1Type();
-  case FLOAT16:
-    return b.getF16Type();
-  case BFLOAT16:
-    return b.getBF16Type();
-  case FLOAT32:
-    return b.getF32Type();
-  case FLOAT64:
-    return b.getF64Type();
-  case INT8:
-    return b.getI8Type();
-  case INT16:
-    return b.getI16Type();
-  case INT32:
-    return b.getI32Type();
-  case INT64:
-    return b.getI64Type();
-  case UINT8:
-    return b.getIntegerType(8, /*isSigned=*/false);
-  case UINT16:
-    return b.getIntegerType(16, /*isSigned=*/false);
-  case UINT32:
-    return b.getIntegerType(32, /*isSigned=*/false);
-  case UINT64:
-    return b.getIntegerType(64, /*isSigned=*/false);
-  default:
-    return nullptr;
-  }
-}
 
 static Type getQuantizedType(const Tensor &tensor, IntegerType plain,
                              Location loc) {

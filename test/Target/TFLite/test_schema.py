@@ -34,7 +34,7 @@ def read_fields(table):
         ).groups()
         if kind in ENUMS and not ENUMS[kind][0]:
             yield f"{name}_type", "ubyte", 0
-        yield name, kind, float(default or 0)
+        yield name, kind, float({"true": 1}.get(default, default or 0))
 
 
 class Recorder:

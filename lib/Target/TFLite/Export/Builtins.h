@@ -1,0 +1,32 @@
+//===- Builtins.h - What LiteRT's kernels take ------------------*- C++ -*-===//
+
+#ifndef XLAKIT_TARGET_TFLITE_EXPORT_BUILTINS_H
+#define XLAKIT_TARGET_TFLITE_EXPORT_BUILTINS_H
+
+#include "Dialect/Graph/GraphOps.h"
+#include "Target/TFLite/Schema_generated.h"
+
+namespace mlir::xlakit::tflite {
+
+/// On a `graph.custom`, while exporting: it is the builtin with this code.
+constexpr llvm::StringLiteral kBuiltinAttr = "tflite.builtin";
+
+/// Returns the operator that does just what `op` does, whatever its types.
+std::optional<BuiltinOperator> getBuiltin(Operation *op);
+
+/// Returns the tensor whose type chooses the kernel for `op`, or null.
+Value getKernelOperand(Operation *op);
+
+/// Returns the first version of an operator that has a kernel for `element`, or
+/// 0 if there is none.
+int32_t getKernelVersion(BuiltinOperator code, Type element);
+
+/// Returns the highest rank that an operator takes.
+int64_t getMaxRank(BuiltinOperator code);
+
+/// Returns the activation that a clamp is, or NONE.
+ActivationFunctionType getActivation(graph::ClampOp op);
+
+} // namespace mlir::xlakit::tflite
+
+#endif // XLAKIT_TARGET_TFLITE_EXPORT_BUILTINS_H

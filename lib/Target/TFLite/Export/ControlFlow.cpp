@@ -1,0 +1,78 @@
+//===- ControlFlow.cpp - Writes branches, loops and variables -------------===//
+//
+// A subgraph sees only its inputs, so what a region uses from outside becomes
+// more of those. Both regions of an op take the same ones.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/Graph/Signature.h"
+#include "Target/TFLite/Export/OpWriter.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::graph;
+using namespace mlir::xlakit::tflite;
+
+static SubgraphWriter writeRegion(OpWriter &w, Region &region, StringRef role) {
+  SmallVector<StringRef> nodes = getNodeNames(w.op->getLoc());
+  SubgraphWriter inner(w.graph.model, (nodes.empty() ? "" : nodes[0]) + "/" + role,
+                       &region.front());
+  for (Value carry : region.getArguments())
+    inner.subgraph.inputs.push_back(inner.define(carry));
+  inner.writeOps();
+  for (Value value : region.front().back().getOperands())
+    inner.subgraph.outputs.push_back(inner.getOutput(value));
+  return inner;
+}
+
+/// Adds what either region captured to the inputs of both, and of the operator.
+static SetVector<Value> passCaptures(OpWriter &w, SubgraphWriter &first,
+                                     SubgraphWriter &second) {
+  SetVector<Value> captures = first.captures;
+  captures.insert_range(second.captures);
+  w.take(llvm::to_vector(w.op->getOperands()));
+  for (Value value : captures) {
+    w.inputs->push_back(w.graph.get(value));
+    for (SubgraphWriter *inner : {&first, &second})
+      inner->subgraph.inputs.push_back(inner->get(value));
+  }
+  return captures;
+}
+
+static void describe(OpWriter &w, IfOp op) {
+  SubgraphWriter onTrue = writeRegion(w, op.getThenRegion(), "then"),
+                 onFalse = writeRegion(w, op.getElseRegion(), "else");
+  passCaptures(w, onTrue, onFalse);
+  auto &options = w.setOptions<IfOptionsT>();
+  options.then_subgraph_index = onTrue.index;
+  options.else_subgraph_index = onFalse.index;
+}
+
+static void describe(OpWriter &w, WhileOp op) {
+  SubgraphWriter cond = writeRegion(w, op.getCondRegion(), "cond"),
+                 body = writeRegion(w, op.getBodyRegion(), "body");
+  for (Value value : passCaptures(w, cond, body)) {
+    body.subgraph.outputs.push_back(body.get(value));
+    w.unusedOutputs.push_back(w.graph.addTensor(
+        getTensorType(value), w.graph.getTensor(w.graph.get(value)).name));
+  }
+  auto &options = w.setOptions<WhileOptionsT>();
+  options.cond_subgraph_index = cond.index;
+  options.body_subgraph_index = body.index;
+}
+
+static void describe(OpWriter &w, ReadOp op) {
+  w.inputs = {w.graph.getHandle(op.getVariable(), op.getContext())};
+}
+
+static void describe(OpWriter &w, WriteOp op) {
+  w.inputs = {w.graph.getHandle(op.getVariable(), op.getContext()),
+              w.graph.get(op.getValue())};
+}
+
+void tflite::describeControlFlow(OpWriter &w) {
+  llvm::TypeSwitch<Operation *>(w.op).Case<IfOp, WhileOp, ReadOp, WriteOp>(
+      [&](auto op) { describe(w, op); });
+}

@@ -1,0 +1,187 @@
+//===- ExpandMovement.cpp - Fits ops to their operators' forms ------------===//
+
+#include "Target/TFLite/Export/Builtins.h"
+#include "Target/TFLite/Export/Legalize.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::graph;
+using namespace mlir::xlakit::tflite;
+
+//===----------------------------------------------------------------------===//
+// Indices
+//===----------------------------------------------------------------------===//
+
+static bool isIndexType(Value tensor, bool mayBeWide) {
+  Type element = getElementTypeOrSelf(tensor);
+  return element.isSignlessInteger(32) ||
+         (mayBeWide && element.isSignlessInteger(64));
+}
+
+static Term toInt32(Term x) {
+  // A huge bound of a slice means "to the end".
+  if (x.getElementType().isSignlessInteger(64))
+    x = x.min(INT32_MAX).max(-INT32_MAX);
+  return x.to(x.builder().getI32Type());
+}
+
+/// Returns a copy of `op` whose indices have types that its operator takes, or
+/// null if they do.
+static Value convertIndices(GraphBuilder &b, Operation *op) {
+  bool gathers = isa<GatherOp, GatherNdOp>(op);
+  ValueRange operands = op->getOperands();
+  size_t first = isa<TransposeConv2DOp, UpdateSliceOp>(op) ? 2 : 1, count = 0;
+  if (isa<SliceOp, StridedSliceOp>(op))
+    count = 2;
+  else if (gathers || isa<ReshapeOp, BroadcastToOp, TileOp, PadOp, MirrorPadOp,
+                          ResizeOp, TransposeConv2DOp, UpdateSliceOp>(op))
+    count = 1;
+  if (count == 0 || llvm::all_of(operands.slice(first, count), [&](Value x) {
+        return isIndexType(x, gathers);
+      }))
+    return nullptr;
+  Operation *copy = op->clone();
+  for (OpOperand &operand : copy->getOpOperands().slice(first, count))
+    operand.set(toInt32(Term(b, operand.get())));
+  return b.insert(copy)->getResult(0);
+}
+
+//===----------------------------------------------------------------------===//
+// Scatters
+//===----------------------------------------------------------------------===//
+
+/// Combines the `rows` that have one id. An empty segment is the neutral value,
+/// which for a minimum or a maximum is finite.
+static Term combineSegments(BuiltinOperator code, Term rows, Term ids,
+                            Term like) {
+  GraphBuilder &b = rows.builder();
+  auto op = CustomOp::create(b, Value(like).getType(),
+                             EnumNameBuiltinOperator(code),
+                             ValueRange{rows, ids, like.size(0)}, ValueRange(),
+nullptr, nullptr, nullptr);
+  op->setAttr(kBuiltinAttr, b.getI32IntegerAttr(static_cast<int32_t>(code)));
+  return rows.with(op.getResult(0));
+}
+
+/// `ids` name rows of `table`.
+static Term scatterRows(Update kind, Term table, Term ids, Term rows) {
+  using enum BuiltinOperator;
+  if (kind == Update::Sum)
+    return table + combineSegments(UNSORTED_SEGMENT_SUM, rows, ids, table);
+  if (kind == Update::Prod)
+    return table * combineSegments(UNSORTED_SEGMENT_PROD, rows, ids, table);
+  // For each row, the last update that names it, counting on from the table.
+  Term own = table.size(0).iota();
+  Term last = combineSegments(UNSORTED_SEGMENT_MAX,
+                              rows.size(0).iota() + table.size(0), ids, own);
+  if (kind == Update::Set)
+    return table.with(table.builder().concat({table, rows})).gather(last.max(own));
+  bool isMin = kind == Update::Min;
+  Term best = combineSegments(isMin ? UNSORTED_SEGMENT_MIN : UNSORTED_SEGMENT_MAX,
+                              rows, ids, table);
+  return table.where((last >= 0).expand(1),
+                     isMin ? table.min(best) : table.max(best));
+}
+
+static Value expandScatter(GraphBuilder &b, ScatterNdOp op) {
+  Term input(b, op.getInput()), indices = toInt32(Term(b, op.getIndices()));
+  int64_t depth = indices.staticSize(-1);
+  Term count = indices.shape().slice(0, 0, indices.rank() - 1).reduceAll(ReduceKind::Prod);
+  indices = indices.reshapeTo({count, input.ints(depth)});
+  Term ids = indices.number(0).broadcastTo(count);
+  for (int64_t dim = 0; dim < depth; ++dim) {
+    Term column = indices.slice(1, dim, dim + 1).reshapeTo(count);
+    ids = dim == 0 ? column : ids * input.size(dim) + column;
+  }
+  Term shape = input.shape(),
+       width = shape.slice(0, depth, input.rank()).reduceAll(ReduceKind::Prod);
+  Term table = input.reshapeTo(
+      {shape.slice(0, 0, depth).reduceAll(ReduceKind::Prod), width});
+  Term rows = Term(b, op.getUpdates()).reshapeTo({count, width});
+  // Segments are only of 32-bit numbers.
+  Type element = input.getElementType();
+  if (op.getKind() != Update::Set && getElementBytes(element) < 4) {
+    Type wide = element.isInteger() ? Type(b.getI32Type()) : b.getF32Type();
+    table = table.to(wide);
+    rows = rows.to(wide);
+  }
+  return scatterRows(op.getKind(), table, ids, rows).to(element).reshapeTo(shape);
+}
+
+//===----------------------------------------------------------------------===//
+// Attributes that operators lack
+//===----------------------------------------------------------------------===//
+
+/// Puts zeros between the taps of the filter.
+static Value expandDilation(GraphBuilder &b, TransposeConv2DOp op) {
+  ArrayRef<int64_t> dilations = op.getDilations();
+  if (dilations == ArrayRef<int64_t>{1, 1})
+    return nullptr;
+  Term filter(b, op.getFilter());
+  for (int64_t axis : {1, 2}) {
+    auto step = static_cast<double>(dilations[axis - 1]);
+    Term at = ((filter.size(axis) - 1) * step + 1).iota(),
+         tap = at.floorDiv(step);
+    filter = filter.gather(tap, axis).where(
+        (tap * step).is(Comparison::NE, at).expand(llvm::to_vector(llvm::seq<int64_t>(1, 4 - axis))), 0);
+  }
+  return b.makeAs<TransposeConv2DOp>(op.getType().getElementType(),
+                                     op.getInput(), filter, op.getShape(),
+                                     op.getBias(), op.getPadding(),
+                                     op.getStrides());
+}
+
+/// Applies an op that can only take one of its axes at a time.
+template <typename OpTy>
+static Value takeAxesSingly(GraphBuilder &b, OpTy op) {
+  if (op.getAxes().size() < 2 || getBuiltin(op) == BuiltinOperator::RESHAPE)
+    return nullptr;
+  Value result = op.getInput();
+  for (int64_t axis : op.getAxes())
+    result = b.make<OpTy>(result, ArrayRef(axis));
+  return result;
+}
+
+/// Old runtimes need a bound for each dimension.
+static Value completeBounds(GraphBuilder &b, StridedSliceOp op) {
+  int64_t given = std::ssize(op.getStrides()), rank = getRank(op.getInput());
+  if (given == rank)
+    return nullptr;
+  auto complete = [&](Value bounds) {
+    return b.concat({bounds, b.splat(b.getI32Type(), 0, {rank - given})});
+  };
+  SmallVector<int64_t> strides(op.getStrides());
+  strides.resize(rank, 1);
+  uint64_t own = llvm::maskTrailingOnes<uint64_t>(given),
+           rest = llvm::maskTrailingOnes<uint64_t>(rank) & ~own;
+  Value begin = complete(op.getBegin());
+  return b.make<StridedSliceOp>(op.getInput(), begin, complete(op.getEnd()),
+                                strides, op.getBeginMask() | rest,
+                                op.getEndMask() | rest, op.getShrinkMask() & own);
+}
+
+Value tflite::expandMovement(GraphBuilder &b, Operation *op) {
+  if (auto scatter = dyn_cast<ScatterNdOp>(op))
+    return expandScatter(b, scatter);
+  if (Value value = convertIndices(b, op))
+    return value;
+  return llvm::TypeSwitch<Operation *, Value>(op)
+      .Case<ReverseOp, ExpandDimsOp>([&](auto op) { return takeAxesSingly(b, op); })
+      .Case([&](TransposeConv2DOp op) { return expandDilation(b, op); })
+      .Case([&](StridedSliceOp op) { return completeBounds(b, op); })
+      .Case([&](LogSoftmaxOp op) -> Value {
+        Term x(b, op.getInput());
+        if (op.getBeta().isExactlyValue(1) || isQuantized(x))
+          return nullptr;
+        return (x * op.getBeta().convertToFloat()).apply<LogSoftmaxOp>(APFloat(1.0f));
+      })
+      .Case<ArgMaxOp, ArgMinOp>([&](auto op) -> Value {
+        if (isIndexType(op, /*mayBeWide=*/true))
+          return nullptr;
+        return b.cast(b.makeAs<decltype(op)>(b.getI32Type(), op.getInput(), op.getAxis()),
+                      op.getType().getElementType());
+      })
+      .Default(nullptr);
+}

@@ -1,0 +1,200 @@
+//===- Legalize.cpp - Leaves only ops that are builtins -------------------===//
+
+#include "Target/TFLite/Export/Legalize.h"
+
+#include "Dialect/Graph/FoldedReshapes.h"
+#include "Dialect/Graph/Idioms.h"
+#include "Dialect/Graph/Signature.h"
+#include "Support/Refusals.h"
+#include "Support/Rewriting.h"
+#include "Target/TFLite/Export/Builtins.h"
+#include "Transforms/Passes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/AttrTypeSubElements.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::graph;
+using namespace mlir::xlakit::tflite;
+
+static void dropAsserts(ModuleOp module) {
+  SmallVector<AssertOp> asserts;
+  module.walk([&](AssertOp op) { asserts.push_back(op); });
+  if (asserts.empty())
+    return;
+  InFlightDiagnostic warning = emitWarning(
+      asserts[0].getLoc(), "a .tflite has no Assert, so this check is dropped");
+  if (asserts.size() > 1)
+    warning << ", and " << asserts.size() - 1 << " more";
+  for (AssertOp op : asserts)
+    op.erase();
+}
+
+static void narrowFloat64(ModuleOp module) {
+  Builder b(module);
+  module.walk([&](ConstantOp op) {
+    std::optional<HostTensor> wide = HostTensor::match(op);
+    if (!wide || !op.getType().getElementType().isF64())
+      return;
+    HostTensorBuilder data(op.getType().clone(b.getF32Type()), wide->isSplat());
+    for (int64_t i = 0; i < (wide->isSplat() ? 1 : wide->size()); ++i)
+      data.setFloat(i, wide->getFloat(i));
+    op.setValueAttr(data.finish());
+  });
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([&](Float64Type) { return b.getF32Type(); });
+  replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/true,
+                                        /*replaceLocs=*/false,
+                                        /*replaceTypes=*/true);
+}
+
+VariableOp tflite::getOwnVariable(Value state, Value next) {
+  auto read = state.getDefiningOp<ReadOp>();
+  auto write =
+      next.hasOneUse() ? dyn_cast<WriteOp>(*next.user_begin()) : nullptr;
+  if (!read || !write || !state.hasOneUse() ||
+      read.getVariable() != write.getVariable() ||
+      read->getBlock() != write->getBlock())
+    return nullptr;
+  auto variable = SymbolTable::lookupNearestSymbolFrom<VariableOp>(
+      read, read.getVariableAttr());
+  bool isOwn =
+      !variable.getInitial() &&
+      llvm::range_size(*variable.getSymbolUses(variable->getParentOp())) == 2;
+  return isOwn ? variable : nullptr;
+}
+
+static bool hasOwnState(Operation *op) {
+  return llvm::all_of(op->getResults().drop_front(), [&](OpResult next) {
+    return getOwnVariable(op->getOperand(next.getResultNumber()), next);
+  });
+}
+
+static bool hasKernel(BuiltinOperator code, Operation *op) {
+  Value operand = getKernelOperand(op);
+  return !operand || getKernelVersion(code, getElementTypeOrSelf(operand));
+}
+
+/// Returns a type that holds each value of `narrow`, and has a kernel.
+static Type findWiderType(BuiltinOperator code, Type narrow) {
+  Builder b(narrow.getContext());
+  int64_t bytes = getElementBytes(narrow);
+  SmallVector<Type> types;
+  if (narrow.isInteger() && bytes < 4)
+    types.push_back(b.getI32Type());
+  if (narrow.isInteger() && bytes < 8)
+    types.push_back(b.getI64Type());
+  // Integers divide, average and wrap differently.
+  bool onlyPicks = code == BuiltinOperator::MAX_POOL_2D ||
+                   code == BuiltinOperator::RESIZE_NEAREST_NEIGHBOR;
+  if (isa<quant::QuantizedType>(narrow) ||
+      (bytes < 4 && (onlyPicks || !narrow.isInteger())))
+    types.push_back(b.getF32Type());
+  auto *found = llvm::find_if(
+      types, [&](Type wide) { return getKernelVersion(code, wide); });
+  return found == types.end() ? nullptr : *found;
+}
+
+static SmallVector<Value> legalizeOp(GraphBuilder &b, Operation *op) {
+  if (!isa<ShapeFunction>(op))
+    return {};
+  if (auto top = dyn_cast<TopKOp>(op)) {
+    Type index = getElementTypeOrSelf(top.getIndices());
+    if (!index.isSignlessInteger(32)) {
+      SmallVector<Value> results =
+          buildTopK(b, top.getInput(), top.getK(), b.getI32Type());
+      return {results[0], b.cast(results[1], index)};
+    }
+  }
+  if (Value value = expandMovement(b, op))
+    return {value};
+  std::optional<BuiltinOperator> code = getBuiltin(op);
+  if (code && hasKernel(*code, op))
+    return {};
+  Type element = getElementTypeOrSelf(getKernelOperand(op));
+  if (isa<CastOp, QuantizeOp, DequantizeOp, TableOp>(op))
+    return {};
+  if (isa<quant::QuantizedType>(element))
+    return computeAs(b, op, element, b.getF32Type());
+  if (Value value = expandArithmetic(b, op))
+    return {value};
+  if (Type wide = code ? findWiderType(*code, element) : nullptr)
+    return computeAs(b, op, element, wide);
+  return {};
+}
+
+/// Returns what keeps `op` from being written, or an empty string.
+static std::string findObstacle(Operation *op) {
+  std::string name = op->getName().stripDialect().str();
+  if (auto constant = dyn_cast<ConstantOp>(op))
+    return HostTensor::match(constant) ? "" : "constant whose data was elided";
+  if (isa<YieldOp, VariableOp, func::FuncOp, func::ReturnOp, ModuleOp>(op))
+    return "";
+  std::optional<BuiltinOperator> code = getBuiltin(op);
+  Value operand = getKernelOperand(op);
+  Type element = operand ? getElementTypeOrSelf(operand) : nullptr;
+  if (!code || !hasKernel(*code, op))
+    return isa<RankedTensorType>(operand ? operand.getType() : Type())
+               ? name + " on " + getNumPyName(element)
+               : name;
+  if (isa<CastOp>(op) &&
+      getElementTypeOrSelf(op->getResult(0)).isUnsignedInteger(64))
+    return "cast to uint64";
+  if (operand &&
+      (getRank(operand) > getMaxRank(*code) ||
+       (op->getNumResults() && getRank(op->getResult(0)) > getMaxRank(*code))))
+    return name + " of rank above " + std::to_string(getMaxRank(*code));
+  if (isa<LSTMOp, SVDFOp>(op) && !hasOwnState(op))
+    return name + " whose state is not its own";
+  for (Value value : op->getResults())
+    if (llvm::any_of(getTensorType(value).getShape(),
+                     [](int64_t size) { return size > INT32_MAX; }))
+      return name + " with a dimension of 2^31 or more";
+  return "";
+}
+
+static LogicalResult checkLegal(ModuleOp module) {
+  Refusals refusals;
+  bool hasFloat64 = false;
+  module.walk([&](Operation *op) {
+    std::string obstacle = findObstacle(op);
+    if (!obstacle.empty())
+      refusals.add(obstacle, op->getLoc());
+    hasFloat64 |= obstacle.ends_with("float64");
+  });
+  return refusals.report(
+      module.getContext(), "these ops have no builtin form in a .tflite",
+      hasFloat64 ? "--narrow-float64 computes in float32 instead"
+                 : "--out-node and --input-shape can cut them off, or "
+                   "'xlakit compile' runs them as they are");
+}
+
+static LogicalResult simplify(ModuleOp module, bool refine) {
+  PassManager passes(module.getContext());
+  if (refine)
+    passes.addPass(createRefineShapesPass());
+  passes.addPass(createCanonicalizerPass());
+  passes.addPass(createCSEPass());
+  return passes.run(module);
+}
+
+LogicalResult tflite::legalize(ModuleOp module, const ExportOptions &options) {
+  PassManager flatten(module.getContext());
+  flatten.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+  flatten.addPass(createSymbolDCEPass());
+  if (failed(flatten.run(module)))
+    return failure();
+  unfoldReshapes(module);
+  dropAsserts(module);
+  if (options.narrowFloat64)
+    narrowFloat64(module);
+  if (failed(simplify(module, /*refine=*/false)) ||
+      failed(lowerLists(module)) || failed(simplify(module, /*refine=*/true)) ||
+      failed(rewriteOps(module, legalizeOp)) ||
+      failed(simplify(module, /*refine=*/false)))
+    return failure();
+  return checkLegal(module);
+}

@@ -1,0 +1,30 @@
+//===- Patterns.h - Graph ops that make one operator ------------*- C++ -*-===//
+
+#ifndef XLAKIT_TARGET_TFLITE_EXPORT_PATTERNS_H
+#define XLAKIT_TARGET_TFLITE_EXPORT_PATTERNS_H
+
+#include "Dialect/Graph/GraphOps.h"
+#include "Target/TFLite/Schema_generated.h"
+
+namespace mlir::xlakit::tflite {
+
+/// Returns the clamp that the operator of `op` takes as its activation.
+graph::ClampOp getFusedClamp(Operation *op);
+
+/// Returns the reshape to rows that FULLY_CONNECTED does by itself.
+graph::ReshapeOp getFusedFlatten(graph::DenseOp op);
+
+/// A reshape, a transpose and a reshape that are one operator.
+struct BlockShuffle {
+  BuiltinOperator code;
+  Value input;
+  int32_t block;
+};
+std::optional<BlockShuffle> matchBlockShuffle(Operation *last);
+
+/// Holds if the operator of another op covers `op`.
+bool isCovered(Operation *op);
+
+} // namespace mlir::xlakit::tflite
+
+#endif // XLAKIT_TARGET_TFLITE_EXPORT_PATTERNS_H
