@@ -29,3 +29,27 @@ set_target_properties(xlakit_runtime PROPERTIES SOVERSION 1)
 set_target_properties(xlakit_runtime XlaKitABI PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_compile_options(xlakit_runtime PRIVATE -O2)
 target_compile_options(XlaKitABI PRIVATE -O2)
+
+# volk loads libvulkan when a model first needs it, so nothing links to that.
+option(XLAKIT_VULKAN "Run models on Vulkan, if volk and its headers are there" ON)
+find_path(VULKAN_INCLUDE_DIR vulkan/vulkan_core.h)
+find_path(VOLK_INCLUDE_DIR volk.c PATH_SUFFIXES volk)
+if(XLAKIT_VULKAN AND VULKAN_INCLUDE_DIR AND VOLK_INCLUDE_DIR)
+  add_library(XlaKitVulkanRuntime OBJECT
+    lib/vulkan/Device.cpp
+    lib/vulkan/Driver.cpp
+    lib/vulkan/Program.cpp
+    ${VOLK_INCLUDE_DIR}/volk.c
+  )
+  target_include_directories(XlaKitVulkanRuntime PRIVATE lib)
+  target_include_directories(XlaKitVulkanRuntime
+    SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR} ${VOLK_INCLUDE_DIR})
+  target_link_libraries(XlaKitVulkanRuntime PRIVATE XlaKitABI)
+  # Vulkan's structs are meant to be zero where they are not set.
+  target_compile_options(XlaKitVulkanRuntime
+    PRIVATE -O2 -fvisibility=hidden -Wno-missing-field-initializers)
+  target_link_libraries(xlakit_runtime PRIVATE XlaKitVulkanRuntime)
+else()
+  message(STATUS "Building the runtime without Vulkan")
+  target_sources(xlakit_runtime PRIVATE lib/NoGPU.cpp)
+endif()

@@ -9,6 +9,7 @@
 #ifndef XLAKIT_RUNTIME_ABI_MODULEABI_H
 #define XLAKIT_RUNTIME_ABI_MODULEABI_H
 
+#include "VulkanABI.h"
 #include "xlakit/custom_op.h"
 
 #include <cstdint>
@@ -89,6 +90,10 @@ struct Context {
   /// Likewise runs its shape function. Each output is a vector for its sizes.
   int32_t (*getCustomShapes)(Context *, const Site *, int64_t op,
                              const int64_t *words);
+
+  /// Runs a part of `Module::gpuProgram` on its inputs and then its outputs.
+  int32_t (*submit)(Context *, const Site *, int64_t part,
+                    void *const *buffers);
 };
 
 struct Entry {
@@ -115,6 +120,8 @@ struct Module {
   int64_t stateBytes;
   const CustomOp *customOps;
   int64_t customOpCount;
+  /// Null in a model for the CPU.
+  const vulkan::Program *gpuProgram;
 };
 
 // The features that compiled code may use beyond its architecture's baseline.

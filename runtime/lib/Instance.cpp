@@ -2,6 +2,7 @@
 
 #include "CustomOps.h"
 #include "Error.h"
+#include "GPU.h"
 #include "Heap.h"
 #include "HostCPU.h"
 #include "List.h"
@@ -25,6 +26,7 @@ struct XlakitInstance : abi::Context {
   Heap heap;
   Threads threads;
   CustomOps customOps;
+  std::unique_ptr<GPU> gpu;
   std::atomic<bool> cancelled = false;
   XlakitStatus status = XLAKIT_OK;
   XlakitProfiler profiler = nullptr;
@@ -114,6 +116,15 @@ static int32_t getCustomShapesFor(abi::Context *context, const abi::Site *site,
                                   int64_t op, const int64_t *words) {
   XlakitInstance &instance = getInstance(context);
   return instance.status = instance.customOps.getShapes(*site, op, words);
+}
+
+static int32_t submitFor(abi::Context *context, const abi::Site *site,
+                         int64_t part, void *const *buffers) {
+  XlakitInstance &instance = getInstance(context);
+  if (pollFor(context, site) == XLAKIT_OK)
+    instance.status = instance.gpu->run(part, buffers, instance.profiler,
+                                        instance.profilerUser);
+  return instance.status;
 }
 
 //===----------------------------------------------------------------------===//
@@ -245,7 +256,13 @@ static void reserveBindings(XlakitInstance &instance,
 }
 
 XlakitStatus xlakitInstanceCreate(const XlakitModel *model, int32_t threads,
-                                  XlakitInstance **instance) try {
+                                  XlakitInstance **instance) {
+  return xlakitInstanceCreateOnDevice(model, threads, -1, instance);
+}
+
+XlakitStatus xlakitInstanceCreateOnDevice(const XlakitModel *model,
+                                          int32_t threads, int32_t device,
+                                          XlakitInstance **instance) try {
   constexpr int32_t kMaxThreads = 1024;
   *instance = nullptr;
   if (threads < 0 || threads > kMaxThreads)
@@ -256,6 +273,13 @@ XlakitStatus xlakitInstanceCreate(const XlakitModel *model, int32_t threads,
   if (XlakitStatus status =
           created->customOps.bind(*model->module, model->kernels))
     return status;
+  const abi::vulkan::Program *program = model->module->gpuProgram;
+  if (!program && device != -1)
+    return fail(XLAKIT_INVALID_ARGUMENT,
+                "the model was compiled for the CPU, so it takes no device");
+  if (program && program->parts.count > 0)
+    if (XlakitStatus status = GPU::create(*program, device, created->gpu))
+      return status;
   created->arenaMemory = allocateAligned(model->module->arenaBytes);
   created->stateMemory = allocateAligned(model->module->stateBytes);
   if (!created->arenaMemory || !created->stateMemory ||
@@ -278,7 +302,8 @@ XlakitStatus xlakitInstanceCreate(const XlakitModel *model, int32_t threads,
                                            .writeList = writeList,
                                            .callCustom = callCustomFor,
                                            .getCustomShapes =
-                                               getCustomShapesFor};
+                                               getCustomShapesFor,
+                                           .submit = submitFor};
   for (int64_t i = 0; i < model->module->entryCount; ++i)
     reserveBindings(*created, model->module->entries[i].signature);
   xlakitInstanceReset(created.get());
@@ -289,6 +314,10 @@ XlakitStatus xlakitInstanceCreate(const XlakitModel *model, int32_t threads,
 }
 
 void xlakitInstanceDestroy(XlakitInstance *instance) { delete instance; }
+
+const char *xlakitInstanceDevice(const XlakitInstance *instance) {
+  return instance->gpu ? instance->gpu->getName() : "";
+}
 
 void xlakitInstanceCancel(XlakitInstance *instance) {
   instance->cancelled = true;

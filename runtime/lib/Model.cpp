@@ -107,6 +107,11 @@ void xlakitModelDestroy(XlakitModel *model) {
   delete model;
 }
 
+const char *xlakitModelPlacement(const XlakitModel *model) {
+  const abi::vulkan::Program *program = model->module->gpuProgram;
+  return program ? program->placement.in(*program).data() : "";
+}
+
 int32_t xlakitModelSignatureCount(const XlakitModel *model) {
   return static_cast<int32_t>(model->module->entryCount);
 }

@@ -21,3 +21,13 @@ target_link_libraries(runtime-tests
   PRIVATE xlakit_runtime XlaKitABI GTest::gtest_main ${CMAKE_DL_LIBS})
 set_target_properties(runtime-tests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+
+find_library(VULKAN_LIBRARY vulkan)
+if(VULKAN_LIBRARY AND VULKAN_INCLUDE_DIR)
+  add_library(faulty-vulkan MODULE FaultyVulkan.cpp)
+  target_include_directories(faulty-vulkan SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR})
+  target_compile_definitions(faulty-vulkan PRIVATE REAL_VULKAN="${VULKAN_LIBRARY}")
+  target_link_libraries(faulty-vulkan PRIVATE ${CMAKE_DL_LIBS})
+  set_target_properties(faulty-vulkan PROPERTIES OUTPUT_NAME vulkan SUFFIX .so.1
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/faulty-vulkan)
+endif()

@@ -111,6 +111,7 @@ TEST(Layout, ModuleStructs) {
   EXPECT_FIELD(Module, stateBytes, 32, 8);
   EXPECT_FIELD(Module, customOps, 40, 8);
   EXPECT_FIELD(Module, customOpCount, 48, 8);
+  EXPECT_FIELD(Module, gpuProgram, 56, 8);
 
   EXPECT_FIELD(CustomOp, signature, 0, 32);
   EXPECT_FIELD(CustomOp, attributes, 32, 8);
@@ -134,7 +135,49 @@ TEST(Layout, ModuleStructs) {
   EXPECT_FIELD(Context, writeList, 96, 8);
   EXPECT_FIELD(Context, callCustom, 104, 8);
   EXPECT_FIELD(Context, getCustomShapes, 112, 8);
+  EXPECT_FIELD(Context, submit, 120, 8);
   EXPECT_FIELD(List, size, 0, 8);
+}
+
+TEST(Layout, VulkanStructs) {
+  using namespace xlart::abi::vulkan;
+  EXPECT_FIELD(Text, offset, 0, 8);
+  EXPECT_FIELD(Text, count, 8, 8);
+
+  EXPECT_FIELD(ByteRange, pool, 0, 8);
+  EXPECT_FIELD(ByteRange, offset, 8, 8);
+  EXPECT_FIELD(ByteRange, bytes, 16, 8);
+
+  EXPECT_FIELD(vulkan::Kernel, code, 0, 16);
+  EXPECT_FIELD(vulkan::Kernel, bindings, 16, 8);
+
+  EXPECT_FIELD(Command, kernel, 0, 4);
+  EXPECT_FIELD(Command, needsBarrier, 4, 4);
+  EXPECT_FIELD(Command, workgroups, 8, 8);
+  EXPECT_FIELD(Command, ranges, 16, 16);
+  EXPECT_FIELD(Command, node, 32, 16);
+  EXPECT_FIELD(Command, kind, 48, 16);
+  EXPECT_FIELD(Command, flops, 64, 8);
+  EXPECT_FIELD(Command, bytes, 72, 8);
+
+  EXPECT_FIELD(Check, node, 0, 16);
+  EXPECT_FIELD(Check, message, 16, 16);
+
+  EXPECT_FIELD(Part, commands, 0, 16);
+  EXPECT_FIELD(Part, inputs, 16, 16);
+  EXPECT_FIELD(Part, outputs, 32, 16);
+  EXPECT_FIELD(Part, checks, 48, 16);
+  EXPECT_FIELD(Part, statusOffset, 64, 8);
+
+  EXPECT_FIELD(Program, maxBindings, 0, 8);
+  EXPECT_FIELD(Program, maxBindingBytes, 8, 8);
+  EXPECT_FIELD(Program, needsInt64, 16, 8);
+  EXPECT_FIELD(Program, arenaBytes, 24, 8);
+  EXPECT_FIELD(Program, stagingBytes, 32, 8);
+  EXPECT_FIELD(Program, weights, 40, 16);
+  EXPECT_FIELD(Program, kernels, 56, 16);
+  EXPECT_FIELD(Program, parts, 72, 16);
+  EXPECT_FIELD(Program, placement, 88, 16);
 }
 
 TEST(Layout, Constants) {
@@ -146,7 +189,7 @@ TEST(Layout, Constants) {
   for (int status :
        {XLAKIT_OK, XLAKIT_INVALID_ARGUMENT, XLAKIT_BAD_MODEL,
         XLAKIT_INCOMPATIBLE, XLAKIT_OUT_OF_MEMORY, XLAKIT_CANCELLED,
-        XLAKIT_NODE_FAILED, XLAKIT_MISSING_KERNEL})
+        XLAKIT_NODE_FAILED, XLAKIT_MISSING_KERNEL, XLAKIT_DEVICE_FAILED})
     EXPECT_EQ(status, next++);
   next = 0;
   for (const char *name :

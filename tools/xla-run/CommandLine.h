@@ -34,6 +34,16 @@ inline void addRunOptions(CLI::App &app, RunOptions &options) {
   app.add_option("--threads", options.threads, "Default: one for each CPU")
       ->check(positive)
       ->type_name("N");
+  app.add_option("--device", options.device,
+                 "The Vulkan device's number; default: the best")
+      ->check(CLI::Range(0, INT32_MAX).description(""))
+      ->type_name("N");
+  // Like --help, it needs no model.
+  app.add_flag_callback(
+         "--list-devices",
+         [] { throw CLI::RuntimeError(finish(listDevices())); },
+         "List the Vulkan devices")
+      ->trigger_on_parse();
   app.add_option("--repeat", options.repeat, "Run this many times")
       ->check(positive)
       ->type_name("N");
@@ -67,6 +77,8 @@ inline std::optional<int> parseCommandLine(CLI::App &app, int argc,
   });
   try {
     app.parse(argc, argv);
+  } catch (const CLI::RuntimeError &finished) {
+    return finished.get_exit_code();
   } catch (const CLI::ParseError &error) {
     return app.exit(error) == 0 ? ExitDone : ExitWrongUsage;
   }

@@ -7,6 +7,7 @@
 #include "Report.h"
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 
 #include <chrono>
 #include <filesystem>
@@ -56,10 +57,14 @@ static absl::Status runRepeatedly(const XlakitModel *model, int32_t index,
                                   std::span<const Array> inputs,
                                   const RunOptions &options, Results &results) {
   XlakitInstance *instance = nullptr;
-  if (xlakitInstanceCreate(model, options.threads, &instance) != XLAKIT_OK)
+  if (xlakitInstanceCreateOnDevice(model, options.threads, options.device,
+                                   &instance) != XLAKIT_OK)
     return getRuntimeError();
   std::unique_ptr<XlakitInstance, void (*)(XlakitInstance *)> owner(
       instance, xlakitInstanceDestroy);
+  if (std::string device = xlakitInstanceDevice(instance); !device.empty())
+    absl::FPrintF(stderr, "device: %s\n", escape(device));
+  absl::FPrintF(stderr, "%s", xlakitModelPlacement(model));
   if (options.profile)
     xlakitInstanceSetProfiler(instance, Profile::record, &results.profile);
 
@@ -122,6 +127,16 @@ absl::Status runModel(const std::string &path, const RunOptions &options) try {
   return absl::OkStatus();
 } catch (const std::bad_alloc &) {
   return absl::ResourceExhaustedError("out of memory");
+}
+
+absl::Status listDevices() {
+  auto print = [](void *count, const char *name, const char *description) {
+    absl::PrintF("%d: %s\n   --device-description %s\n",
+                 (*static_cast<int *>(count))++, escape(name), description);
+  };
+  int count = 0;
+  return xlakitListDevices(print, &count) == XLAKIT_OK ? absl::OkStatus()
+                                                       : getRuntimeError();
 }
 
 } // namespace xlart

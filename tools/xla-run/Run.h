@@ -14,6 +14,7 @@ struct RunOptions {
   std::vector<std::string> customOpLibraries;
   FillMode fill = FillMode::None;
   int threads = 0;
+  int device = -1;
   int repeat = 1;
   int printTop = 0;
   bool printTime = false;
@@ -22,6 +23,9 @@ struct RunOptions {
 
 /// Runs the compiled model at `path`, and writes and prints what was asked for.
 absl::Status runModel(const std::string &path, const RunOptions &options);
+
+/// Prints each Vulkan device, with its number and its description.
+absl::Status listDevices();
 
 } // namespace xlart
 

@@ -45,6 +45,7 @@ private:
   Value lower(exec::ArenaOp op) { return view(offsetof(Context, arena), op); }
   Value lower(exec::StateOp op) { return view(offsetof(Context, state), op); }
   Value lower(exec::CustomOp op);
+  Value lower(exec::SubmitOp op);
   Value lower(exec::DispatchOp op);
   Value lower(exec::PollOp op);
   Value lower(cf::AssertOp op);
@@ -187,6 +188,17 @@ Value EntryLowering::lower(exec::CustomOp op) {
   return nullptr;
 }
 
+Value EntryLowering::lower(exec::SubmitOp op) {
+  int64_t words = 0;
+  for (Value buffer : op.getBuffers())
+    b.store(MemRefDescriptor(b.toLLVM(buffer)).alignedPtr(b, b.getLoc()),
+            argumentWords, words++ * kWordBytes);
+  maxArgumentWords = std::max(maxArgumentWords, words);
+  callChecked(offsetof(Context, submit),
+              {b.getSite(""), b.integer(op.getPart()), argumentWords});
+  return nullptr;
+}
+
 Value EntryLowering::lower(exec::PollOp) {
   callChecked(offsetof(Context, poll), {b.getSite("")});
   return nullptr;
@@ -282,11 +294,11 @@ void EntryLowering::run(SetVector<StringAttr> &kernels) {
     std::optional<Value> result =
         llvm::TypeSwitch<Operation *, std::optional<Value>>(op)
             .Case<exec::InputOp, exec::OutputOp, exec::ArenaOp, exec::StateOp,
-                  exec::CustomOp, exec::DispatchOp, exec::PollOp, cf::AssertOp,
-                  memref::DeallocOp, exec::ListNewOp, exec::ListResizeOp,
-                  exec::ListSizeOp, exec::ListRetainOp, exec::ListReleaseOp,
-                  exec::ListReadOp, exec::ListWriteOp>(
-                [&](auto op) { return lower(op); })
+                  exec::CustomOp, exec::SubmitOp, exec::DispatchOp,
+                  exec::PollOp, cf::AssertOp, memref::DeallocOp,
+                  exec::ListNewOp, exec::ListResizeOp, exec::ListSizeOp,
+                  exec::ListRetainOp, exec::ListReleaseOp, exec::ListReadOp,
+                  exec::ListWriteOp>([&](auto op) { return lower(op); })
             .Case<memref::AllocOp, exec::KeptAllocOp>([&](auto op) {
               return allocate(op.getType(), op->getOperands());
             })

@@ -22,6 +22,43 @@ namespace mlir::xlakit::exec {
 using namespace mlir;
 using namespace mlir::xlakit;
 
+static void submitPart(func::CallOp call, IntegerAttr part) {
+  ImplicitLocOpBuilder b(call.getLoc(), call);
+  auto getBufferType = [](Value tensor) {
+    auto type = cast<RankedTensorType>(tensor.getType());
+    return MemRefType::get(type.getShape(), type.getElementType());
+  };
+  SmallVector<Value> buffers;
+  for (Value input : call.getOperands())
+    buffers.push_back(bufferization::ToBufferOp::create(
+        b, getBufferType(input), input, /*read_only=*/true));
+  for (Value output : call.getResults())
+    buffers.push_back(memref::AllocOp::create(b, getBufferType(output)));
+  exec::SubmitOp::create(b, part, buffers);
+  for (auto [output, buffer] :
+       llvm::zip_equal(call.getResults(),
+                       ArrayRef(buffers).take_back(call.getNumResults())))
+    output.replaceAllUsesWith(bufferization::ToTensorOp::create(
+        b, output.getType(), buffer, /*restrict=*/true, /*writable=*/true));
+  call.erase();
+}
+
+static void submitParts(ModuleOp module) {
+  DenseMap<StringRef, IntegerAttr> parts;
+  for (auto callee :
+       llvm::make_early_inc_range(module.getOps<func::FuncOp>())) {
+    if (auto part = callee->getAttrOfType<IntegerAttr>(
+            exec::ExecDialect::kGPUPartAttr)) {
+      parts[callee.getName()] = part;
+      callee.erase();
+    }
+  }
+  module.walk([&](func::CallOp call) {
+    if (IntegerAttr part = parts.lookup(call.getCallee()))
+      submitPart(call, part);
+  });
+}
+
 static LogicalResult bufferize(ModuleOp module) {
   // The caller's inputs are read-only.
   for (auto function : module.getOps<func::FuncOp>())
@@ -115,6 +152,7 @@ namespace {
 struct BufferizePass : exec::impl::BufferizePassBase<BufferizePass> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    submitParts(module);
     for (auto function : module.getOps<func::FuncOp>()) {
       bool hasCalls =
           function.walk([](func::CallOp) { return WalkResult::interrupt(); })

@@ -24,6 +24,8 @@ def Exec_Dialect : Dialect {
     static constexpr ::llvm::StringLiteral kStateBytesAttr = "exec.state_bytes";
     /// On a module: the `graph.custom` attribute of each outlined custom op.
     static constexpr ::llvm::StringLiteral kCustomOpsAttr = "exec.custom_ops";
+    /// On a declaration: the part of the GPU's program that a call to it runs.
+    static constexpr ::llvm::StringLiteral kGPUPartAttr = "exec.gpu_part";
   }];
 }
 
@@ -92,6 +94,14 @@ def Exec_CustomOp : Exec_Op<"custom"> {
   let assemblyFormat = [{
     (`shapes` $shapes^)? $position `(` $buffers `)` attr-dict `:` type($buffers)
   }];
+}
+
+def Exec_SubmitOp : Exec_Op<"submit", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Runs a part of the GPU's program, and waits for it";
+  let description = [{ `buffers` are dense: the inputs, then the outputs. }];
+  let arguments = (ins I64Attr:$part,
+      Arg<Variadic<AnyStaticShapeMemRef>, "", [MemRead, MemWrite]>:$buffers);
+  let assemblyFormat = "$part `(` $buffers `)` attr-dict (`:` type($buffers)^)?";
 }
 
 def Exec_PollOp : Exec_Op<"poll", [MemoryEffects<[MemWrite]>]> {

@@ -9,8 +9,8 @@ def BufferizePass : Pass<"exec-bufferize", "ModuleOp"> {
   let summary = "Internal: turn each signature into an entry point on buffers";
   let description = [{
     Runs upstream's One-Shot Bufferize. Then arguments and results become
-    `exec.input` and `exec.output`, copies become linalg ops, and each loop polls
-    for cancellation.
+    `exec.input` and `exec.output`, copies become linalg ops, a call to a GPU's
+    part becomes `exec.submit`, and each loop polls for cancellation.
   }];
   let dependentDialects = [
     "arith::ArithDialect", "bufferization::BufferizationDialect",

@@ -29,6 +29,9 @@ createTargetMachine(const CPUDescription &cpu);
 /// A signature's own name is user text, and might be `memcpy`.
 std::string getEntryName(size_t index);
 
+/// The global that holds the GPU's program, in a model that has one.
+constexpr llvm::StringLiteral kVulkanProgramName = "xlakit.vulkan";
+
 /// Adds the `abi::Module` and the `abi::Note`, and hides all else.
 void addModuleDescriptor(llvm::Module &module,
                          ArrayRef<graph::Signature> signatures,

@@ -37,11 +37,15 @@ public:
             exec::ExecDialect::kCustomOpsAttr))
       for (Attribute signature : list)
         customOps.push_back(getCustomOp(*CustomSignature::get(signature)));
+    Constant *program = module.getNamedGlobal(kVulkanProgramName);
+    if (!program)
+      program = llvm::ConstantPointerNull::get(b.getPtrTy());
     return getStruct({getString(llvm::join(cpu.features, ",")),
                       getArray(entries), b.getInt64(entries.size()),
                       getBytes(exec::ExecDialect::kArenaBytesAttr),
                       getBytes(exec::ExecDialect::kStateBytesAttr),
-                      getArray(customOps), b.getInt64(customOps.size())});
+                      getArray(customOps), b.getInt64(customOps.size()),
+                      program});
   }
 
 private:

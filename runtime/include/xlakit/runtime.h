@@ -25,7 +25,7 @@ typedef enum XlakitStatus {
   XLAKIT_INVALID_ARGUMENT = 1,
   /// The file is missing, damaged, or not a compiled model.
   XLAKIT_BAD_MODEL = 2,
-  /// The model is for another CPU or another version of the format.
+  /// The model is for another CPU or GPU, or another version of the format.
   XLAKIT_INCOMPATIBLE = 3,
   XLAKIT_OUT_OF_MEMORY = 4,
   XLAKIT_CANCELLED = 5,
@@ -33,6 +33,8 @@ typedef enum XlakitStatus {
   XLAKIT_NODE_FAILED = 6,
   /// The model has a custom op that no library has a kernel for.
   XLAKIT_MISSING_KERNEL = 7,
+  /// There is no Vulkan driver or device, or the device was lost.
+  XLAKIT_DEVICE_FAILED = 8,
 } XlakitStatus;
 
 typedef enum XlakitType {
@@ -90,6 +92,10 @@ typedef struct XlakitEvent {
 
 typedef void (*XlakitProfiler)(void *user, const XlakitEvent *event);
 
+/// `description` tells the compiler what the device has.
+typedef void (*XlakitDeviceVisitor)(void *user, const char *name,
+                                    const char *description);
+
 typedef struct XlakitModel XlakitModel;
 typedef struct XlakitInstance XlakitInstance;
 struct XlakitOpLibrary;
@@ -114,6 +120,10 @@ XLAKIT_API int32_t xlakitModelSignatureCount(const XlakitModel *model);
 XLAKIT_API const XlakitSignature *xlakitModelSignature(const XlakitModel *model,
                                                        int32_t index);
 
+/// Says in a few lines how many ops run on the GPU, and why the others don't.
+/// Returns "" for a model that was compiled for the CPU.
+XLAKIT_API const char *xlakitModelPlacement(const XlakitModel *model);
+
 /// Gives a model kernels for its custom ops, before its first instance is made:
 /// from a shared object, or from a table that outlives the model. Of two with
 /// one name, the first counts. custom_op.h says how to write them.
@@ -128,6 +138,18 @@ XLAKIT_API XlakitStatus xlakitInstanceCreate(const XlakitModel *model,
                                              int32_t threads,
                                              XlakitInstance **instance);
 XLAKIT_API void xlakitInstanceDestroy(XlakitInstance *instance);
+
+/// Has `visit` called for each Vulkan device. They are numbered from 0.
+XLAKIT_API XlakitStatus xlakitListDevices(XlakitDeviceVisitor visit,
+                                          void *user);
+/// Runs the model's GPU ops on `device`. With -1, as in `xlakitInstanceCreate`,
+/// that is the best one that has what they need.
+XLAKIT_API XlakitStatus xlakitInstanceCreateOnDevice(const XlakitModel *model,
+                                                     int32_t threads,
+                                                     int32_t device,
+                                                     XlakitInstance **instance);
+/// Returns the name of the instance's device, or "" if it needs none.
+XLAKIT_API const char *xlakitInstanceDevice(const XlakitInstance *instance);
 
 /// Runs a signature. Both arrays are in the signature's order. The call fills
 /// `outputs` with pointers into the instance, which are valid until its next

@@ -1,0 +1,30 @@
+//===- GPU.h - Runs a model's parts on a Vulkan device ----------*- C++ -*-===//
+
+#ifndef XLAKIT_RUNTIME_LIB_GPU_H
+#define XLAKIT_RUNTIME_LIB_GPU_H
+
+#include "VulkanABI.h"
+#include "xlakit/runtime.h"
+
+#include <memory>
+
+namespace xlart {
+
+/// One instance's device, with the program loaded. Nothing here names Vulkan,
+/// so that the runtime builds without it.
+class GPU {
+public:
+  /// `device` is a position in `xlakitListDevices`, or -1 for the best.
+  static XlakitStatus create(const abi::vulkan::Program &program,
+                             int32_t device, std::unique_ptr<GPU> &gpu);
+  virtual ~GPU() = default;
+
+  virtual const char *getName() const = 0;
+  /// Runs a part and waits for it. `buffers` are its inputs, then its outputs.
+  virtual XlakitStatus run(int64_t part, void *const *buffers,
+                           XlakitProfiler profiler, void *user) noexcept = 0;
+};
+
+} // namespace xlart
+
+#endif // XLAKIT_RUNTIME_LIB_GPU_H
