@@ -1,0 +1,55 @@
+//===- VulkanTarget.h - Running models on Vulkan GPUs -----------*- C++ -*-===//
+
+#ifndef XLAKIT_TARGET_VULKAN_VULKANTARGET_H
+#define XLAKIT_TARGET_VULKAN_VULKANTARGET_H
+
+#include "Target/CPU/CPUTarget.h"
+
+namespace mlir::xlakit {
+
+/// The options of `--lower-to-vulkan`.
+struct LowerToVulkanOptions : PassPipelineOptions<LowerToVulkanOptions> {
+  Option<std::string> device{
+      *this, "device",
+      llvm::cl::desc("What the device has beyond Vulkan 1.1's guarantees")};
+};
+
+/// Adds the passes that take the graph dialect to host code in the LLVM
+/// dialect, with the GPU's program as one of its constants.
+void buildLowerToVulkanPipeline(OpPassManager &passes,
+                                const LowerToVulkanOptions &options);
+
+/// Registers `--lower-to-vulkan` and its steps.
+void registerVulkanPasses();
+/// Registers the dialects and interfaces that those go through.
+void registerVulkanDialects(DialectRegistry &registry);
+
+/// Where a model's ops run. They are counted once composite ones have been
+/// decomposed, and without constants.
+struct Placement {
+  /// The ops that stay on the host for one reason.
+  struct HostOps {
+    std::string reason, firstNode;
+    int64_t count;
+  };
+
+  int64_t gpuOps = 0, hostOps = 0;
+  /// The stretches of work that the host submits, and the kernels in them all.
+  int64_t parts = 0, dispatches = 0;
+  std::vector<HostOps> reasons;
+
+  /// Returns a line of totals, and one for each reason.
+  std::string toText() const;
+};
+
+/// Finds where the ops of `module` would run on `device`, a description such as
+/// "storage-buffers=16,int64". `module` is of no use afterwards.
+FailureOr<Placement> placeOnVulkan(ModuleOp module, StringRef device);
+
+/// Compiles what can run on `device`, and leaves in `module` the host's part,
+/// for `compileForCPU`.
+FailureOr<Placement> offloadToVulkan(ModuleOp module, StringRef device);
+
+} // namespace mlir::xlakit
+
+#endif // XLAKIT_TARGET_VULKAN_VULKANTARGET_H

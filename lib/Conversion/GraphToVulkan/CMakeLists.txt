@@ -1,0 +1,7 @@
+xlakit_add_library(XlaKitGraphToVulkan
+  Checks.cpp
+  FloatScaling.cpp
+  GraphToVulkan.cpp
+  Parallel.cpp
+  LINK XlaKitGraphToLinalg XlaKitVulkanDialect
+)

@@ -1,0 +1,247 @@
+//===- Elements.cpp - Computes single elements of tensors -----------------===//
+
+#include "Conversion/VulkanToGPU/Elements.h"
+
+#include "Dialect/Vulkan/Reads.h"
+
+#include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::vulkan;
+
+/// One run of the body of a `linalg.generic`, or of the ops outside any.
+struct Elements::Iteration {
+  linalg::GenericOp op = nullptr;
+  ArrayRef<Position> loops = {};
+  function_ref<Value(OpOperand &)> getArgument = nullptr;
+  IRMapping scalars = {};
+};
+
+static ArrayRef<int64_t> getShape(Value tensor) {
+  return cast<ShapedType>(tensor.getType()).getShape();
+}
+
+//===----------------------------------------------------------------------===//
+// Scalars
+//===----------------------------------------------------------------------===//
+
+/// Returns `index` as a position, if it is linear in the loops.
+std::optional<Position> Elements::getIndex(Value index, Iteration &iteration) {
+  if (std::optional<int64_t> constant = getConstantIntValue(index))
+    return *constant;
+  Operation *op = index.getDefiningOp();
+  if (auto loop = dyn_cast_if_present<linalg::IndexOp>(op))
+    return iteration.loops[loop.getDim()];
+  if (!isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op))
+    return std::nullopt;
+  std::optional<Position> lhs = getIndex(op->getOperand(0), iteration);
+  std::optional<Position> rhs = getIndex(op->getOperand(1), iteration);
+  if (!lhs || !rhs)
+    return std::nullopt;
+  if (!isa<arith::MulIOp>(op))
+    return isa<arith::AddIOp>(op) ? *lhs + *rhs : *lhs - *rhs;
+  if (rhs->getMin() != rhs->getMax())
+    std::swap(lhs, rhs);
+  if (rhs->getMin() != rhs->getMax())
+    return std::nullopt;
+  return *lhs * rhs->getMin();
+}
+
+/// Whatever the indices turn out to be, this reads inside the tensor.
+Value Elements::extract(tensor::ExtractOp op, Iteration &iteration) {
+  ArrayRef<int64_t> shape = getShape(op.getTensor());
+  Positions indices;
+  for (auto [index, size] : llvm::zip_equal(op.getIndices(), shape)) {
+    std::optional<Position> linear = getIndex(index, iteration);
+    indices.push_back(linear ? b.confine(*linear, size)
+                             : b.confine(getScalar(index, iteration), size));
+  }
+  return get(op.getTensor(), linearize(indices, shape));
+}
+
+Value Elements::getScalar(Value scalar, Iteration &iteration) {
+  if (Value known = iteration.scalars.lookupOrNull(scalar))
+    return known;
+  Operation *op = scalar.getDefiningOp();
+  auto build = [&](Iteration &in) -> Value {
+    if (auto loop = dyn_cast<linalg::IndexOp>(op))
+      return b.materialize(in.loops[loop.getDim()]);
+    if (auto read = dyn_cast<tensor::ExtractOp>(op))
+      return extract(read, in);
+    for (Value operand : op->getOperands())
+      getScalar(operand, in);
+    return b.clone(*op, in.scalars)
+        ->getResult(cast<OpResult>(scalar).getResultNumber());
+  };
+  Value value;
+  if (!op) {
+    value = iteration.getArgument(
+        *iteration.op.getMatchingOpOperand(cast<BlockArgument>(scalar)));
+  } else if (isa<KernelOp>(op->getParentOp()) || isa<arith::ConstantOp>(op)) {
+    Iteration outside;
+    value = b.once(scalar.getAsOpaquePointer(), 0, 0,
+                   [&] { return build(outside); });
+  } else {
+    value = build(iteration);
+  }
+  iteration.scalars.map(scalar, value);
+  return value;
+}
+
+Value Elements::evaluate(linalg::GenericOp op, ArrayRef<Position> loops,
+                         function_ref<Value(OpOperand &)> getArgument) {
+  Iteration iteration{op, loops, getArgument};
+  for (CheckOp check : op.getBody()->getOps<CheckOp>()) {
+    Value holds = getScalar(check.getCondition(), iteration);
+    Value none = b.number(b.getI32Type(), vulkan::abi::kNoFailure);
+    Value own = arith::SelectOp::create(
+        b, holds, none, b.number(b.getI32Type(), check.getNumber()));
+    failure = failure ? arith::MinUIOp::create(b, failure, own) : own;
+  }
+  return getScalar(op.getBody()->back().getOperand(0), iteration);
+}
+
+void Elements::reportChecks() {
+  if (!failure)
+    return;
+  Value none = b.number(b.getI32Type(), vulkan::abi::kNoFailure);
+  b.when(arith::CmpIOp::create(b, arith::CmpIPredicate::ne, failure, none),
+         [&] { b.storeMin(places.back(), failure); });
+}
+
+//===----------------------------------------------------------------------===//
+// Tensors
+//===----------------------------------------------------------------------===//
+
+static Position substitute(PositionBuilder &b, AffineExpr expression,
+                           ArrayRef<Position> loops) {
+  if (auto loop = dyn_cast<AffineDimExpr>(expression))
+    return loops[loop.getPosition()];
+  if (auto constant = dyn_cast<AffineConstantExpr>(expression))
+    return constant.getValue();
+  auto binary = cast<AffineBinaryOpExpr>(expression);
+  Position lhs = substitute(b, binary.getLHS(), loops);
+  Position rhs = substitute(b, binary.getRHS(), loops);
+  // In all but a sum, the right side is a constant.
+  switch (binary.getKind()) {
+  case AffineExprKind::Add:
+    return lhs + rhs;
+  case AffineExprKind::Mul:
+    return lhs * rhs.getMin();
+  case AffineExprKind::Mod:
+    return b.divide(lhs, rhs.getMin()).second;
+  case AffineExprKind::CeilDiv:
+    return b.divide(lhs + rhs - 1, rhs.getMin()).first;
+  default:
+    return b.divide(lhs, rhs.getMin()).first;
+  }
+}
+
+Positions vulkan::findIteration(PositionBuilder &b, linalg::GenericOp op,
+                                const Position &at) {
+  Positions loops(op.getNumLoops());
+  for (auto [expression, index] :
+       llvm::zip_equal(op.getIndexingMapsArray().back().getResults(),
+                       b.delinearize(at, getShape(op.getResult(0)))))
+    if (auto loop = dyn_cast<AffineDimExpr>(expression))
+      loops[loop.getPosition()] = index;
+  return loops;
+}
+
+Value Elements::read(OpOperand &operand, ArrayRef<Position> loops) {
+  auto op = cast<linalg::GenericOp>(operand.getOwner());
+  Positions indices;
+  for (AffineExpr index : op.getMatchingIndexingMap(&operand).getResults())
+    indices.push_back(substitute(b, index, loops));
+  return get(operand.get(), linearize(indices, getShape(operand.get())));
+}
+
+Value Elements::compute(linalg::GenericOp op, const Position &at) {
+  assert(!isReduction(op) && "a reduction's elements must have been set");
+  Positions loops = findIteration(b, op, at);
+  SmallVector<int64_t> sizes = op.getStaticLoopRanges();
+  return evaluate(op, loops, [&](OpOperand &operand) {
+    return isInOrder({operand.get(), op.getMatchingIndexingMap(&operand)},
+                     sizes)
+               ? get(operand.get(), at)
+               : read(operand, loops);
+  });
+}
+
+/// An offset that is known only at run time is moved so that the slice fits.
+Positions Elements::getOffsets(OffsetSizeAndStrideOpInterface slice,
+                               Value whole) {
+  Positions offsets;
+  Iteration outside;
+  for (auto [offset, size, stride, limit] :
+       llvm::zip_equal(slice.getMixedOffsets(), slice.getStaticSizes(),
+                       slice.getStaticStrides(), getShape(whole))) {
+    std::optional<int64_t> constant = getConstantIntValue(offset);
+    offsets.push_back(constant
+                          ? *constant
+                          : b.confine(getScalar(cast<Value>(offset), outside),
+                                      limit - (size - 1) * stride));
+  }
+  return offsets;
+}
+
+Value Elements::compute(tensor::ExtractSliceOp op, const Position &at) {
+  Positions indices = b.delinearize(at, op.getStaticSizes());
+  for (auto [index, offset, stride] : llvm::zip_equal(
+           indices, getOffsets(op, op.getSource()), op.getStaticStrides()))
+    index = index * stride + offset;
+  return find(op.getSource(), linearize(indices, getShape(op.getSource())));
+}
+
+Value Elements::compute(tensor::InsertSliceOp op, const Position &at) {
+  Positions indices = b.delinearize(at, getShape(op.getDest()));
+  Value outside = find(op.getDest(), at), isInside;
+  for (auto [index, offset, size, stride, whole] : llvm::zip_equal(
+           indices, getOffsets(op, op.getDest()), op.getStaticSizes(),
+           op.getStaticStrides(), getShape(op.getDest()))) {
+    if (size == whole)
+      continue;
+    auto [step, between] = b.divide(index - offset, stride);
+    isInside = b.both(isInside, b.isWithin(between, 1));
+    isInside = b.both(isInside, b.isWithin(step, size));
+    index = b.confine(step, size);
+  }
+  Value inside = get(op.getSource(), linearize(indices, op.getStaticSizes()));
+  if (!outside || !isInside)
+    return inside;
+  return arith::SelectOp::create(b, isInside, inside, outside);
+}
+
+Value Elements::find(Value tensor, const Position &at) {
+  tensor = skipReshapes(tensor);
+  return b.once(tensor.getAsOpaquePointer(), 0, at, [&] {
+    if (auto input = dyn_cast<BlockArgument>(tensor))
+      return b.load(places[input.getArgNumber()], getElementTypeOrSelf(tensor),
+                    at);
+    return llvm::TypeSwitch<Operation *, Value>(tensor.getDefiningOp())
+        .Case<linalg::GenericOp, tensor::ExtractSliceOp, tensor::InsertSliceOp>(
+            [&](auto op) { return compute(op, at); })
+        .Case([&](linalg::FillOp op) {
+          Iteration outside;
+          return getScalar(op.getInputs()[0], outside);
+        })
+        .Case([&](arith::ConstantOp op) {
+          return arith::ConstantOp::create(
+              b, cast<SplatElementsAttr>(op.getValue())
+                     .getSplatValue<TypedAttr>());
+        })
+        .Case([](tensor::EmptyOp) { return nullptr; })
+        .DefaultUnreachable("fusion admits no other op");
+  });
+}
+
+Value Elements::get(Value tensor, const Position &at) {
+  Value element = find(tensor, at);
+  return element ? element : b.number(getElementTypeOrSelf(tensor), 0);
+}
+
+void Elements::set(Value tensor, const Position &at, Value element) {
+  b.once(tensor.getAsOpaquePointer(), 0, at, [&] { return element; });
+}

@@ -1,0 +1,293 @@
+//===- LegalizeScalars.cpp - Arithmetic that any GPU has ------------------===//
+
+#include "Dialect/Vulkan/Device.h"
+#include "Dialect/Vulkan/Vulkan.h"
+#include "Support/IndexBuilder.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Arith/Transforms/WideIntEmulationConverter.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/SCF/Transforms/Patterns.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/DialectConversion.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "mlir/Transforms/Passes.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::xlakit::vulkan {
+#define GEN_PASS_DEF_LEGALIZESCALARSPASS
+#include "Dialect/Vulkan/Passes.h.inc"
+} // namespace mlir::xlakit::vulkan
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::arith;
+
+template <typename OpTy>
+static Value withConstant(IndexBuilder &b, Value x, double constant) {
+  return OpTy::create(b, x, b.number(x.getType(), constant));
+}
+
+static Value compare(IndexBuilder &b, CmpIPredicate predicate, Value x,
+                     double constant) {
+  return CmpIOp::create(b, predicate, x, b.number(x.getType(), constant));
+}
+
+//===----------------------------------------------------------------------===//
+// Single ops. Each function returns a replacement, or null.
+//===----------------------------------------------------------------------===//
+
+static Value castToIndex(IndexBuilder &b, Operation *op) {
+  Value x = op->getOperand(0);
+  // Upstream has no conversion for this.
+  if (x.getType().isInteger(1)) {
+    Value one = b.toIndex(isa<IndexCastUIOp>(op) ? 1 : -1);
+    return SelectOp::create(b, x, one, b.toIndex(0));
+  }
+  // An index has 32 bits. A wider one must stay out of range, not wrap into it.
+  if (!x.getType().isInteger(64))
+    return nullptr;
+  Type word = b.getI32Type();
+  if (auto real = x.getDefiningOp<FPToSIOp>()) {
+    x = withConstant<MaxNumFOp>(b, real.getIn(), -0x1p30);
+    x = FPToSIOp::create(b, word, withConstant<MinNumFOp>(b, x, 0x1p30));
+  } else {
+    x = withConstant<MinSIOp>(b, withConstant<MaxSIOp>(b, x, INT32_MIN),
+                              INT32_MAX);
+    x = TruncIOp::create(b, word, x);
+  }
+  return IndexCastOp::create(b, b.getIndexType(), x);
+}
+
+/// Spares an index its way through 64 bits.
+static Value convertIndex(IndexBuilder &b, Operation *op) {
+  auto wide = op->getOperand(0).getDefiningOp<IndexCastOp>();
+  if (!wide || !wide.getType().isInteger(64))
+    return nullptr;
+  Value word = IndexCastOp::create(b, b.getI32Type(), wide.getIn());
+  Type type = op->getResult(0).getType();
+  if (isa<SIToFPOp>(op))
+    return SIToFPOp::create(b, type, word);
+  return type == word.getType() ? word : TruncIOp::create(b, type, word);
+}
+
+static Value widenHalf(IndexBuilder &b, ExtFOp op) {
+  auto stored = op.getIn().getDefiningOp<BitcastOp>();
+  if (!stored || !stored.getType().isF16())
+    return nullptr;
+  Value bits = ExtUIOp::create(b, b.getI32Type(), stored.getIn());
+  Value sign =
+      withConstant<ShLIOp>(b, withConstant<AndIOp>(b, bits, 0x8000), 16);
+  Value size = withConstant<AndIOp>(b, bits, 0x7fff);
+  // The exponent's bias grows by 112, and that of an infinity or NaN by 224.
+  Value moved = withConstant<ShLIOp>(b, size, 13);
+  Value normal = withConstant<AddIOp>(b, moved, 112 << 23);
+  Value special = withConstant<AddIOp>(b, moved, 224 << 23);
+  Value tiny = BitcastOp::create(
+      b, b.getI32Type(),
+      withConstant<MulFOp>(b, SIToFPOp::create(b, op.getType(), size),
+                           0x1p-24));
+  Value result = SelectOp::create(
+      b, compare(b, CmpIPredicate::ult, size, 0x7c00), normal, special);
+  result = SelectOp::create(b, compare(b, CmpIPredicate::ult, size, 0x400),
+                            tiny, result);
+  return BitcastOp::create(b, op.getType(), OrIOp::create(b, result, sign));
+}
+
+/// Upstream counts only in 32 bits.
+static Value countLeadingZeros(IndexBuilder &b, math::CountLeadingZerosOp op) {
+  Value x = op.getOperand();
+  if (!x.getType().isInteger(64))
+    return nullptr;
+  Type word = b.getI32Type();
+  Value high = TruncIOp::create(b, word, withConstant<ShRUIOp>(b, x, 32));
+  Value ofHigh = math::CountLeadingZerosOp::create(b, high);
+  Value ofLow = withConstant<AddIOp>(
+      b, math::CountLeadingZerosOp::create(b, TruncIOp::create(b, word, x)),
+      32);
+  return ExtUIOp::create(
+      b, x.getType(),
+      SelectOp::create(b, compare(b, CmpIPredicate::eq, high, 0), ofLow,
+                       ofHigh));
+}
+
+/// Long division, which upstream's emulation of 64 bits lacks.
+static Value divideBitByBit(IndexBuilder &b, Operation *op) {
+  Value x = op->getOperand(0), y = op->getOperand(1);
+  if (!x.getType().isInteger(64))
+    return nullptr;
+  bool isSigned = isa<DivSIOp, RemSIOp>(op);
+  Value zero = b.number(x.getType(), 0);
+  auto negateFor = [&](Value value, Value sign) -> Value {
+    if (!isSigned)
+      return value;
+    Value negated = SubIOp::create(b, zero, value);
+    return SelectOp::create(b, compare(b, CmpIPredicate::slt, sign, 0), negated,
+                            value);
+  };
+  Value divisor = negateFor(y, y);
+  // The quotient's bits enter as the dividend's leave.
+  SmallVector<Value> results =
+      b.loop(0, 64, 1, {negateFor(x, x), zero}, [&](Dim, ValueRange in) {
+        Value top = withConstant<ShRUIOp>(b, in[0], 63);
+        Value rest = OrIOp::create(b, AddIOp::create(b, in[1], in[1]), top);
+        Value overflows = compare(b, CmpIPredicate::slt, in[1], 0);
+        Value fits = OrIOp::create(
+            b, overflows, CmpIOp::create(b, CmpIPredicate::uge, rest, divisor));
+        Value bits = AddIOp::create(b, in[0], in[0]);
+        bits = SelectOp::create(b, fits, withConstant<OrIOp>(b, bits, 1), bits);
+        return SmallVector<Value>{
+            bits,
+            SelectOp::create(b, fits, SubIOp::create(b, rest, divisor), rest)};
+      });
+  if (isa<RemSIOp, RemUIOp>(op))
+    return negateFor(results[1], x);
+  return negateFor(results[0], XOrIOp::create(b, x, y));
+}
+
+/// Upstream's conversion is wrong for the lowest integer.
+static Value takeRemainder(IndexBuilder &b, RemSIOp op) {
+  Value quotient = DivSIOp::create(b, op.getLhs(), op.getRhs());
+  return SubIOp::create(b, op.getLhs(),
+                        MulIOp::create(b, quotient, op.getRhs()));
+}
+
+/// Vulkan leaves 0 to the power of 0 open.
+static Value raise(IndexBuilder &b, math::PowFOp op) {
+  Value isZero = CmpFOp::create(b, CmpFPredicate::OEQ, op.getRhs(),
+                                b.number(op.getType(), 0));
+  Value one = b.number(op.getType(), 1);
+  return SelectOp::create(b, isZero, one, b.clone(*op)->getResult(0));
+}
+
+static Value takeTangent(IndexBuilder &b, math::TanOp op) {
+  Value sine = math::SinOp::create(b, op.getOperand());
+  return DivFOp::create(b, sine, math::CosOp::create(b, op.getOperand()));
+}
+
+static Value replace(IndexBuilder &b, Operation *op, bool hasInt64) {
+  if (!hasInt64 && isa<DivSIOp, DivUIOp, RemSIOp, RemUIOp>(op))
+    if (Value result = divideBitByBit(b, op))
+      return result;
+  return llvm::TypeSwitch<Operation *, Value>(op)
+      .Case<IndexCastOp, IndexCastUIOp>(
+          [&](auto) { return castToIndex(b, op); })
+      .Case<SIToFPOp, TruncIOp>([&](auto) { return convertIndex(b, op); })
+      .Case([&](ExtFOp op) { return widenHalf(b, op); })
+      .Case([&](math::CountLeadingZerosOp op) {
+        return countLeadingZeros(b, op);
+      })
+      .Case([&](RemSIOp op) { return takeRemainder(b, op); })
+      .Case([&](math::PowFOp op) { return raise(b, op); })
+      .Case([&](math::TanOp op) { return takeTangent(b, op); })
+      .Default(nullptr);
+}
+
+//===----------------------------------------------------------------------===//
+// Whole kernels
+//===----------------------------------------------------------------------===//
+
+/// Vulkan has no erf, expm1 or log1p. It lets sin and cos be off by 2^-11, the
+/// inverse functions by 4096 ulp, and tanh overflow.
+static LogicalResult expandMath(ModuleOp module) {
+  SmallVector<Operation *> ops;
+  module.walk([&](Operation *op) {
+    if (isa<math::ErfOp, math::ExpM1Op, math::Log1pOp, math::SinOp, math::CosOp,
+            math::AsinOp, math::AcosOp, math::AtanOp, math::Atan2Op,
+            math::TanhOp>(op))
+      ops.push_back(op);
+  });
+  if (ops.empty())
+    return success();
+  RewritePatternSet patterns(module.getContext());
+  populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
+    return !llvm::is_contained({"math.exp", "math.log", "math.log2"}, name);
+  });
+  return applyOpPatternsGreedily(ops, std::move(patterns));
+}
+
+static bool hasType(Operation *op, function_ref<bool(Type)> matches) {
+  return llvm::any_of(op->getOperandTypes(), matches) ||
+         llvm::any_of(op->getResultTypes(), matches);
+}
+
+static LogicalResult emulateInt64(ModuleOp module) {
+  auto isWide = [](Type type) { return type.isInteger(64); };
+  if (!module
+           .walk([&](Operation *op) {
+             return hasType(op, isWide) ? WalkResult::interrupt()
+                                        : WalkResult::advance();
+           })
+           .wasInterrupted())
+    return success();
+  WideIntEmulationConverter converter(32);
+  RewritePatternSet patterns(module.getContext());
+  ConversionTarget target(*module.getContext());
+  target.markUnknownOpDynamicallyLegal(
+      [&](Operation *op) { return !hasType(op, isWide); });
+  populateArithWideIntEmulationPatterns(converter, patterns);
+  scf::populateSCFStructuralTypeConversions(converter, patterns);
+  return applyFullConversion(module, target, std::move(patterns));
+}
+
+/// Upstream's conversion keeps a narrow integer in a word, and sets the other
+/// bits only when it extends it. So nothing else may look at them.
+static void widenNarrowOperands(Operation *op) {
+  auto isNarrow = [](Type type) {
+    return type.isInteger(8) || type.isInteger(16);
+  };
+  if (!isa<ArithDialect, math::MathDialect>(op->getDialect()) ||
+      isa<ConstantOp, SelectOp, ExtSIOp, ExtUIOp, TruncIOp>(op) ||
+      !hasType(op, isNarrow))
+    return;
+  auto comparison = dyn_cast<CmpIOp>(op);
+  bool isUnsigned =
+      isa<DivUIOp, RemUIOp, MinUIOp, MaxUIOp, ShRUIOp, UIToFPOp, IndexCastUIOp>(
+          op) ||
+      (comparison && comparison.getPredicate() >= CmpIPredicate::ult);
+  IndexBuilder b(op);
+  Type word = b.getI32Type();
+  for (OpOperand &operand : op->getOpOperands())
+    if (isNarrow(operand.get().getType()))
+      operand.set(isUnsigned ? b.createOrFold<ExtUIOp>(word, operand.get())
+                             : b.createOrFold<ExtSIOp>(word, operand.get()));
+  b.setInsertionPointAfter(op);
+  for (Value result : op->getResults()) {
+    if (!isNarrow(result.getType()))
+      continue;
+    auto narrow = TruncIOp::create(b, result.getType(), result);
+    result.setType(word);
+    result.replaceAllUsesExcept(narrow, narrow);
+  }
+}
+
+namespace {
+struct LegalizeScalarsPass
+    : vulkan::impl::LegalizeScalarsPassBase<LegalizeScalarsPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    std::optional<vulkan::Device> gpu =
+        vulkan::Device::parse(device, &getContext());
+    OpPassManager cleanUp(ModuleOp::getOperationName());
+    cleanUp.addPass(createCSEPass());
+    if (!gpu || failed(runPipeline(cleanUp, module)))
+      return signalPassFailure();
+    module.walk([&](Operation *op) {
+      IndexBuilder b(op);
+      if (Value result = replace(b, op, gpu->hasInt64))
+        IRRewriter(op).replaceOp(op, result);
+    });
+    cleanUp.addPass(createLoopInvariantCodeMotionPass());
+    if (failed(expandMath(module)) || failed(runPipeline(cleanUp, module)) ||
+        (!gpu->hasInt64 && failed(emulateInt64(module))))
+      return signalPassFailure();
+    module.walk(widenNarrowOperands);
+  }
+};
+} // namespace

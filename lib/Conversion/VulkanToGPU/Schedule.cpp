@@ -1,0 +1,207 @@
+//===- Schedule.cpp - How threads share a kernel's work -------------------===//
+//
+// The numbers here follow what GPUs have in common, not measurements of one.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/VulkanToGPU/Schedule.h"
+
+#include "Conversion/VulkanToGPU/KernelBuilder.h"
+#include "Dialect/Vulkan/Reads.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::vulkan;
+
+/// A multiple of every GPU's subgroup size but the largest.
+static constexpr int64_t kWorkgroupSize = 64;
+/// With fewer threads than this, even a small GPU is partly idle.
+static constexpr int64_t kEnoughThreads = 1024;
+/// The side of a staged workgroup, in tiles.
+static constexpr int64_t kStagedSide = 8;
+static constexpr int64_t kMaxTileSide = 8;
+
+std::array<int64_t, 3> Schedule::getTileGrid() const {
+  int64_t down = llvm::divideCeil(rows, height);
+  if (stagedSteps)
+    down = llvm::alignTo(down, workgroupSize / blockWidth);
+  return {llvm::divideCeilSigned(columns, width * blockWidth), down,
+          blockWidth};
+}
+
+int64_t Schedule::countWorkgroups() const {
+  return llvm::divideCeil(llvm::product_of(getTileGrid()) * splits,
+                          workgroupSize);
+}
+
+linalg::GenericOp vulkan::getReduction(KernelOp kernel) {
+  for (auto op : kernel.getOps<linalg::GenericOp>())
+    if (isReduction(op))
+      return op;
+  return nullptr;
+}
+
+SmallVector<int64_t> vulkan::getReducedSizes(linalg::GenericOp op) {
+  SmallVector<unsigned> loops;
+  op.getReductionDims(loops);
+  SmallVector<int64_t> sizes = op.getStaticLoopRanges();
+  return llvm::map_to_vector(loops, [&](unsigned loop) { return sizes[loop]; });
+}
+
+Operation *vulkan::getCombiner(linalg::GenericOp op) {
+  BlockArgument sofar = op.getRegionOutputArgs()[0];
+  Operation *last = op.getBody()->back().getOperand(0).getDefiningOp();
+  bool isFree =
+      isa_and_present<arith::AddFOp, arith::AddIOp, arith::MulFOp,
+                      arith::MulIOp, arith::MaximumFOp, arith::MinimumFOp,
+                      arith::MaxSIOp, arith::MinSIOp, arith::MaxUIOp,
+                      arith::MinUIOp, arith::AndIOp, arith::OrIOp>(last);
+  return isFree && sofar.hasOneUse() && *sofar.user_begin() == last ? last
+                                                                    : nullptr;
+}
+
+bool vulkan::isSharedByColumns(OpOperand &operand) {
+  auto op = cast<linalg::GenericOp>(operand.getOwner());
+  return !op.getMatchingIndexingMap(&operand).isFunctionOfDim(
+      getColumnLoop(op).value());
+}
+
+namespace {
+/// What the elements of a reduction's result have in common.
+struct Reuse {
+  /// An operand is the same for all columns, for all rows, or at least for all
+  /// the rows of a line: those that differ only in their last index.
+  bool acrossColumns = false, acrossRows = false, alongLine = false;
+  /// Neighboring columns read neighbors.
+  bool isContiguous = false;
+  int64_t lineLength = 1;
+};
+} // namespace
+
+static Reuse findReuse(linalg::GenericOp op, unsigned column) {
+  SmallVector<int64_t> sizes = op.getStaticLoopRanges();
+  SmallVector<unsigned> rowLoops;
+  op.getParallelDims(rowLoops);
+  llvm::erase_if(rowLoops, [&](unsigned loop) {
+    return loop == column || sizes[loop] == 1;
+  });
+  Reuse reuse;
+  if (!rowLoops.empty())
+    reuse.lineLength = sizes[rowLoops.back()];
+  for (auto [tensor, map] : getReads(op)) {
+    if (!map)
+      continue;
+    auto isIndex = [&](unsigned loop) { return map.isFunctionOfDim(loop); };
+    reuse.acrossColumns |= !isIndex(column);
+    reuse.acrossRows |= llvm::none_of(rowLoops, isIndex);
+    // Windows may overlap.
+    reuse.alongLine |= !map.isProjectedPermutation(true) ||
+                       (!rowLoops.empty() && !isIndex(rowLoops.back()));
+    ArrayRef<int64_t> shape = cast<ShapedType>(tensor.getType()).getShape();
+    while (!shape.empty() && shape.back() == 1)
+      shape = shape.drop_back();
+    reuse.isContiguous |=
+        !shape.empty() &&
+        map.getResult(shape.size() - 1).isFunctionOfDim(column);
+  }
+  return reuse;
+}
+
+/// Takes the tile that loads least in all, for which registers suffice.
+static void chooseTile(Schedule &s, const Reuse &reuse, int64_t registers) {
+  // Without a shared operand, more rows save little and cost as much.
+  if (!reuse.acrossColumns)
+    registers = std::min<int64_t>(registers, 4 * kLanes);
+  int64_t fewest = INT64_MAX, narrowest = s.width;
+  bool canWiden = reuse.acrossColumns && s.columns % (2 * kLanes) == 0;
+  for (int64_t width : {narrowest, canWiden ? 2 * kLanes : narrowest}) {
+    for (int64_t height = 1;
+         height <= kMaxTileSide && height * width <= registers; ++height) {
+      bool fits = reuse.lineLength % height == 0 && reuse.alongLine;
+      if (height > 1 && !fits && !reuse.acrossRows)
+        continue;
+      int64_t loads = llvm::divideCeil(s.rows, height) *
+                      llvm::divideCeil(s.columns, width) * (height + width);
+      if (loads < fewest)
+        std::tie(fewest, s.height, s.width) = std::tuple(loads, height, width);
+    }
+  }
+  int64_t across = llvm::divideCeil(s.columns, s.width);
+  for (s.blockWidth = 16; across % s.blockWidth != 0;)
+    --s.blockWidth;
+}
+
+/// Shared memory pays where it is not just cache, and for a large product.
+static void chooseStaging(Schedule &s, linalg::GenericOp op, const Reuse &reuse,
+                          int64_t depth) {
+  if (!reuse.acrossColumns || !reuse.acrossRows || getReads(op).size() != 2 ||
+      op.getNumDpsInputs() != 2 || s.columns % kLanes != 0 ||
+      !isSharedByColumns(*op.getDpsInputOperand(0)) ||
+      isSharedByColumns(*op.getDpsInputOperand(1)) ||
+      s.rows < kStagedSide * s.height || s.columns < kStagedSide * s.width ||
+      depth % 8 != 0 || depth < 32)
+    return;
+  s.stagedSteps = depth % 16 == 0 ? 16 : 8;
+  s.blockWidth = kStagedSide;
+}
+
+static void scheduleReduction(Schedule &s, linalg::GenericOp op, bool isNarrow,
+                              const Device &device) {
+  int64_t depth = llvm::product_of(getReducedSizes(op));
+  unsigned bits = getElementTypeOrSelf(op.getType(0)).getIntOrFloatBitWidth();
+  std::optional<unsigned> column = getColumnLoop(op);
+  Reuse reuse = column ? findReuse(op, *column) : Reuse();
+  int64_t columns = column ? op.getStaticLoopRanges()[*column] : 1;
+  if (!isNarrow && !reuse.isContiguous && !reuse.acrossColumns)
+    s.width = 1;
+  // A thread must own whole words, which rows of narrow elements may share.
+  bool isTiled = !isNarrow || columns % kLanes == 0;
+  if (isTiled) {
+    s.rows = s.columns / columns;
+    s.columns = columns;
+    s.width = std::min(s.width, columns);
+    int64_t registers = (device.isDiscrete ? 64 : 32) / (bits > 32 ? 2 : 1);
+    // Threads come first, down to the tile below which loads take over.
+    while (registers > kLanes * kLanes &&
+           s.rows * s.columns / registers < kEnoughThreads)
+      registers /= 2;
+    chooseTile(s, reuse, registers);
+  }
+
+  // A split must be worth its barriers. Past some length a thread is slow, and
+  // drivers may even cut its loop short.
+  constexpr int64_t kMaxSteps = 1 << 14;
+  int64_t minSteps = s.height > 1 ? 64 : 16;
+  int64_t tiles = llvm::product_of(s.getTileGrid());
+  while (getCombiner(op) && s.splits < kWorkgroupSize &&
+         depth / s.splits >= 2 * minSteps &&
+         (tiles * s.splits < kEnoughThreads || depth / s.splits > kMaxSteps))
+    s.splits *= 2;
+  s.splitsAreNeighbors = !reuse.isContiguous;
+  if (device.isDiscrete && isTiled && s.splits == 1 && bits <= 32)
+    chooseStaging(s, op, reuse, depth);
+}
+
+Schedule vulkan::chooseSchedule(KernelOp kernel, const Device &device) {
+  auto type =
+      cast<ShapedType>(kernel.getBody()->back().getOperand(0).getType());
+  bool isNarrow = type.getElementTypeBitWidth() < 32;
+  Schedule s{.columns = type.getNumElements(), .width = kLanes};
+  if (linalg::GenericOp op = getReduction(kernel)) {
+    scheduleReduction(s, op, isNarrow, device);
+  } else if (!isNarrow) {
+    // Vectors help what waits for memory, not long code or a few threads.
+    constexpr int64_t kMaxVectorOps = 128;
+    int64_t ops = 0;
+    kernel.walk([&](Operation *) { ++ops; });
+    if (ops > kMaxVectorOps || s.columns < kLanes * kWorkgroupSize)
+      s.width = 1;
+  }
+  s.workgroupSize = kWorkgroupSize;
+  s.workgroupSize = std::min<int64_t>(
+      kWorkgroupSize,
+      llvm::PowerOf2Ceil(llvm::product_of(s.getTileGrid()) * s.splits));
+  return s;
+}

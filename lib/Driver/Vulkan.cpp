@@ -1,0 +1,32 @@
+//===- Vulkan.cpp - Compiles a loaded model for a GPU ---------------------===//
+
+#include "Driver/Messages.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+
+absl::StatusOr<Placement> Model::placeOnVulkan(StringRef device) const {
+  MessageCollector messages(context.get(), nullptr);
+  OwningOpRef<ModuleOp> copy = cast<ModuleOp>(module->clone());
+  FailureOr<Placement> placement = xlakit::placeOnVulkan(*copy, device);
+  if (failed(placement))
+    return messages.getError();
+  return *placement;
+}
+
+absl::StatusOr<Placement>
+Model::compileForVulkan(const std::string &path, StringRef device,
+                        const CPUTargetOptions &options) const {
+  MessageCollector messages(context.get(), nullptr);
+  Model host = *this;
+  host.module.reset(module->clone(), [](Operation *op) { op->erase(); });
+  if (options.onStage)
+    options.onStage("generating the GPU's kernels");
+  FailureOr<Placement> placement =
+      offloadToVulkan(cast<ModuleOp>(*host.module), device);
+  if (failed(placement))
+    return messages.getError();
+  if (absl::Status status = host.compile(path, options); !status.ok())
+    return status;
+  return *placement;
+}

@@ -1,0 +1,78 @@
+//===- Pipeline.cpp - --lower-to-vulkan -----------------------------------===//
+
+#include "Dialect/Exec/Exec.h"
+#include "Dialect/Vulkan/Placement.h"
+#include "Dialect/Vulkan/Vulkan.h"
+#include "Target/Vulkan/Shader.h"
+#include "Transforms/Passes.h"
+
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+
+/// Widens float16 and dequantizes int8 weights, but expands no broadcast far.
+static constexpr int64_t kMaxWeightGrowth = 4;
+
+/// After these, it is known what runs where, and in which kernels.
+static void addPlanning(OpPassManager &passes, const std::string &device) {
+  passes.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+  passes.addPass(createSymbolDCEPass());
+  passes.addPass(createDecomposePass());
+  passes.addPass(createFoldConstantsPass({kMaxWeightGrowth}));
+  passes.addPass(createCanonicalizerPass());
+  passes.addPass(createCSEPass());
+  passes.addPass(vulkan::createPlacePass({device}));
+  OpPassManager &parts = passes.nest<ModuleOp>();
+  parts.addPass(vulkan::createFromGraphPass());
+  parts.addPass(vulkan::createPackWeightsPass());
+  parts.addPass(vulkan::createFormKernelsPass());
+}
+
+static void addGeneration(OpPassManager &passes, const std::string &device) {
+  OpPassManager &parts = passes.nest<ModuleOp>();
+  parts.addPass(exec::createPlanArenaPass());
+  parts.addPass(vulkan::createGenerateKernelsPass({device}));
+  OpPassManager &kernel = parts.nest<ModuleOp>();
+  kernel.addPass(vulkan::createLegalizeScalarsPass({device}));
+  vulkan::addSPIRVConversion(kernel);
+  passes.addPass(vulkan::createSerializePass());
+}
+
+void xlakit::buildLowerToVulkanPipeline(OpPassManager &passes,
+                                        const LowerToVulkanOptions &options) {
+  addPlanning(passes, options.device);
+  addGeneration(passes, options.device);
+  buildLowerToCPUPipeline(passes, {});
+}
+
+void xlakit::registerVulkanPasses() {
+  vulkan::registerVulkanPasses();
+  PassPipelineRegistration<LowerToVulkanOptions>(
+      "lower-to-vulkan",
+      "Lower the graph dialect to SPIR-V and host code, for model.so",
+      buildLowerToVulkanPipeline);
+}
+
+void xlakit::registerVulkanDialects(DialectRegistry &registry) {
+  registerCPUDialects(registry);
+  registry.insert<vulkan::VulkanDialect>();
+}
+
+FailureOr<Placement> xlakit::placeOnVulkan(ModuleOp module, StringRef device) {
+  PassManager passes(module.getContext());
+  addPlanning(passes, device.str());
+  if (failed(passes.run(module)))
+    return failure();
+  return vulkan::getPlacement(module);
+}
+
+FailureOr<Placement> xlakit::offloadToVulkan(ModuleOp module,
+                                             StringRef device) {
+  FailureOr<Placement> placement = placeOnVulkan(module, device);
+  PassManager passes(module.getContext());
+  addGeneration(passes, device.str());
+  if (failed(placement) || failed(passes.run(module)))
+    return failure();
+  return placement;
+}

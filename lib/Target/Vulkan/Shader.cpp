@@ -1,0 +1,47 @@
+//===- Shader.cpp - From a kernel's module to SPIR-V words ----------------===//
+
+#include "Target/Vulkan/Shader.h"
+
+#include "Dialect/Vulkan/Vulkan.h"
+
+#include "mlir/Conversion/GPUToSPIRV/GPUToSPIRVPass.h"
+#include "mlir/Conversion/MathToSPIRV/MathToSPIRVPass.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
+#include "mlir/Dialect/SPIRV/Transforms/Passes.h"
+#include "mlir/Target/SPIRV/Serialization.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+
+void vulkan::addSPIRVConversion(OpPassManager &passes) {
+  passes.addPass(createConvertMathToSPIRVPass());
+  passes.addPass(createConvertGPUToSPIRVPass(/*mapMemorySpace=*/true));
+  OpPassManager &shader = passes.nest<spirv::ModuleOp>();
+  shader.addPass(spirv::createSPIRVLowerABIAttributesPass());
+  shader.addPass(spirv::createSPIRVUpdateVCEPass());
+}
+
+FailureOr<SmallVector<uint32_t, 0>> vulkan::serializeShader(ModuleOp kernel) {
+  auto shaders = kernel.getOps<spirv::ModuleOp>();
+  if (shaders.empty())
+    return kernel.emitOpError("has no spirv.module");
+  spirv::ModuleOp shader = *shaders.begin();
+  // Drivers read such a buffer through their faster caches.
+  ArrayRef<int64_t> readOnly =
+      kernel->getAttrOfType<DenseI64ArrayAttr>(VulkanDialect::kReadOnlyAttr);
+  for (auto variable : shader.getOps<spirv::GlobalVariableOp>())
+    if (variable.getBinding() &&
+        llvm::is_contained(readOnly, *variable.getBinding()))
+      variable->setAttr("non_writable", UnitAttr::get(kernel.getContext()));
+  SmallVector<uint32_t, 0> words;
+  if (failed(spirv::serialize(shader, words, {.emitSymbolName = false})))
+    return failure();
+  return words;
+}
+
+bool vulkan::needsInt64(ModuleOp kernel) {
+  return llvm::any_of(kernel.getOps<spirv::ModuleOp>(), [](auto shader) {
+    return llvm::is_contained(shader.getVceTriple()->getCapabilities(),
+                              spirv::Capability::Int64);
+  });
+}
