@@ -213,6 +213,29 @@ static void shortenChain(Operation *reshape) {
     result.replaceAllUsesWith(buildReshape(b, result.getType(), input, shape));
 }
 
+/// A dense op takes each row on its own, so it can absorb a reshape of any
+/// number of dynamic sizes if the rows get those back afterwards.
+static void absorbAsRows(DenseOp dense, ReshapeOp reshape) {
+  RankedTensorType filter = dense.getFilter().getType(), type = dense.getType();
+  if (!filter.hasStaticShape() || filter.getNumElements() == 0 ||
+      isPerAxis(reshape) || isPerAxis(dense))
+    return;
+  int64_t outputs = filter.getDimSize(0), depth = filter.getDimSize(1);
+  if (getSizes(reshape).back() != depth && type.getRank() != 2)
+    return;
+  foldReshape(dense, reshape.getInput(), {-1, depth}, reshape.getLoc());
+  if (type.getRank() == 2)
+    return;
+  GraphBuilder b(reshape.getLoc(), dense->getNextNode());
+  Value sizes = reshape.getShape();
+  Value shape =
+      b.concat({b.sliceAxis(sizes, 0, 0, type.getRank() - 1),
+                b.cast(b.ints(outputs), getElementTypeOrSelf(sizes))});
+  auto after = ReshapeOp::create(b, type, dense, shape);
+  dense.getResult().replaceAllUsesExcept(after, after);
+  dense.getResult().setType(type.clone({ShapedType::kDynamic, outputs}));
+}
+
 static void absorbReshape(Operation *layer) {
   Operation *reshape = layer->getOperand(0).getDefiningOp();
   if (!isReshape(reshape))
@@ -220,13 +243,11 @@ static void absorbReshape(Operation *layer) {
   Sizes shape(getFoldedReshape(layer));
   if (shape.empty())
     shape = getNewShape(reshape);
-  // The weights tell a size that the model may only compute.
-  if (auto dense = dyn_cast<DenseOp>(layer);
-      dense && getFoldedReshape(layer).empty() && llvm::count(shape, -1) > 1 &&
-      shape.back() == -1 && getTensorType(dense.getFilter()).hasStaticShape())
-    shape.back() = getSizes(dense.getFilter()).back();
   if (findObstacle(reshape, shape).empty())
     foldReshape(layer, reshape->getOperand(0), shape, reshape->getLoc());
+  else if (isa<DenseOp>(layer) && isa<ReshapeOp>(reshape) &&
+           llvm::count(shape, -1) > 1)
+    absorbAsRows(cast<DenseOp>(layer), cast<ReshapeOp>(reshape));
 }
 
 /// Erases the unused reshapes and constants, and what only they needed.

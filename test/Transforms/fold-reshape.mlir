@@ -45,6 +45,18 @@ func.func @dynamic_batch(%x: tensor<?x2x3xf32>, %w: tensor<4x6xf32>) -> tensor<?
 
 // -----
 
+// CHECK-LABEL: @dynamic_rows
+// CHECK: %[[ROWS:.*]] = graph.dense %arg0 as [-1, 6], %arg1 : {{.*}} -> tensor<?x4xf32>
+// CHECK: graph.reshape %[[ROWS]], {{.*}} -> tensor<?x?x4xf32>
+func.func @dynamic_rows(%x: tensor<?x?x2x3xf32>, %w: tensor<4x6xf32>, %s: tensor<3xi32>) -> tensor<?x?x4xf32> {
+  // expected-remark @below {{more than one of its sizes is dynamic}}
+  %0 = graph.reshape %x, %s : (tensor<?x?x2x3xf32>, tensor<3xi32>) -> tensor<?x?x6xf32>
+  %1 = graph.dense %0, %w : (tensor<?x?x6xf32>, tensor<4x6xf32>) -> tensor<?x?x4xf32>
+  return %1 : tensor<?x?x4xf32>
+}
+
+// -----
+
 // CHECK-LABEL: @several_users
 // CHECK: %[[FLAT:.*]] = graph.reshape %arg0
 // CHECK-COUNT-2: graph.dense %arg0 as [1, 6], %arg1
