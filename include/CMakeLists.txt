@@ -13,3 +13,7 @@ xlakit_tablegen_pair(Dialect/TF/TFOps.td Dialect dialect -dialect=tf)
 xlakit_tablegen_pair(Dialect/TF/TFOps.td Types typedef -typedefs-dialect=tf)
 xlakit_tablegen_pair(Dialect/TF/TFOps.td "" op)
 xlakit_tablegen(Dialect/TF/Passes.td .h.inc -gen-pass-decls -name TF)
+
+xlakit_tablegen_pair(Dialect/Accel/AccelOps.td Dialect dialect -dialect=accel)
+xlakit_tablegen_pair(Dialect/Accel/AccelOps.td Attrs attrdef -attrdefs-dialect=accel)
+xlakit_tablegen_pair(Dialect/Accel/AccelOps.td "" op)

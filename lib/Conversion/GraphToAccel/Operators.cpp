@@ -1,0 +1,142 @@
+//===- Operators.cpp - Graph ops as a vendor's tool sees them -------------===//
+
+#include "Conversion/GraphToAccel/Operators.h"
+
+#include "Dialect/Graph/FoldedReshapes.h"
+#include "Dialect/Graph/Signature.h"
+#include "Target/TFLite/Export.h"
+#include "Target/TFLite/Export/Patterns.h"
+
+#include "mlir/Transforms/RegionUtils.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::graph;
+
+ArrayRef<StringRef> accel::getBuiltinNames() {
+  static const auto names = llvm::map_to_vector(
+      tflite::EnumValuesBuiltinOperator(), [](tflite::BuiltinOperator code) {
+        return StringRef(tflite::EnumNameBuiltinOperator(code));
+      });
+  return names;
+}
+
+StringRef accel::getOperatorName(Operation *op) {
+  if (auto shuffle = tflite::matchBlockShuffle(op))
+    return tflite::EnumNameBuiltinOperator(shuffle->code);
+  std::optional<TFLiteBuiltin> builtin = getTFLiteBuiltin(op);
+  return builtin ? builtin->name : op->getName().stripDialect();
+}
+
+bool accel::isLoneReshape(Operation *op) {
+  return isReshape(op) && !tflite::matchBlockShuffle(op) && getWhole(op) == op;
+}
+
+StringRef accel::getKind(Operation *op) {
+  if (!isLoneReshape(op))
+    return getOperatorName(op);
+  ArrayRef<int64_t> from = getTensorType(op->getOperand(0)).getShape(),
+                    to = getTensorType(op->getResult(0)).getShape();
+  bool flattens = from.size() > 2 && to.size() >= 2 &&
+                  to.size() <= from.size() && to[0] == from[0] &&
+                  llvm::all_of(to.drop_front().drop_back(),
+                               [](int64_t size) { return size == 1; });
+  return flattens ? kFlatten : kReshape;
+}
+
+bool accel::isOperator(Operation *op, StringRef name) {
+  return name == getOperatorName(op) || name == getKind(op);
+}
+
+/// An activation that was a node of its own can be placed on its own.
+static bool isFusedActivation(ClampOp clamp) {
+  Operation *producer = clamp.getInput().getDefiningOp();
+  if (tflite::getFusedClamp(producer) != clamp)
+    return false;
+  SmallVector<StringRef> own = getNodeNames(clamp.getLoc()),
+                         others = getNodeNames(producer->getLoc());
+  return !own.empty() && !others.empty() && own[0] == others[0];
+}
+
+/// Returns the recurrent layer that alone reads and writes `variable` around
+/// `access`, or null.
+static Operation *getStateOwner(Operation *access, Operation *layer,
+                                FlatSymbolRefAttr variable) {
+  if (!isa_and_present<LSTMOp, SVDFOp>(layer) ||
+      layer->getBlock() != access->getBlock())
+    return nullptr;
+  WalkResult others = access->getParentRegion()->walk([&](Operation *op) {
+    auto read = dyn_cast<ReadOp>(op);
+    auto write = dyn_cast<WriteOp>(op);
+    bool isForeign = (read && read.getVariableAttr() == variable &&
+                      !(read->hasOneUse() && *read->user_begin() == layer)) ||
+                     (write && write.getVariableAttr() == variable &&
+                      write.getValue().getDefiningOp() != layer);
+    return isForeign ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  return others.wasInterrupted() ? nullptr : layer;
+}
+
+/// Returns the last op of the block shuffle that `op` leads to, or null.
+static Operation *findShuffle(Operation *op) {
+  for (int steps = isa<ReshapeOp>(op) ? 2 : 1; steps > 0; --steps) {
+    if (!op->hasOneUse())
+      return nullptr;
+    op = *op->user_begin();
+  }
+  return tflite::matchBlockShuffle(op) ? op : nullptr;
+}
+
+Operation *accel::getWhole(Operation *op) {
+  Operation *whole = nullptr;
+  if (auto clamp = dyn_cast<ClampOp>(op); clamp && isFusedActivation(clamp))
+    whole = clamp.getInput().getDefiningOp();
+  else if (auto read = dyn_cast<ReadOp>(op); read && read->hasOneUse())
+    whole = getStateOwner(op, *op->user_begin(), read.getVariableAttr());
+  else if (auto write = dyn_cast<WriteOp>(op))
+    whole = getStateOwner(op, write.getValue().getDefiningOp(),
+                          write.getVariableAttr());
+  else if (isa<ReshapeOp, TransposeOp>(op))
+    whole = findShuffle(op);
+  return whole ? whole : op;
+}
+
+bool accel::isWholeOperator(Operation *op) {
+  return !isa<ConstantOp>(op) && !op->hasTrait<OpTrait::IsTerminator>() &&
+         getWhole(op) == op;
+}
+
+ValueRange accel::getDataInputs(Operation *op) {
+  if (tflite::matchBlockShuffle(op)) {
+    Operation *transpose = op->getOperand(0).getDefiningOp();
+    return getDataInputs(transpose->getOperand(0).getDefiningOp());
+  }
+  if (auto custom = dyn_cast<CustomOp>(op))
+    return custom.getInputs();
+  if (isa<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, DenseOp, LSTMOp,
+          SVDFOp, ReshapeOp, BroadcastToOp, TileOp, PadOp, MirrorPadOp, SliceOp,
+          StridedSliceOp, ResizeOp, TopKOp>(op))
+    return op->getOperands().take_front();
+  return op->getOperands();
+}
+
+ValueRange accel::getDataOutputs(Operation *op) {
+  return isa<LSTMOp, SVDFOp>(op) ? op->getResults().take_front()
+                                 : op->getResults();
+}
+
+SetVector<Value> accel::getAllInputs(Operation *op) {
+  SetVector<Value> inputs;
+  ValueRange data = getDataInputs(op);
+  inputs.insert_range(data);
+  inputs.insert_range(op->getOperands().drop_front(data.size()));
+  getUsedValuesDefinedAbove(op->getRegions(), inputs);
+  return inputs;
+}
+
+SmallVector<int64_t> accel::padToRank(ArrayRef<int64_t> sizes, int64_t rank) {
+  SmallVector<int64_t> padded(std::max<int64_t>(rank - std::ssize(sizes), 0),
+                              1);
+  llvm::append_range(padded, sizes);
+  return padded;
+}

@@ -1,0 +1,420 @@
+//===- Properties.cpp - What a profile can set limits on ------------------===//
+
+#include "Conversion/GraphToAccel/Properties.h"
+
+#include "Conversion/GraphToAccel/Operators.h"
+#include "Dialect/Graph/Constants.h"
+#include "Dialect/Graph/Signature.h"
+#include "Target/TFLite/Export/Patterns.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::xlakit::accel;
+using namespace mlir::xlakit::graph;
+
+using Data = SmallVector<Datum>;
+
+static Data numbers(ArrayRef<int64_t> values) {
+  return llvm::map_to_vector(values, [](int64_t value) -> Datum {
+    return static_cast<double>(value);
+  });
+}
+static Data word(const Twine &text) { return {Datum(text.str())}; }
+static Data flag(bool value) { return word(value ? "true" : "false"); }
+static Data heightByWidth(ArrayRef<int64_t> pair) {
+  return pair.empty() ? Data() : word(Twine(pair[0]) + "x" + Twine(pair[1]));
+}
+
+static ArrayRef<int64_t> getSizes(Value tensor) {
+  return getTensorType(tensor).getShape();
+}
+static bool isConstant(Value tensor) {
+  return tensor.getDefiningOp<ConstantOp>();
+}
+
+//===----------------------------------------------------------------------===//
+// Activations
+//===----------------------------------------------------------------------===//
+
+static SmallVector<Value> getActivations(Operation *op) {
+  SmallVector<Value> tensors(getDataInputs(op));
+  llvm::append_range(tensors, getDataOutputs(op));
+  return tensors;
+}
+
+static Data getTypes(ValueRange tensors) {
+  return llvm::map_to_vector(tensors, [](Value tensor) -> Datum {
+    return (isQuantized(tensor) ? "q" : "") +
+           getNumPyName(getElementTypeOrSelf(tensor));
+  });
+}
+
+template <typename Measure>
+static Data measureActivations(Operation *op, Measure measure) {
+  Data data;
+  for (Value tensor : getActivations(op))
+    data.append(numbers(measure(getSizes(tensor))));
+  return data;
+}
+
+/// Returns `sizes` as [batch, height, width, channels].
+static std::array<int64_t, 4> asImage(ArrayRef<int64_t> sizes) {
+  SmallVector<int64_t> padded = padToRank(sizes, 4);
+  return {ShapedType::getNumElements(ArrayRef(padded).drop_back(3)),
+          padded.end()[-3], padded.end()[-2], padded.back()};
+}
+
+/// Returns the first input so.
+static std::array<int64_t, 4> getImage(Operation *op) {
+  ValueRange inputs = getDataInputs(op);
+  return asImage(inputs.empty() ? ArrayRef<int64_t>() : getSizes(inputs[0]));
+}
+
+static Data measureBatch(Operation *op) {
+  return measureActivations(
+      op, [](ArrayRef<int64_t> sizes) { return asImage(sizes)[0]; });
+}
+
+static Data measureArea(ValueRange tensors) {
+  return numbers(llvm::map_to_vector(tensors, [](Value tensor) {
+    auto [batch, height, width, channels] = asImage(getSizes(tensor));
+    return height * width;
+  }));
+}
+
+static Data measureSameQuantization(Operation *op) {
+  return flag(
+      llvm::all_equal(llvm::map_range(getActivations(op), [](Value tensor) {
+        return getElementTypeOrSelf(tensor);
+      })));
+}
+
+static Data measureBroadcast(Operation *op) {
+  if (!op->hasTrait<trait::Broadcasting>())
+    return {};
+  ArrayRef<int64_t> result = getSizes(op->getResult(0));
+  int64_t whole = llvm::count_if(op->getOperands(), [&](Value operand) {
+    return ArrayRef<int64_t>(
+               padToRank(getSizes(operand), std::ssize(result))) == result;
+  });
+  return word(whole == op->getNumOperands() ? "none"
+              : whole > 0                   ? "one_way"
+                                            : "two_way");
+}
+
+static Data measureBroadcastRank(Operation *op) {
+  Data data;
+  if (op->hasTrait<trait::Broadcasting>())
+    for (Value operand : op->getOperands())
+      if (getRank(operand) < getRank(op->getResult(0)))
+        data.append(numbers(getRank(operand)));
+  return data;
+}
+
+//===----------------------------------------------------------------------===//
+// Weights and parameters
+//===----------------------------------------------------------------------===//
+
+static ValueRange getWeights(Operation *op) {
+  if (auto lstm = dyn_cast<LSTMOp>(op))
+    return lstm.getInputWeights();
+  if (isa<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, DenseOp>(op))
+    return op->getOperands().slice(1, 1);
+  return {};
+}
+
+static Data measureBiasType(Operation *op) {
+  Value bias =
+      llvm::TypeSwitch<Operation *, Value>(op)
+          .Case<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, DenseOp>(
+              [](auto layer) { return layer.getBias(); })
+          .Default(nullptr);
+  return bias ? word(getNumPyName(getElementTypeOrSelf(bias))) : Data();
+}
+
+static Data measureConstantParameters(Operation *op) {
+  return flag(llvm::all_of(
+      op->getOperands().drop_front(getDataInputs(op).size()),
+      [&](Value operand) {
+        auto state = operand.getDefiningOp<ReadOp>();
+        return isConstant(operand) || (state && getWhole(state) == op);
+      }));
+}
+
+static Data measurePerChannel(Operation *op) {
+  return flag(llvm::any_of(getWeights(op), [](Value weights) {
+    return isa<quant::UniformQuantizedPerAxisType>(
+        getElementTypeOrSelf(weights));
+  }));
+}
+
+static Data measureWeightSum(Operation *op) {
+  Data data;
+  for (Value filter : getWeights(op)) {
+    std::optional<HostTensor> weights = HostTensor::match(filter);
+    if (!weights || !isQuantized(filter) || weights->size() == 0)
+      continue;
+    auto whole =
+        dyn_cast<quant::UniformQuantizedType>(getElementTypeOrSelf(filter));
+    int64_t zero = whole ? whole.getZeroPoint() : 0;
+    bool isLast = isa<DepthwiseConv2DOp>(op);
+    int64_t channels = isLast ? getSizes(filter).back() : getSizes(filter)[0],
+            each = weights->size() / channels;
+    SmallVector<int64_t> sums(channels);
+    for (int64_t i = 0; i < weights->size(); ++i)
+      sums[isLast ? i % channels : i / each] +=
+          std::abs(weights->getInt(i) - zero);
+    data.append(numbers(*llvm::max_element(sums)));
+  }
+  return data;
+}
+
+//===----------------------------------------------------------------------===//
+// Windows
+//===----------------------------------------------------------------------===//
+
+/// Returns the height and the width of what `get` takes from an op's window.
+template <typename Get>
+static SmallVector<int64_t> getWindowPair(Operation *op, Get get) {
+  return llvm::TypeSwitch<Operation *, SmallVector<int64_t>>(op)
+      .template Case<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, MaxPoolOp,
+                     AvgPoolOp>([&](auto windowed) {
+        ShapeContext context;
+        Window window = windowed.getWindow(context);
+        return toStatic({get(window[0]), get(window[1])});
+      })
+      .Default(SmallVector<int64_t>());
+}
+
+static SmallVector<int64_t> getExtent(Operation *op) {
+  return getWindowPair(op, [](const WindowAxis &axis) {
+    return (axis.size - 1) * axis.dilation + 1;
+  });
+}
+
+static SmallVector<int64_t> getKernel(Operation *op) {
+  return getWindowPair(op, std::mem_fn(&WindowAxis::size));
+}
+
+static SmallVector<int64_t> getStrides(Operation *op) {
+  return getWindowPair(op, std::mem_fn(&WindowAxis::stride));
+}
+
+static Data measurePadding(Operation *op) {
+  return llvm::TypeSwitch<Operation *, Data>(op)
+      .Case<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, MaxPoolOp,
+            AvgPoolOp>(
+          [](auto layer) { return word(stringifyEnum(layer.getPadding())); })
+      .Case([](MirrorPadOp pad) { return word(stringifyEnum(pad.getMode())); })
+      .Default(Data());
+}
+
+static Data measureGroups(Operation *op) {
+  return isa<Conv2DOp>(op)
+             ? numbers(getImage(op)[3] / getSizes(op->getOperand(1))[3])
+             : Data();
+}
+
+static Data measureDepthMultiplier(Operation *op) {
+  return isa<DepthwiseConv2DOp>(op)
+             ? numbers(getSizes(op->getOperand(1))[3] / getImage(op)[3])
+             : Data();
+}
+
+/// Returns by how much the height and the width grow.
+static Data measureScale(Operation *op) {
+  if (!isa<ResizeOp, TransposeConv2DOp>(op))
+    return {};
+  auto resize = dyn_cast<ResizeOp>(op);
+  Data data;
+  for (int64_t axis : {1, 2}) {
+    int64_t from = getImage(op)[axis], to = getSizes(op->getResult(0))[axis];
+    int64_t ends = resize && resize.getAlignCorners() && from > 1;
+    data.push_back(static_cast<double>(to - ends) /
+                   static_cast<double>(from - ends));
+  }
+  return data;
+}
+
+//===----------------------------------------------------------------------===//
+// Axes
+//===----------------------------------------------------------------------===//
+
+/// Returns the axes that `op` works along.
+static SmallVector<int64_t> getAxes(Operation *op) {
+  using Axes = SmallVector<int64_t>;
+  auto findAxes = [&](auto isChanged) {
+    return llvm::filter_to_vector(llvm::seq(getRank(op->getOperand(0))),
+                                  isChanged);
+  };
+  return llvm::TypeSwitch<Operation *, Axes>(op)
+      .Case<ConcatOp, ArgMaxOp, ArgMinOp, GatherOp, ScanOp>(
+          [](auto along) { return Axes{along.getAxis()}; })
+      .Case<ReduceOp, ReverseOp>(
+          [](auto along) { return Axes(along.getAxes()); })
+      .Case<PadOp, MirrorPadOp, TileOp, SliceOp>([&](auto resized) {
+        return findAxes([&](int64_t axis) {
+          return getSizes(resized.getInput())[axis] != getSizes(resized)[axis];
+        });
+      })
+      .Case([&](TransposeOp transpose) {
+        return findAxes([&](int64_t axis) {
+          return transpose.getPermutation()[axis] != axis;
+        });
+      })
+      .Case([&](StridedSliceOp slice) {
+        ArrayRef<int64_t> strides = slice.getStrides();
+        return findAxes([&](int64_t axis) {
+          return axis < std::ssize(strides) && strides[axis] != 1;
+        });
+      })
+      .Default(Axes());
+}
+
+static Data measureAxis(Operation *op) {
+  return numbers(llvm::map_to_vector(getAxes(op), [&](int64_t axis) {
+    return axis - getRank(op->getOperand(0));
+  }));
+}
+
+static SmallVector<int64_t> getAxisSizes(Operation *op) {
+  return llvm::map_to_vector(getAxes(op), [&](int64_t axis) {
+    return getSizes(op->getOperand(0))[axis];
+  });
+}
+
+static Data measureStride(Operation *op) {
+  auto slice = dyn_cast<StridedSliceOp>(op);
+  return slice ? numbers(slice.getStrides()) : numbers(getStrides(op));
+}
+
+//===----------------------------------------------------------------------===//
+// The table
+//===----------------------------------------------------------------------===//
+
+static Data measureVariant(Operation *op) {
+  Data data;
+  auto note = [&](bool holds, StringRef variant) {
+    if (holds)
+      data.append(word(variant));
+  };
+  if (auto lstm = dyn_cast<LSTMOp>(op)) {
+    note(lstm.getInputWeights().size() == 3, "coupled_gates");
+    note(!lstm.getPeepholes().empty(), "peephole");
+    note(!lstm.getNorms().empty(), "layer_norm");
+    note(lstm.getProjection() != nullptr, "projection");
+    note(lstm.getActivation() != Activation::Tanh, "other_activation");
+  } else if (auto resize = dyn_cast<ResizeOp>(op)) {
+    note(resize.getAlignCorners(), "align_corners");
+    note(resize.getHalfPixelCenters(), "half_pixel_centers");
+  } else if (auto slice = dyn_cast<StridedSliceOp>(op)) {
+    note(slice.getShrinkMask() != 0, "shrink_axis");
+  }
+  note(data.empty(), "plain");
+  return data;
+}
+
+ArrayRef<Property> xlakit::accel::getProperties() {
+  using enum Property::Kind;
+  using Op = Operation *;
+  using Sizes = ArrayRef<int64_t>;
+  static constexpr StringRef kTypes[] = {
+      "float16", "bfloat16", "float32", "float64", "bool",    "int8",
+      "int16",   "int32",    "int64",   "uint8",   "uint16",  "uint32",
+      "uint64",  "qint8",    "quint8",  "qint16",  "quint16", "qint32"};
+  static constexpr StringRef kBroadcasts[] = {"none", "one_way", "two_way"};
+  static constexpr StringRef kPaddings[] = {"same", "valid", "reflect",
+                                            "symmetric"};
+  static constexpr StringRef kVariants[] = {
+      "plain",         "coupled_gates",      "peephole",
+      "layer_norm",    "projection",         "other_activation",
+      "align_corners", "half_pixel_centers", "shrink_axis"};
+  static const Property properties[] = {
+      {"type", Word, [](Op op) { return getTypes(getActivations(op)); },
+       kTypes},
+      {"input_type", Word, [](Op op) { return getTypes(getDataInputs(op)); },
+       kTypes},
+      {"output_type", Word, [](Op op) { return getTypes(getDataOutputs(op)); },
+       kTypes},
+      {"same_quantization", Flag, measureSameQuantization},
+      {"rank", Number,
+       [](Op op) {
+         return measureActivations(op, [](Sizes s) { return std::ssize(s); });
+       }},
+      {"size", Number,
+       [](Op op) { return measureActivations(op, [](Sizes s) { return s; }); }},
+      {"batch", Number, measureBatch},
+      {"input_area", Number,
+       [](Op op) { return measureArea(getDataInputs(op)); }},
+      {"output_area", Number,
+       [](Op op) { return measureArea(getDataOutputs(op)); }},
+      {"input_channels", Number,
+       [](Op op) { return numbers(getImage(op)[3]); }},
+      {"rows", Number,
+       [](Op op) {
+         auto [batch, height, width, channels] = getImage(op);
+         return numbers(batch * height * width);
+       }},
+      {"constant_input", Flag,
+       [](Op op) { return flag(llvm::any_of(getDataInputs(op), isConstant)); }},
+      {"constant_parameters", Flag, measureConstantParameters},
+      {"broadcast", Word, measureBroadcast, kBroadcasts},
+      {"broadcast_rank", Number, measureBroadcastRank},
+
+      {"weight_type", Word, [](Op op) { return getTypes(getWeights(op)); },
+       kTypes},
+      {"bias_type", Word, measureBiasType, kTypes},
+      {"per_channel", Flag, measurePerChannel},
+      {"weight_sum", Number, measureWeightSum},
+
+      {"kernel", HeightByWidth,
+       [](Op op) { return heightByWidth(getKernel(op)); }},
+      {"kernel_size", Number, [](Op op) { return numbers(getKernel(op)); }},
+      {"extent_height", Number,
+       [](Op op) { return numbers(Sizes(getExtent(op)).take_front()); }},
+      {"extent_area", Number,
+       [](Op op) {
+         SmallVector<int64_t> extent = getExtent(op);
+         return extent.empty() ? Data() : numbers(extent[0] * extent[1]);
+       }},
+      {"strides", HeightByWidth,
+       [](Op op) { return heightByWidth(getStrides(op)); }},
+      {"stride", Number, measureStride},
+      {"dilation", Number,
+       [](Op op) {
+         return numbers(getWindowPair(op, std::mem_fn(&WindowAxis::dilation)));
+       }},
+      {"padding", Word, measurePadding, kPaddings},
+      {"groups", Number, measureGroups},
+      {"depth_multiplier", Number, measureDepthMultiplier},
+      {"scale", Number, measureScale},
+      {"equal_scales", Flag,
+       [](Op op) { return flag(llvm::all_equal(measureScale(op))); }},
+
+      {"axis", Number, measureAxis},
+      {"axis_size", Number, [](Op op) { return numbers(getAxisSizes(op)); }},
+      {"axis_elements", Number,
+       [](Op op) {
+         return numbers(ShapedType::getNumElements(getAxisSizes(op)));
+       }},
+      {"index_rank", Number,
+       [](Op op) {
+         return isa<GatherOp, GatherNdOp>(op)
+                    ? numbers(getRank(op->getOperand(1)))
+                    : Data();
+       }},
+      {"block_size", Number,
+       [](Op op) {
+         auto shuffle = tflite::matchBlockShuffle(op);
+         return shuffle ? numbers(shuffle->block) : Data();
+       }},
+      {"beta", Number,
+       [](Op op) {
+         auto softmax = dyn_cast<SoftmaxOp>(op);
+         return softmax ? Data{softmax.getBeta().convertToDouble()} : Data();
+       }},
+      {"variant", Word, measureVariant, kVariants},
+  };
+  return properties;
+}

@@ -1,0 +1,27 @@
+//===- Rewrites.h - The steps of --accel-partition --------------*- C++ -*-===//
+
+#ifndef XLAKIT_CONVERSION_GRAPHTOACCEL_REWRITES_H
+#define XLAKIT_CONVERSION_GRAPHTOACCEL_REWRITES_H
+
+#include "Conversion/GraphToAccel/Rules.h"
+#include "Conversion/GraphToAccel/Schedule.h"
+
+namespace mlir::xlakit::accel {
+
+/// Makes each dense op of `block` a convolution, where the target takes that.
+void rewriteDenseAsConv(Block &block, const Rules &rules);
+
+/// Orders `block` by its schedule, and moves each offloaded step into a
+/// partition.
+SmallVector<PartitionOp> outline(Block &block, const Schedule &schedule,
+                                 StringRef target);
+
+/// Gives leading dimensions of size 1 to the tensors that cross the boundary of
+/// `partition`, and to those inside, up to `rank`. An op that can't work on
+/// those gets reshapes around it: these are returned, each with that op.
+DenseMap<Operation *, Operation *> padRanks(PartitionOp partition,
+                                            int64_t rank);
+
+} // namespace mlir::xlakit::accel
+
+#endif // XLAKIT_CONVERSION_GRAPHTOACCEL_REWRITES_H

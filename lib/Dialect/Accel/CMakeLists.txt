@@ -1,0 +1,1 @@
+xlakit_add_library(XlaKitAccelDialect AccelOps.cpp)
