@@ -1,4 +1,5 @@
 xlakit_add_library(XlaKitSupport
+  CustomOpCatalog.cpp
   CustomOps.cpp
   Detection.cpp
   Files.cpp
@@ -10,6 +11,9 @@ xlakit_add_library(XlaKitSupport
   QuantizedForms.cpp
   Refusals.cpp
   Rewriting.cpp
+  ShapeRule.cpp
   Term.cpp
+  TextFiles.cpp
+  Udo.cpp
   LINK XlaKitABI XlaKitGraphDialect
 )

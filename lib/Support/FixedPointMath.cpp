@@ -118,29 +118,30 @@ int64_t FixedFormat::tanh(int64_t x, int integerBits) const {
   return x > 0 ? size : -size;
 }
 
-std::vector<int64_t> interpolate(const std::function<float(float)> &function,
+template <typename Real>
+std::vector<int64_t> interpolate(const std::function<Real(Real)> &function,
                                  float inputScale, int64_t inputZero,
                                  float outputScale, int64_t outputZero) {
   constexpr int kSpans = 512, kSpanLength = 128;
   auto getEnds = [](float scale, int64_t zero) {
-    return std::pair(scale * static_cast<float>(INT16_MIN - zero),
+    return std::pair<Real, Real>(scale * static_cast<float>(INT16_MIN - zero),
                      scale * static_cast<float>(INT16_MAX - zero));
   };
   auto [low, high] = getEnds(inputScale, inputZero);
   auto [least, most] = getEnds(outputScale, outputZero);
-  float step = (high - low) / kSpans, perUnit = 65536 / (most - least);
-  auto sample = [&](float x) { return function(x) * perUnit; };
-  auto store = [](float x) {
-    return static_cast<int64_t>(std::min(32767.0f, std::max(-32768.0f, x)));
+  Real step = (high - low) / kSpans, perUnit = 65536 / (most - least);
+  auto sample = [&](Real x) { return function(x) * perUnit; };
+  auto store = [](Real x) {
+    return static_cast<int64_t>(std::min<Real>(INT16_MAX, std::max<Real>(INT16_MIN, x)));
   };
   std::vector<int64_t> points, table;
   for (int i = 0; i < kSpans; ++i) {
     // Each point takes on half of the error in the middle of its span.
-    float offset = static_cast<float>(i) * step,
+    Real offset = static_cast<Real>(i) * step,
           here = std::round(sample(low + offset));
-    float chord =
-        std::round((sample(low + static_cast<float>(i + 1) * step) + here) / 2);
-    float error = chord - std::round(sample(low + offset + step / 2));
+    Real chord =
+        std::round((sample(low + static_cast<Real>(i + 1) * step) + here) / 2);
+    Real error = chord - std::round(sample(low + offset + step / 2));
     points.push_back(store(here - std::round(error / 2)));
   }
   points.push_back(store(std::round(sample(high))));
@@ -152,5 +153,8 @@ std::vector<int64_t> interpolate(const std::function<float(float)> &function,
   }
   return table;
 }
+
+template std::vector<int64_t> interpolate(const std::function<float(float)> &, float, int64_t, float, int64_t);
+template std::vector<int64_t> interpolate(const std::function<double(double)> &, float, int64_t, float, int64_t);
 
 } // namespace mlir::xlakit

@@ -58,7 +58,8 @@ private:
 
 /// Returns `function` of each int16, from the least up, by interpolating
 /// between 513 points. A real value is `scale * (stored - zero)`.
-std::vector<int64_t> interpolate(const std::function<float(float)> &function,
+template <typename Real>
+std::vector<int64_t> interpolate(const std::function<Real(Real)> &function,
                                  float inputScale, int64_t inputZero,
                                  float outputScale, int64_t outputZero);
 

@@ -93,6 +93,9 @@ Term convolveVolume(Term input, Term filter, Padding padding,
 /// Takes the best box that is left, and strikes out those that overlap it.
 Terms suppressBoxes(Term boxes, Term scores, const Suppression &limits) {
   GraphBuilder &b = boxes.builder();
+  // One more box, which never wins, spares the search an empty list.
+  boxes = boxes.padEnds(boxes.ints({1, 0}));
+  scores = scores.with(b.concat({scores, scores.number(-HUGE_VAL).expand(0)}));
   Term first = boxes.slice(1, 0, 2), second = boxes.slice(1, 2, 4);
   Term low = first.min(second), high = first.max(second);
   auto getArea = [](Term sides) {

@@ -42,9 +42,15 @@ bool xlakit::needsFloats(Operation *op) {
            reduce.getKind() != ReduceKind::Sum;
   if (isa<L2NormalizeOp>(op))
     return !hasFixedScale(op, 0x1p-7);
+  // LiteRT orders 16-bit values exactly, but rounds them to test for equality.
+  if (auto compare = dyn_cast<CompareOp>(op))
+    return getElementBytes(input) != 1 &&
+           compare.getPredicate() != Comparison::EQ &&
+           compare.getPredicate() != Comparison::NE;
   if (isa<SquaredDifferenceOp>(op))
     return getElementBytes(input) != 1;
-  return isa<LogSoftmaxOp>(op) || (op->hasTrait<trait::Broadcasting>() &&
-                                   !isa<AddOp, SubOp, MulOp, PreluOp, CompareOp,
-                                        ClampOp, QuantizeOp, DequantizeOp>(op));
+  return isa<LogSoftmaxOp>(op) ||
+         (op->hasTrait<trait::Broadcasting>() &&
+          !isa<AddOp, SubOp, MulOp, PreluOp, ClampOp, QuantizeOp, DequantizeOp>(
+              op));
 }

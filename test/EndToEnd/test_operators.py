@@ -1,18 +1,30 @@
-"""Each operator gives LiteRT's numbers, on each path."""
+"""Each operator gives LiteRT's numbers, on each path and when it is exported."""
 
 import platform
 
 import pytest
 from support.operator_grid import GRID, build_model
 from support.tflite import run_litert
-from support.tools import PATHS, assert_matches, compile_model, run
+from support.tools import PATHS, assert_matches, compile_model, export_model, run
 
 
 def check(name, folder, flags):
     model = build_model(name)
     path = model.save(folder)
-    expected = run_litert(path, model.feeds)
-    actual = run(compile_model(path, folder, *flags), folder, model.feeds, "--threads", 3)
+    expected = run_litert(path, model.feeds, model.runs, model.kernels)
+    actual = run(
+        compile_model(path, folder, *flags),
+        folder,
+        model.feeds,
+        "--threads",
+        3,
+        "--repeat",
+        model.runs,
+    )
+    assert_all_match(actual, expected)
+
+
+def assert_all_match(actual, expected):
     assert list(actual) == list(expected)
     for key, array in expected.items():
         assert_matches(actual[key], array)
@@ -29,3 +41,13 @@ def test_operator(name, path, tmp_path):
 )
 def test_narrowest_vectors(name, tmp_path):
     check(name, tmp_path, ["--cpu", "x86-64" if platform.machine() == "x86_64" else "generic"])
+
+
+@pytest.mark.parametrize("name", GRID)
+def test_export(name, tmp_path):
+    model = build_model(name)
+    path = model.save(tmp_path)
+    assert_all_match(
+        run_litert(export_model(path, tmp_path), model.feeds, model.runs),
+        run_litert(path, model.feeds, model.runs, model.kernels),
+    )

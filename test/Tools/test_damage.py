@@ -114,15 +114,14 @@ def test_files_that_are_no_model(tmp_path):
 def test_all_unsupported_operators_are_listed(tmp_path):
     model = Model()
     x = model.op("NEG", [model.input(np.float32([1, 2]))], name="kept")
-    codes = "SVDF RNN LSH_PROJECTION SKIP_GRAM CALL RFFT2D CONV_3D IMAG REAL MULTINOMIAL".split()
-    for code in [*codes, "SVDF", "CUSTOM"]:
+    codes = "CALL DILATE HASHTABLE HASHTABLE_FIND HASHTABLE_SIZE LSH_PROJECTION SKIP_GRAM".split()
+    codes += ["MULTINOMIAL", "RANDOM_UNIFORM", "STABLEHLO_SORT"]
+    for code in [*codes, "CALL"]:
         x = model.op(code, [x])
-    model.root.operatorCodes[-1].customCode = "Mine"
     path = model.save(tmp_path)
     message = refusal("compile", path, "-o", tmp_path / "model.so")
     assert all(f"{code}: " in message for code in codes)
-    assert "SVDF: 2 nodes, such as 'svdf1'" in message
-    assert "custom op 'Mine': 1 node" in message
+    assert "CALL: 2 nodes, such as 'call1'" in message
     # As the message advises.
     assert run(path, tmp_path, model.feeds, "--out-node", "kept")["kept"].tolist() == [-1, -2]
 

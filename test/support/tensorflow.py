@@ -8,8 +8,9 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 
 import tensorflow.compat.v1 as tf
+from ai_edge_litert.interpreter import Interpreter
 
-from support.tools import PATHS, assert_matches, compile_model, run
+from support.tools import PATHS, assert_matches, compile_model, run, xlakit
 
 
 @contextlib.contextmanager
@@ -48,8 +49,27 @@ def evaluate(graph_def, names, feeds):
         return [session.run(fetches, {f"{k}:0": v for k, v in feed.items()}) for feed in feeds]
 
 
+def check_export(model, names, feeds, answers, tolerance):
+    """docs/operators.md pins which ops may be refused."""
+    exported = model.with_suffix(".tflite")
+    flags = ["--narrow-float64", *out_nodes(names)]
+    done = xlakit("convert", model, "-o", exported, *flags, status=None)
+    if done.returncode:
+        assert "have no builtin form" in done.stderr
+        return
+    for feed, expected in zip(feeds, answers, strict=True):
+        runner = Interpreter(str(exported)).get_signature_runner("serving_default")
+        actual = runner(**{name: narrow(feed[name]) for name in runner.get_input_details()})
+        for name in names:
+            assert_matches(actual[name], narrow(expected[name]), tolerance)
+
+
+def narrow(array):
+    return array.astype("f4") if array.dtype == "f8" else array
+
+
 def check(graph_def, names, feeds, folder, answers=None, tolerance=1e-5):
-    """Compiles the graph once for each path, and runs that on every feed."""
+    """Compiles the graph once for each path, exports it, and runs each on every feed."""
     answers = answers or evaluate(graph_def, names, feeds)
     for flags in PATHS.values():
         compiled = compile_model(save(graph_def, folder), folder, *flags, *out_nodes(names))
@@ -58,3 +78,4 @@ def check(graph_def, names, feeds, folder, answers=None, tolerance=1e-5):
             assert list(actual) == names
             for name in names:
                 assert_matches(actual[name], expected[name], tolerance)
+    check_export(save(graph_def, folder), names, feeds, answers, tolerance)

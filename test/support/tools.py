@@ -40,6 +40,12 @@ def compile_model(model, folder, *flags):
     return compiled
 
 
+def export_model(model, folder, *flags):
+    exported = folder / "exported.tflite"
+    xlakit("convert", model, "-o", exported, *flags)
+    return exported
+
+
 def save_inputs(folder, inputs):
     np.savez(folder / "in.npz", **inputs)
     return folder / "in.npz"

@@ -1,6 +1,6 @@
 //===- Indexing.cpp - Lowers ops that pick elements by position -----------===//
 
-#include "Conversion/GraphToLinalg/Arithmetic.h"
+#include "Conversion/GraphToLinalg/Indexing.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
@@ -61,9 +61,7 @@ static Value lowerGather(Lowering &l, GatherOp op) {
   });
 }
 
-/// Returns the indices of a `graph.gather_nd` or `graph.scatter_nd`, checked,
-/// as one number for each slice of `input`.
-static Value linearizeIndices(Lowering &l, Value input, Value indices) {
+Value xlakit::linearizeIndices(Lowering &l, Value input, Value indices) {
   Arithmetic a(l, indices), wide(l, l.getI64Type());
   Shape extents = l.getShape(input), sizes = l.getShape(indices);
   extents.truncate(sizes.pop_back_val().toStatic());
@@ -87,8 +85,7 @@ static Value linearizeIndices(Lowering &l, Value input, Value indices) {
   return l.reshape(numbers, getProduct(sizes));
 }
 
-/// Returns how many slices `indices` can name in `input`, and the size of one.
-static Shape getSliceGrid(Lowering &l, Value input, Value indices) {
+Shape xlakit::getSliceGrid(Lowering &l, Value input, Value indices) {
   Shape shape = l.getShape(input);
   size_t depth = getTensorType(indices).getShape().back();
   return {getProduct(ArrayRef(shape).take_front(depth)),
@@ -106,7 +103,7 @@ static Value lowerGatherNd(Lowering &l, GatherNdOp op) {
   return l.reshape(taken, l.shape);
 }
 
-static Value applyUpdate(Arithmetic &a, Update kind, Value old, Value update) {
+Value xlakit::applyUpdate(Arithmetic &a, Update kind, Value old, Value update) {
   switch (kind) {
   case Update::Set:
     return update;

@@ -22,9 +22,18 @@ xlakit_add_library(XlaKitTFLite
   Export/SubgraphWriter.cpp
   Import.cpp
   ModelFile.cpp
-  OpRules.cpp
+  Rules/Control.cpp
+  Rules/Custom.cpp
+  Rules/Elementwise.cpp
+  Rules/Indexing.cpp
+  Rules/Layers.cpp
+  Rules/Movement.cpp
+  Rules/Recurrent.cpp
+  Rules/Rules.cpp
+  Rules/Spectrum.cpp
   Sparse.cpp
   SubgraphReader.cpp
   Types.cpp
+  Variables.cpp
   LINK XlaKitSupport XlaKitTransforms flatbuffers::flatbuffers
 )

@@ -31,13 +31,13 @@ static Attribute readVector(const Vector &vector, Builder &b) {
   return b.getArrayAttr(values);
 }
 
-DictionaryAttr tflite::readCustomOptions(ArrayRef<uint8_t> options,
+DictionaryAttr tflite::readCustomOptions(ArrayRef<char> options,
                                          MLIRContext *context) {
   // Larger ones are compiled programs, and the verifier needs alignment.
   constexpr size_t kMaxBytes = 1 << 14;
   if (options.empty() || options.size() > kMaxBytes)
     return nullptr;
-  std::vector<uint8_t> bytes = options.vec(), seen;
+  std::vector<uint8_t> bytes(options.begin(), options.end()), seen;
   if (!flexbuffers::VerifyBuffer(bytes.data(), bytes.size(), &seen) ||
       !flexbuffers::GetRoot(bytes).IsMap())
     return nullptr;

@@ -8,7 +8,7 @@
 namespace mlir::xlakit::tflite {
 
 /// Returns null unless `options` are a FlexBuffer map.
-DictionaryAttr readCustomOptions(ArrayRef<uint8_t> options, MLIRContext *context);
+DictionaryAttr readCustomOptions(ArrayRef<char> options, MLIRContext *context);
 
 /// Takes null for no parameters.
 std::vector<uint8_t> writeCustomOptions(DictionaryAttr parameters);

@@ -26,15 +26,15 @@ namespace {
 /// Turns a subgraph into the function of one signature.
 class SignatureImporter : SubgraphReader {
 public:
-  SignatureImporter(const ModelFile &file, size_t index,
+  SignatureImporter(const ReadContext &shared, size_t index,
                     const SignatureDef *signature)
-      : SubgraphReader(file, index), signature(signature),
+      : SubgraphReader(shared, index), signature(signature),
         inputs(integers(subgraph.inputs())),
         outputs(integers(subgraph.outputs())) {}
 
   /// Chooses the inputs, the outputs and the operators between them.
   LogicalResult select(const ImportOptions &options, Refusals &refusals);
-  LogicalResult build(ModuleOp module, StringRef name);
+  LogicalResult build(func::FuncOp function);
 
 private:
   StringRef getAlias(int64_t tensor, bool isInput) const;
@@ -81,8 +81,10 @@ void SignatureImporter::prune(const ImportOptions &options, bool isCut) {
   for (size_t i = length(subgraph.operators()); i-- > 0;) {
     const Operator *op = subgraph.operators()->Get(i);
     SmallVector<int64_t> results = integers(op->outputs());
-    // An operator with no outputs is there for its effect.
-    if (results.empty() || llvm::any_of(results, [&](int64_t result) {
+    // An operator with no outputs is there for its effect, and a subgraph may
+    // have one too.
+    if (results.empty() || (!isCut && !file.getCallees(*op).empty()) ||
+        llvm::any_of(results, [&](int64_t result) {
           return needed.contains(result) && !fed.contains(result);
         })) {
       operators.push_back(op);
@@ -116,6 +118,11 @@ LogicalResult SignatureImporter::select(const ImportOptions &options,
     if (failed(tensor))
       return failure();
     givenShapes[*tensor] = getTypeShape(input);
+    SmallVector<int64_t> stored = integers(getTensor(*tensor).shape());
+    ArrayRef<int64_t> given = givenShapes[*tensor];
+    if (!given.empty() && given.size() == stored.size() && stored[0] == 1 &&
+        given[0] != 1)
+      newBatch = given[0];
     if (!llvm::is_contained(inputs, *tensor)) {
       inputs.push_back(*tensor);
       isCut = true;
@@ -135,14 +142,19 @@ DictionaryAttr SignatureImporter::getPortAttributes(int64_t tensor,
   if (StringRef alias = getAlias(tensor, isInput);
       !alias.empty() && alias != name)
     attributes.set(GraphDialect::kAliasAttr, b.getStringAttr(alias));
+  // What a model computes from its shapes is folded, and would not follow them.
+  SmallVector<int64_t> sizes = integers(getTensor(tensor).shape_signature());
+  if (llvm::is_contained(sizes, -1) &&
+      llvm::none_of(operators, [&](const Operator *op) {
+        return file.getCode(*op) == BuiltinOperator::SHAPE;
+      }))
+    attributes.set(GraphDialect::kShapeSignatureAttr,
+                   b.getDenseI64ArrayAttr(sizes));
   return attributes.getDictionary(context);
 }
 
-LogicalResult SignatureImporter::build(ModuleOp module, StringRef name) {
-  graph::GraphBuilder b(module.getLoc(),
-                        OpBuilder::atBlockEnd(module.getBody()));
-  auto function =
-      func::FuncOp::create(b, module.getLoc(), name, b.getFunctionType({}, {}));
+LogicalResult SignatureImporter::build(func::FuncOp function) {
+  graph::GraphBuilder b(function.getLoc(), context);
   Block *body = b.createBlock(&function.getBody());
   for (int64_t tensor : inputs) {
     RankedTensorType type = file.getType(getTensor(tensor), getLoc(tensor));
@@ -157,9 +169,9 @@ LogicalResult SignatureImporter::build(ModuleOp module, StringRef name) {
       return failure();
   SmallVector<Value> results;
   for (int64_t tensor : outputs)
-    if (!results.emplace_back(getValue(b, tensor)))
+    if (!results.emplace_back(getOutput(b, tensor)))
       return failure();
-  func::ReturnOp::create(b, module.getLoc(), results);
+  func::ReturnOp::create(b, function.getLoc(), results);
 
   function.setType(b.getFunctionType(body->getArgumentTypes(),
                                      ValueRange(results).getTypes()));
@@ -223,10 +235,24 @@ xlakit::importTFLite(std::shared_ptr<const llvm::MemoryBuffer> buffer,
   if (!options.inputShapes.empty() || !options.outputs.empty())
     entries.truncate(1);
 
+  OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(context));
+  (*module)->setDiscardableAttrs(file->getMetadata());
+  // The signatures keep their names, whatever the variables are called.
+  SmallVector<func::FuncOp> functions;
+  for (const Entry &entry : entries)
+    module->push_back(functions.emplace_back(func::FuncOp::create(
+        module->getLoc(), entry.name, FunctionType::get(context, {}, {}))));
+  Variables variables(*module);
+  CustomOpCatalog customOps;
+  if (failed(
+          customOps.load(context, options.udoFiles, options.customOpLibraries)))
+    return nullptr;
+  ReadContext shared{*file, variables, customOps};
+
   Refusals refusals;
   SmallVector<SignatureImporter, 1> importers;
   for (const Entry &entry : entries)
-    if (failed(importers.emplace_back(*file, entry.subgraph, entry.signature)
+    if (failed(importers.emplace_back(shared, entry.subgraph, entry.signature)
                    .select(options, refusals)))
       return nullptr;
   if (failed(refusals.report(context,
@@ -234,9 +260,8 @@ xlakit::importTFLite(std::shared_ptr<const llvm::MemoryBuffer> buffer,
                              "--out-node and --input-shape can cut them off")))
     return nullptr;
 
-  OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(context));
-  for (auto [entry, importer] : llvm::zip_equal(entries, importers))
-    if (failed(importer.build(*module, entry.name)))
+  for (auto [function, importer] : llvm::zip_equal(functions, importers))
+    if (failed(importer.build(function)))
       return nullptr;
   return module;
 }

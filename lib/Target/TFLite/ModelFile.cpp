@@ -4,6 +4,7 @@
 
 #include "Dialect/Graph/Constants.h"
 #include "Dialect/Graph/GraphOps.h"
+#include "Target/TFLite/Archive.h"
 #include "Target/TFLite/Import.h"
 #include "Target/TFLite/Types.h"
 
@@ -13,6 +14,12 @@ using namespace mlir::xlakit::tflite;
 
 bool xlakit::isTFLite(StringRef file) {
   return file.substr(4, 4) == ModelIdentifier();
+}
+
+static ArrayRef<char> toChars(const flatbuffers::Vector<uint8_t> *bytes) {
+  if (!bytes)
+    return {};
+  return {reinterpret_cast<const char *>(bytes->data()), bytes->size()};
 }
 
 ModelFile::ModelFile(std::shared_ptr<const llvm::MemoryBuffer> file,
@@ -50,10 +57,13 @@ ModelFile::open(std::shared_ptr<const llvm::MemoryBuffer> file,
 std::string ModelFile::findBadIndex() const {
   if (length(model->subgraphs()) == 0)
     return "a subgraph";
-  size_t fileSize = file->getBufferSize();
+  // An offset of 0 or 1 means that the data is not outside the flatbuffer.
+  auto isPastEnd = [size = file->getBufferSize()](uint64_t offset,
+                                                  uint64_t bytes) {
+    return offset > 1 && (offset > size || bytes > size - offset);
+  };
   for (const Buffer *buffer : elements(model->buffers()))
-    if (buffer->offset() > 1 && (buffer->offset() > fileSize ||
-                                 buffer->size() > fileSize - buffer->offset()))
+    if (isPastEnd(buffer->offset(), buffer->size()))
       return "the end of its weights";
 
   for (const SubGraph *subgraph : elements(model->subgraphs())) {
@@ -72,8 +82,12 @@ std::string ModelFile::findBadIndex() const {
     for (const Operator *op : elements(subgraph->operators())) {
       if (op->opcode_index() >= length(model->operator_codes()))
         return "operator code " + std::to_string(op->opcode_index());
-      if (!areTensors(op->inputs(), -1) || !areTensors(op->outputs()))
+      if (!areTensors(op->inputs(), -1) || !areTensors(op->outputs()) ||
+          !areTensors(op->intermediates()))
         return "a tensor that a " + getOpName(*op) + " uses";
+      if (isPastEnd(op->large_custom_options_offset(),
+                    op->large_custom_options_size()))
+        return "the end of the options of a " + getOpName(*op);
       for (int32_t callee : getCallees(*op))
         if (static_cast<uint32_t>(callee) >= model->subgraphs()->size())
           return "subgraph " + std::to_string(callee);
@@ -98,15 +112,59 @@ StringRef ModelFile::getCustomName(const Operator &op) const {
 }
 
 SmallVector<int32_t, 2> ModelFile::getCallees(const Operator &op) const {
-  if (const auto *options = op.builtin_options_as_IfOptions())
-    return {options->then_subgraph_index(), options->else_subgraph_index()};
-  if (const auto *options = op.builtin_options_as_WhileOptions())
-    return {options->cond_subgraph_index(), options->body_subgraph_index()};
-  // Without options, each index is 0.
-  if (getCode(op) == BuiltinOperator::IF ||
-      getCode(op) == BuiltinOperator::WHILE)
-    return {0};
-  return {};
+  switch (getCode(op)) {
+  case BuiltinOperator::IF:
+    return {getOptions<IfOptions>(op).then_subgraph_index(),
+            getOptions<IfOptions>(op).else_subgraph_index()};
+  case BuiltinOperator::WHILE:
+    return {getOptions<WhileOptions>(op).cond_subgraph_index(),
+            getOptions<WhileOptions>(op).body_subgraph_index()};
+  case BuiltinOperator::CALL_ONCE:
+    return {getOptions<CallOnceOptions>(op).init_subgraph_index()};
+  default:
+    if (const auto *options =
+            op.builtin_options_2_as_StableHLOCompositeOptions())
+      return {options->decomposition_subgraph_index()};
+    return {};
+  }
+}
+
+ArrayRef<char> ModelFile::getCustomOptions(const Operator &op) const {
+  if (op.large_custom_options_offset() > 1)
+    return {file->getBufferStart() + op.large_custom_options_offset(),
+            op.large_custom_options_size()};
+  return toChars(op.custom_options());
+}
+
+ElementsAttr ModelFile::wrapOptions(const Operator &op) const {
+  return graph::wrapByteArray(context, getCustomOptions(op), file);
+}
+
+SmallVector<NamedAttribute> ModelFile::getMetadata() const {
+  using graph::GraphDialect;
+  Builder b(context);
+  SmallVector<Attribute> entries;
+  for (const Metadata *entry : elements(model->metadata())) {
+    // These number the tensors and operators, as a new file will not.
+    StringRef name = text(entry->name());
+    if (name != "OfflineMemoryAllocation" && name != "debug_metadata" &&
+        name != "model_control_dependencies")
+      entries.push_back(b.getArrayAttr(
+          {b.getStringAttr(name),
+           graph::wrapByteArray(context, getBuffer(entry->buffer()), file)}));
+  }
+  SmallVector<NamedAttribute> attributes;
+  if (!entries.empty())
+    attributes.emplace_back(GraphDialect::kMetadataAttr,
+                            b.getArrayAttr(entries));
+  auto archive =
+      std::make_shared<std::string>(moveArchive(file->getBuffer(), 0));
+  if (!archive->empty())
+    attributes.emplace_back(
+        GraphDialect::kArchiveAttr,
+        graph::wrapByteArray(context, {archive->data(), archive->size()},
+                             archive));
+  return attributes;
 }
 
 std::string ModelFile::getOpName(const Operator &op) const {
@@ -192,16 +250,13 @@ RankedTensorType ModelFile::getType(const Tensor &tensor, Location loc) const {
   return element ? RankedTensorType::get(shape, element) : nullptr;
 }
 
-ArrayRef<char> ModelFile::getData(const Tensor &tensor) const {
-  if (tensor.buffer() == 0)
+ArrayRef<char> ModelFile::getBuffer(uint32_t index) const {
+  if (index == 0 || index >= length(model->buffers()))
     return {};
-  const Buffer *buffer = model->buffers()->Get(tensor.buffer());
+  const Buffer *buffer = model->buffers()->Get(index);
   if (buffer->offset() > 1)
     return {file->getBufferStart() + buffer->offset(), buffer->size()};
-  if (!buffer->data())
-    return {};
-  return {reinterpret_cast<const char *>(buffer->data()->data()),
-          buffer->data()->size()};
+  return toChars(buffer->data());
 }
 
 static ElementsAttr unpackNibbles(ArrayRef<char> data, RankedTensorType type) {

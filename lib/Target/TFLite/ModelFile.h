@@ -30,6 +30,16 @@ integers(const flatbuffers::Vector<int32_t> *vector) {
   return llvm::to_vector_of<int64_t>(elements(vector));
 }
 
+/// Returns an operator's options, or the defaults if it has none.
+template <typename Options>
+const Options &getOptions(const Operator &op) {
+  // A vtable with no fields, then a table that points back to it.
+  static constexpr int32_t kEmptyTable[] = {0x00040004, 4};
+  const Options *options = op.builtin_options_as<Options>();
+  return options ? *options
+                 : *reinterpret_cast<const Options *>(&kEmptyTable[1]);
+}
+
 class ModelFile {
 public:
   /// Checks the flatbuffer, and that each index in it leads somewhere. Returns
@@ -46,7 +56,12 @@ public:
 
   /// Returns the name of a custom operator, or "".
   StringRef getCustomName(const Operator &op) const;
-  /// Returns the subgraphs that an IF or a WHILE runs.
+  ArrayRef<char> getCustomOptions(const Operator &op) const;
+  /// Returns those as an attribute.
+  ElementsAttr wrapOptions(const Operator &op) const;
+  /// Returns the attributes that carry the metadata and the archive.
+  SmallVector<NamedAttribute> getMetadata() const;
+  /// Returns the subgraphs that an operator runs.
   SmallVector<int32_t, 2> getCallees(const Operator &op) const;
 
   /// These return null after a diagnostic at `loc`.
@@ -61,7 +76,10 @@ private:
   ModelFile(std::shared_ptr<const llvm::MemoryBuffer> file,
             MLIRContext *context);
   std::string findBadIndex() const;
-  ArrayRef<char> getData(const Tensor &tensor) const;
+  ArrayRef<char> getData(const Tensor &tensor) const {
+    return getBuffer(tensor.buffer());
+  }
+  ArrayRef<char> getBuffer(uint32_t index) const;
 
   std::shared_ptr<const llvm::MemoryBuffer> file;
   const Model *model;

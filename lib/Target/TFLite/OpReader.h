@@ -3,32 +3,74 @@
 #ifndef XLAKIT_TARGET_TFLITE_OPREADER_H
 #define XLAKIT_TARGET_TFLITE_OPREADER_H
 
-#include "Dialect/Graph/GraphBuilder.h"
+#include "Support/CustomOpCatalog.h"
+#include "Support/Term.h"
 #include "Target/TFLite/ModelFile.h"
+#include "Target/TFLite/Variables.h"
 
 namespace mlir::xlakit::tflite {
 
+/// What all subgraphs of a model are read with.
+struct ReadContext {
+  const ModelFile &file;
+  Variables &variables;
+  CustomOpCatalog &customOps;
+  /// Is set if the model is stored with a batch of 1, and is given another.
+  std::optional<int64_t> newBatch = std::nullopt;
+};
+
 /// One operator, and a builder at its place in the function.
-class OpReader : public graph::GraphBuilder {
+class OpReader : public graph::GraphBuilder, public ReadContext {
 public:
-  OpReader(Location loc, const GraphBuilder &builder, const Operator &op)
-      : GraphBuilder(builder), op(op) {
+  OpReader(Location loc, const GraphBuilder &builder, const ReadContext &shared,
+           const SubGraph &subgraph, const Operator &op)
+      : GraphBuilder(builder), ReadContext(shared), op(op), subgraph(subgraph) {
     setLoc(loc);
   }
 
-  /// Null where an optional input is absent.
+  const Operator &op;
+  /// Null where an optional input is absent. Of a complex one, the real part.
   SmallVector<Value> inputs;
-  SmallVector<Type> outputElements;
+  /// Null where an input is real.
+  SmallVector<Value> imaginary;
+  SmallVector<Type> outputElements, intermediates;
   /// Inlines a subgraph. If that fails, so does the builder.
   std::function<SmallVector<Value>(int32_t subgraph, ValueRange arguments)>
       call;
+  /// Gives the variable tensor that is an input its next value.
+  std::function<void(size_t input, Value next)> writeState;
 
-  const flatbuffers::Vector<uint8_t> *getCustomOptions() const {
-    return op.custom_options();
-  }
-
+  Term operator[](size_t input) { return {*this, inputs[input]}; }
   Value getOptionalInput(size_t i) const {
     return i < inputs.size() ? inputs[i] : nullptr;
+  }
+  ArrayRef<char> getCustomOptions() const { return file.getCustomOptions(op); }
+
+  /// These tell what the file says of an input that is present.
+  bool isStored(size_t input) const {
+    return file.hasData(getInputTensor(input));
+  }
+  bool isHandle(size_t input) const {
+    return input < inputs.size() &&
+           getInputTensor(input).type() == TensorType::RESOURCE;
+  }
+  SmallVector<int64_t> getStoredShape(size_t input) const {
+    return integers(getInputTensor(input).shape());
+  }
+  /// Holds if an input's first dimension was a batch of 1, and is `newBatch`.
+  bool hasNewBatch(size_t input) {
+    SmallVector<int64_t> stored = getStoredShape(input);
+    return newBatch && getRank(inputs[input]) > 0 &&
+           (*this)[input].staticSize(0) == newBatch &&
+           (stored.empty() || stored[0] == 1);
+  }
+
+  const Tensor &getOutputTensor(size_t output) const {
+    return *subgraph.tensors()->Get(op.outputs()->Get(output));
+  }
+  /// Returns null after a diagnostic.
+  RankedTensorType getStoredOutputType(size_t output) {
+    return file.getType(getOutputTensor(output), getLoc());
   }
 
   /// Builds an op with the element type of the operator's output.
@@ -37,24 +79,24 @@ public:
     return makeAs<OpTy>(outputElements.front(), std::forward<Args>(args)...);
   }
 
-  /// Returns the operator's options, or the defaults if it has none.
   template <typename Options>
   const Options &getOptions() const {
-    // A vtable with no fields, then a table that points back to it.
-    static constexpr int32_t kEmptyTable[] = {0x00040004, 4};
-    const Options *options = op.builtin_options_as<Options>();
-    return options ? *options
-                   : *reinterpret_cast<const Options *>(&kEmptyTable[1]);
+    return tflite::getOptions<Options>(op);
   }
 
 private:
-  const Operator &op;
+  const Tensor &getInputTensor(size_t input) const {
+    return *subgraph.tensors()->Get(op.inputs()->Get(input));
+  }
+
+  const SubGraph &subgraph;
 };
 
 struct OpRule {
   /// Inputs past these are optional. All must be present if it is `kVariadic`.
   size_t requiredInputs;
   std::function<SmallVector<Value>(OpReader &)> read;
+  bool needsOutput = true;
 
   static constexpr size_t kVariadic = SIZE_MAX;
 };

@@ -2,8 +2,6 @@
 
 #include "Target/TFLite/SubgraphReader.h"
 
-#include "Target/TFLite/OpReader.h"
-
 #include "mlir/IR/Verifier.h"
 
 using namespace mlir;
@@ -13,9 +11,9 @@ using namespace mlir::xlakit::tflite;
 /// Subgraphs are inlined, so these also stop one that calls itself.
 static constexpr int64_t kMaxDepth = 16, kMaxOperators = 1 << 22;
 
-SubgraphReader::SubgraphReader(const ModelFile &file, size_t index)
-    : file(file), context(file.getContext()),
-      subgraph(*file.getModel().subgraphs()->Get(index)),
+SubgraphReader::SubgraphReader(const ReadContext &shared, size_t index)
+    : ReadContext(shared), context(file.getContext()),
+      subgraph(*file.getModel().subgraphs()->Get(index)), index(index),
       values(length(subgraph.tensors())) {}
 
 std::string SubgraphReader::getName(int64_t tensor) const {
@@ -29,7 +27,13 @@ std::string SubgraphReader::getName(int64_t tensor) const {
   return "tensor_" + std::to_string(tensor);
 }
 
-Value SubgraphReader::getValue(OpBuilder b, int64_t tensor) {
+Value SubgraphReader::getHandle(graph::GraphBuilder &b, int64_t tensor) {
+  std::string place =
+      '\0' + std::to_string(index) + "/" + std::to_string(tensor);
+  return variables.getHandle(b, place, getName(tensor));
+}
+
+Value SubgraphReader::getValue(graph::GraphBuilder b, int64_t tensor) {
   if (values[tensor])
     return values[tensor];
   const Tensor &stored = getTensor(tensor);
@@ -37,10 +41,16 @@ Value SubgraphReader::getValue(OpBuilder b, int64_t tensor) {
   RankedTensorType type = file.getType(stored, loc);
   if (!type)
     return nullptr;
-  if (stored.is_variable() || stored.external_buffer() != 0)
-    return emitError(
-               loc, "variables, and weights in other files, are not supported"),
-           nullptr;
+  if (stored.is_variable()) {
+    SmallVector<int64_t> shape(type.getShape());
+    if (newBatch && !shape.empty() && shape[0] == 1)
+      shape[0] = *newBatch;
+    b.setLoc(loc);
+    Value state = variables.read(b, getHandle(b, tensor), type.clone(shape));
+    return b.failed() ? nullptr : state;
+  }
+  if (stored.external_buffer() != 0)
+    return emitError(loc, "weights in other files are not supported"), nullptr;
   if (!file.hasData(stored) && type.getNumElements() != 0)
     return emitError(
                loc,
@@ -53,47 +63,115 @@ Value SubgraphReader::getValue(OpBuilder b, int64_t tensor) {
   return failed(verify(constant)) ? nullptr : values[tensor] = constant;
 }
 
-LogicalResult SubgraphReader::read(const graph::GraphBuilder &b,
-                                   const Operator &op) {
-  OpReader reader(getLoc(op), b, op);
-  for (int32_t tensor : elements(op.inputs()))
+LogicalResult SubgraphReader::readOperands(OpReader &reader) {
+  const Operator &op = reader.op;
+  for (int32_t tensor : elements(op.inputs())) {
+    reader.imaginary.push_back(imaginary.lookup(tensor));
     if (!reader.inputs.emplace_back(tensor < 0 ? nullptr
-                                               : getValue(b, tensor)) &&
+                                               : getValue(reader, tensor)) &&
         tensor >= 0)
       return failure();
-  for (int32_t tensor : elements(op.outputs()))
-    if (!reader.outputElements.emplace_back(
-            file.getElementType(getTensor(tensor), getLoc(tensor))))
-      return failure();
+  }
+  auto getElements = [&](const flatbuffers::Vector<int32_t> *tensors,
+                         SmallVector<Type> &types) {
+    return llvm::all_of(elements(tensors), [&](int32_t tensor) {
+      const Tensor &stored = getTensor(tensor);
+      return types.emplace_back(
+          stored.type() == TensorType::RESOURCE ? reader.getI32Type()
+          : stored.type() == TensorType::COMPLEX64
+              ? reader.getF32Type()
+              : file.getElementType(stored, getLoc(tensor)));
+    });
+  };
+  return success(getElements(op.outputs(), reader.outputElements) &&
+                 getElements(op.intermediates(), reader.intermediates));
+}
 
+/// For complex outputs, returns their real parts and then their imaginary ones.
+SmallVector<Value> SubgraphReader::applyRule(OpReader &reader, bool isComplex) {
+  using enum BuiltinOperator;
+  const OpRule &rule = *findOpRule(file, reader.op);
+  BuiltinOperator code = file.getCode(reader.op);
+  bool takesComplex =
+      llvm::any_of(reader.imaginary, [](Value x) { return x != nullptr; });
+  bool takesParts =
+      takesComplex &&
+      llvm::is_contained({RESHAPE, SQUEEZE, EXPAND_DIMS, TRANSPOSE, SLICE,
+                          STRIDED_SLICE, GATHER, SPLIT, SPLIT_V, UNPACK},
+                         code);
+  if (!reader.require(
+          takesComplex
+              ? isComplex == takesParts &&
+                    (takesParts ||
+                     llvm::is_contained({REAL, IMAG, COMPLEX_ABS}, code))
+              : isComplex == (code == RFFT2D),
+          file.getOpName(reader.op) + " is not supported on complex numbers"))
+    return {};
+  SmallVector<Value> results = rule.read(reader);
+  if (!takesParts)
+    return results;
+  for (auto [input, part] : llvm::zip(reader.inputs, reader.imaginary))
+    input = part ? part : input;
+  results.append(rule.read(reader));
+  return results;
+}
+
+LogicalResult SubgraphReader::read(const graph::GraphBuilder &b,
+                                   const Operator &op) {
+  OpReader reader(getLoc(op), b, *this, subgraph, op);
+  if (failed(readOperands(reader)))
+    return failure();
   if (++*operatorsRead > kMaxOperators)
     return reader.emitError(
         "the model's subgraphs expand to too many operators");
-  reader.call = [&](int32_t index, ValueRange arguments) {
-    return call(reader, index, arguments);
+  reader.call = [&](int32_t callee, ValueRange arguments) {
+    return call(reader, callee, arguments);
   };
+  reader.writeState = [&](size_t input, Value next) {
+    int32_t tensor = op.inputs()->Get(input);
+    if (reader.require(getTensor(tensor).is_variable(),
+                       "input " + Twine(input) + " must be a variable tensor"))
+      variables.write(reader, getHandle(reader, tensor),
+                      Term(reader, next).reshapeTo(reader[input].shape()));
+  };
+
   const OpRule &rule = *findOpRule(file, op);
   size_t required = rule.requiredInputs == OpRule::kVariadic
                         ? std::max<size_t>(reader.inputs.size(), 1)
                         : rule.requiredInputs;
-  if (reader.inputs.size() < required || reader.outputElements.empty() ||
+  size_t count = reader.outputElements.size();
+  if (reader.inputs.size() < required || (rule.needsOutput && count == 0) ||
       llvm::is_contained(ArrayRef(reader.inputs).take_front(required), nullptr))
-    return reader.emitError() << file.getOpName(op) << " needs " << required
-                              << " inputs, and an output";
-  SmallVector<Value> results = rule.read(reader);
-  if (!reader.require(results.size() == reader.outputElements.size(),
+    return reader.emitError()
+           << file.getOpName(op) << " needs " << required << " inputs"
+           << (rule.needsOutput ? ", and an output" : "");
+  bool isComplex = llvm::any_of(llvm::seq(count), [&](size_t i) {
+    return reader.getOutputTensor(i).type() == TensorType::COMPLEX64;
+  });
+  SmallVector<Value> results = applyRule(reader, isComplex);
+  if (!reader.require(results.size() == (isComplex ? 2 : 1) * count,
                       file.getOpName(op) + " has the wrong number of outputs"))
     return failure();
-  for (auto [tensor, result, element] : llvm::zip_equal(
-           elements(op.outputs()), results, reader.outputElements)) {
-    if (getElementTypeOrSelf(result) != element)
+  for (auto [i, tensor, element] :
+       llvm::enumerate(elements(op.outputs()), reader.outputElements)) {
+    if (getElementTypeOrSelf(results[i]) != element)
       return reader.emitError()
-             << file.getOpName(op) << " gives " << getElementTypeOrSelf(result)
+             << file.getOpName(op) << " gives "
+             << getElementTypeOrSelf(results[i])
              << ", but its output is declared as " << element;
-    if (!fed.contains(tensor))
-      values[tensor] = result;
+    if (fed.contains(tensor))
+      continue;
+    values[tensor] = results[i];
+    imaginary[tensor] = isComplex ? results[count + i] : nullptr;
   }
   return success();
+}
+
+Value SubgraphReader::getOutput(const graph::GraphBuilder &b, int64_t tensor) {
+  if (imaginary.lookup(tensor))
+    return emitError(getLoc(tensor), "a complex tensor can't be an output"),
+           nullptr;
+  return getValue(b, tensor);
 }
 
 SmallVector<Value> SubgraphReader::call(graph::GraphBuilder &b, int32_t index,
@@ -101,7 +179,7 @@ SmallVector<Value> SubgraphReader::call(graph::GraphBuilder &b, int32_t index,
   if (!b.require(depth < kMaxDepth,
                  "subgraphs nest more than " + Twine(kMaxDepth) + " deep"))
     return {};
-  SubgraphReader callee(file, index);
+  SubgraphReader callee(*this, index);
   callee.depth = depth + 1;
   callee.operatorsRead = operatorsRead;
   if (!b.require(length(callee.subgraph.inputs()) == arguments.size(),
@@ -116,7 +194,7 @@ SmallVector<Value> SubgraphReader::call(graph::GraphBuilder &b, int32_t index,
       [&](const Operator *op) { return succeeded(callee.read(b, *op)); });
   SmallVector<Value> results;
   for (int32_t tensor : elements(callee.subgraph.outputs()))
-    isRead = isRead && results.emplace_back(callee.getValue(b, tensor));
+    isRead = isRead && results.emplace_back(callee.getOutput(b, tensor));
   return b.require(isRead, "subgraph " + Twine(index) + " can't be read")
              ? results
              : SmallVector<Value>();
@@ -133,7 +211,7 @@ void SubgraphReader::findUnsupported(ArrayRef<const Operator *> operators,
   for (const Operator *op : operators)
     check(*this, *op);
   for (size_t next = 0; next < callees.size(); ++next) {
-    SubgraphReader callee(file, callees[next]);
+    SubgraphReader callee(*this, callees[next]);
     for (const Operator *op : elements(callee.subgraph.operators()))
       check(callee, *op);
   }

@@ -3,16 +3,15 @@
 #ifndef XLAKIT_TARGET_TFLITE_SUBGRAPHREADER_H
 #define XLAKIT_TARGET_TFLITE_SUBGRAPHREADER_H
 
-#include "Dialect/Graph/GraphBuilder.h"
 #include "Support/Refusals.h"
-#include "Target/TFLite/ModelFile.h"
+#include "Target/TFLite/OpReader.h"
 
 namespace mlir::xlakit::tflite {
 
 /// Holds the value of each tensor of a subgraph, as its operators are read.
-class SubgraphReader {
+class SubgraphReader : protected ReadContext {
 protected:
-  SubgraphReader(const ModelFile &file, size_t index);
+  SubgraphReader(const ReadContext &shared, size_t index);
 
   const Tensor &getTensor(int64_t index) const {
     return *subgraph.tensors()->Get(index);
@@ -35,11 +34,11 @@ protected:
     values[tensor] = value;
     fed.insert(tensor);
   }
-  /// Returns null after a diagnostic.
-  Value getValue(OpBuilder b, int64_t tensor);
+  /// These return null after a diagnostic.
+  Value getValue(graph::GraphBuilder b, int64_t tensor);
+  Value getOutput(const graph::GraphBuilder &b, int64_t tensor);
   LogicalResult read(const graph::GraphBuilder &b, const Operator &op);
 
-  const ModelFile &file;
   MLIRContext *context;
   const SubGraph &subgraph;
 
@@ -47,7 +46,14 @@ private:
   SmallVector<Value> call(graph::GraphBuilder &b, int32_t index,
                           ValueRange arguments) const;
 
+  Value getHandle(graph::GraphBuilder &b, int64_t tensor);
+  LogicalResult readOperands(OpReader &reader);
+  SmallVector<Value> applyRule(OpReader &reader, bool isComplex);
+
+  size_t index;
+  /// Of a complex tensor, the real part.
   SmallVector<Value> values;
+  DenseMap<int64_t, Value> imaginary;
   DenseSet<int64_t> fed;
   int64_t depth = 0;
   std::shared_ptr<int64_t> operatorsRead = std::make_shared<int64_t>(0);

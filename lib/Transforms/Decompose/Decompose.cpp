@@ -1,5 +1,6 @@
 //===- Decompose.cpp - Composite ops as simpler ones ----------------------===//
 
+#include "Dialect/Accel/AccelOps.h"
 #include "Dialect/Graph/FoldedReshapes.h"
 #include "Support/QuantizedForms.h"
 #include "Support/Rewriting.h"
@@ -87,6 +88,7 @@ static SmallVector<Value> decompose(GraphBuilder &b, Operation *op) {
 namespace {
 struct DecomposePass : xlakit::impl::DecomposePassBase<DecomposePass> {
   void runOnOperation() override {
+    accel::inlinePartitions(getOperation());
     unfoldReshapes(getOperation());
     if (failed(rewriteOps(getOperation(), decompose)))
       signalPassFailure();

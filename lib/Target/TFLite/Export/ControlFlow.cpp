@@ -17,7 +17,8 @@ using namespace mlir::xlakit::tflite;
 
 static SubgraphWriter writeRegion(OpWriter &w, Region &region, StringRef role) {
   SmallVector<StringRef> nodes = getNodeNames(w.op->getLoc());
-  SubgraphWriter inner(w.graph.model, (nodes.empty() ? "" : nodes[0]) + "/" + role,
+  SubgraphWriter inner(w.graph.model,
+                       (nodes.empty() ? "" : nodes[0]) + "/" + role,
                        &region.front());
   for (Value carry : region.getArguments())
     inner.subgraph.inputs.push_back(inner.define(carry));
@@ -50,6 +51,28 @@ static void describe(OpWriter &w, IfOp op) {
   options.else_subgraph_index = onFalse.index;
 }
 
+/// LiteRT takes a first dimension that goes between 0 and 1 on the first trip
+/// to be unchanged, unless the body has a tensor whose shape depends on data.
+/// So this adds a carry, [1], which the body reshapes to itself.
+static void forceDynamicShapes(OpWriter &w, SubgraphWriter &cond,
+                               SubgraphWriter &body) {
+  auto type =
+      RankedTensorType::get(1, IntegerType::get(w.op->getContext(), 32));
+  w.inputs->push_back(w.graph.addInts(1));
+  w.unusedOutputs.push_back(w.graph.addTensor(type, "one"));
+  for (SubgraphWriter *inner : {&cond, &body})
+    inner->subgraph.inputs.push_back(inner->addTensor(type, "one"));
+  int32_t one = body.subgraph.inputs.back();
+  body.addOperator(
+      BuiltinOperator::RESHAPE, 1, {one, one},
+      body.subgraph.outputs.emplace_back(body.addTensor(type, "one")));
+}
+
+static bool mayGrowUnseen(Value first, Value carry) {
+  return getRank(carry) > 0 && getTensorType(carry).isDynamicDim(0) &&
+         llvm::is_contained({0, 1}, getTensorType(first).getDimSize(0));
+}
+
 static void describe(OpWriter &w, WhileOp op) {
   SubgraphWriter cond = writeRegion(w, op.getCondRegion(), "cond"),
                  body = writeRegion(w, op.getBodyRegion(), "body");
@@ -58,6 +81,8 @@ static void describe(OpWriter &w, WhileOp op) {
     w.unusedOutputs.push_back(w.graph.addTensor(
         getTensorType(value), w.graph.getTensor(w.graph.get(value)).name));
   }
+  if (!llvm::equal(op.getInits(), op.getResults(), std::not_fn(mayGrowUnseen)))
+    forceDynamicShapes(w, cond, body);
   auto &options = w.setOptions<WhileOptionsT>();
   options.cond_subgraph_index = cond.index;
   options.body_subgraph_index = body.index;

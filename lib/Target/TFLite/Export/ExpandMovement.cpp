@@ -57,10 +57,10 @@ static Value convertIndices(GraphBuilder &b, Operation *op) {
 static Term combineSegments(BuiltinOperator code, Term rows, Term ids,
                             Term like) {
   GraphBuilder &b = rows.builder();
-  auto op = CustomOp::create(b, Value(like).getType(),
-                             EnumNameBuiltinOperator(code),
-                             ValueRange{rows, ids, like.size(0)}, ValueRange(),
-nullptr, nullptr, nullptr);
+  auto op =
+      CustomOp::create(b, Value(like).getType(), EnumNameBuiltinOperator(code),
+                       ValueRange{rows, ids, like.size(0)}, ValueRange(),
+                       nullptr, nullptr, nullptr);
   op->setAttr(kBuiltinAttr, b.getI32IntegerAttr(static_cast<int32_t>(code)));
   return rows.with(op.getResult(0));
 }
@@ -77,10 +77,11 @@ static Term scatterRows(Update kind, Term table, Term ids, Term rows) {
   Term last = combineSegments(UNSORTED_SEGMENT_MAX,
                               rows.size(0).iota() + table.size(0), ids, own);
   if (kind == Update::Set)
-    return table.with(table.builder().concat({table, rows})).gather(last.max(own));
+    return table.with(table.builder().concat({table, rows}))
+        .gather(last.max(own));
   bool isMin = kind == Update::Min;
-  Term best = combineSegments(isMin ? UNSORTED_SEGMENT_MIN : UNSORTED_SEGMENT_MAX,
-                              rows, ids, table);
+  Term best = combineSegments(
+      isMin ? UNSORTED_SEGMENT_MIN : UNSORTED_SEGMENT_MAX, rows, ids, table);
   return table.where((last >= 0).expand(1),
                      isMin ? table.min(best) : table.max(best));
 }
@@ -88,7 +89,9 @@ static Term scatterRows(Update kind, Term table, Term ids, Term rows) {
 static Value expandScatter(GraphBuilder &b, ScatterNdOp op) {
   Term input(b, op.getInput()), indices = toInt32(Term(b, op.getIndices()));
   int64_t depth = indices.staticSize(-1);
-  Term count = indices.shape().slice(0, 0, indices.rank() - 1).reduceAll(ReduceKind::Prod);
+  Term count = indices.shape()
+                   .slice(0, 0, indices.rank() - 1)
+                   .reduceAll(ReduceKind::Prod);
   indices = indices.reshapeTo({count, input.ints(depth)});
   Term ids = indices.number(0).broadcastTo(count);
   for (int64_t dim = 0; dim < depth; ++dim) {
@@ -107,7 +110,9 @@ static Value expandScatter(GraphBuilder &b, ScatterNdOp op) {
     table = table.to(wide);
     rows = rows.to(wide);
   }
-  return scatterRows(op.getKind(), table, ids, rows).to(element).reshapeTo(shape);
+  return scatterRows(op.getKind(), table, ids, rows)
+      .to(element)
+      .reshapeTo(shape);
 }
 
 //===----------------------------------------------------------------------===//
@@ -125,12 +130,14 @@ static Value expandDilation(GraphBuilder &b, TransposeConv2DOp op) {
     Term at = ((filter.size(axis) - 1) * step + 1).iota(),
          tap = at.floorDiv(step);
     filter = filter.gather(tap, axis).where(
-        (tap * step).is(Comparison::NE, at).expand(llvm::to_vector(llvm::seq<int64_t>(1, 4 - axis))), 0);
+        (tap * step)
+            .is(Comparison::NE, at)
+            .expand(llvm::to_vector(llvm::seq<int64_t>(1, 4 - axis))),
+        0);
   }
-  return b.makeAs<TransposeConv2DOp>(op.getType().getElementType(),
-                                     op.getInput(), filter, op.getShape(),
-                                     op.getBias(), op.getPadding(),
-                                     op.getStrides());
+  return b.makeAs<TransposeConv2DOp>(
+      op.getType().getElementType(), op.getInput(), filter, op.getShape(),
+      op.getBias(), op.getPadding(), op.getStrides());
 }
 
 /// Applies an op that can only take one of its axes at a time.
@@ -159,7 +166,25 @@ static Value completeBounds(GraphBuilder &b, StridedSliceOp op) {
   Value begin = complete(op.getBegin());
   return b.make<StridedSliceOp>(op.getInput(), begin, complete(op.getEnd()),
                                 strides, op.getBeginMask() | rest,
-                                op.getEndMask() | rest, op.getShrinkMask() & own);
+                                op.getEndMask() | rest,
+                                op.getShrinkMask() & own);
+}
+
+/// Its kernel does not broadcast.
+static Value broadcastOperands(GraphBuilder &b, Atan2Op op) {
+  Term y(b, op.getLhs()), x(b, op.getRhs());
+  auto getShape = [](Value tensor) {
+    auto broadcast = tensor.getDefiningOp<BroadcastToOp>();
+    return broadcast ? broadcast.getShape() : Value();
+  };
+  if ((op.getLhs().getType() == op.getRhs().getType() &&
+       op.getLhs().getType().hasStaticShape()) ||
+      (getShape(y) && getShape(y) == getShape(x)))
+    return nullptr;
+  Value shape = (y + x).shape();
+  // Not through the builder, whose folds would hide that this was done.
+  return b.make<Atan2Op>(BroadcastToOp::create(b, op.getType(), y, shape),
+                         BroadcastToOp::create(b, op.getType(), x, shape));
 }
 
 Value tflite::expandMovement(GraphBuilder &b, Operation *op) {
@@ -168,20 +193,24 @@ Value tflite::expandMovement(GraphBuilder &b, Operation *op) {
   if (Value value = convertIndices(b, op))
     return value;
   return llvm::TypeSwitch<Operation *, Value>(op)
-      .Case<ReverseOp, ExpandDimsOp>([&](auto op) { return takeAxesSingly(b, op); })
+      .Case<ReverseOp, ExpandDimsOp>(
+          [&](auto op) { return takeAxesSingly(b, op); })
       .Case([&](TransposeConv2DOp op) { return expandDilation(b, op); })
+      .Case([&](Atan2Op op) { return broadcastOperands(b, op); })
       .Case([&](StridedSliceOp op) { return completeBounds(b, op); })
       .Case([&](LogSoftmaxOp op) -> Value {
         Term x(b, op.getInput());
         if (op.getBeta().isExactlyValue(1) || isQuantized(x))
           return nullptr;
-        return (x * op.getBeta().convertToFloat()).apply<LogSoftmaxOp>(APFloat(1.0f));
+        return (x * op.getBeta().convertToFloat())
+            .apply<LogSoftmaxOp>(APFloat(1.0f));
       })
       .Case<ArgMaxOp, ArgMinOp>([&](auto op) -> Value {
         if (isIndexType(op, /*mayBeWide=*/true))
           return nullptr;
-        return b.cast(b.makeAs<decltype(op)>(b.getI32Type(), op.getInput(), op.getAxis()),
-                      op.getType().getElementType());
+        return b.cast(
+            b.makeAs<decltype(op)>(b.getI32Type(), op.getInput(), op.getAxis()),
+            op.getType().getElementType());
       })
       .Default(nullptr);
 }

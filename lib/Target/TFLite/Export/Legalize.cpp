@@ -189,6 +189,8 @@ LogicalResult tflite::legalize(ModuleOp module, const ExportOptions &options) {
     return failure();
   unfoldReshapes(module);
   dropAsserts(module);
+  // LiteRT's kernels find their own shapes.
+  module.walk([](CustomOp op) { op.getShapesMutable().clear(); });
   if (options.narrowFloat64)
     narrowFloat64(module);
   if (failed(simplify(module, /*refine=*/false)) ||

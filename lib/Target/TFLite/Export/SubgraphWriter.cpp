@@ -91,8 +91,22 @@ std::string SubgraphWriter::getName(Value value) {
   return nodes.empty() ? "tensor" : nodes.back().str();
 }
 
+/// Holds if an output needs a copy. Python's interpreter can't read an empty
+/// tensor whose shape came from data, and a copy takes its shape from the tensor.
+static bool needsCopy(Value output) {
+  Operation *op = output.getDefiningOp();
+  if (isa_and_present<WhileOp, IfOp>(op))
+    return !getTensorType(output).hasStaticShape();
+  return isa_and_present<ConstantOp>(op) ||
+         (!getTensorType(output).hasStaticShape() &&
+          isa_and_present<ReshapeOp, BroadcastToOp, TileOp, PadOp, MirrorPadOp, SliceOp,
+                          StridedSliceOp, IotaOp, WhereOp, TopKOp>(op) &&
+          llvm::any_of(op->getOperands().drop_front(op->getNumOperands() > 1),
+                       [](Value x) { return !x.getDefiningOp<ConstantOp>(); }));
+}
+
 void SubgraphWriter::reserveName(Value value, StringRef name) {
-  if (names.try_emplace(name, 0).second && !value.getDefiningOp<ConstantOp>())
+  if (names.try_emplace(name, 0).second && !needsCopy(value))
     reservedNames.try_emplace(value, name);
 }
 

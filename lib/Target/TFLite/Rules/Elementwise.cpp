@@ -1,0 +1,160 @@
+//===- Elementwise.cpp - Arithmetic and activations -----------------------===//
+
+#include "Dialect/Graph/Idioms.h"
+#include "Target/TFLite/Rules/Rules.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::graph;
+using namespace mlir::xlakit::tflite;
+using enum BuiltinOperator;
+
+template <typename OpTy, typename Options>
+static Value readActivatedBinary(OpReader &r) {
+  return activate<Options>(r, readBinary<OpTy>(r));
+}
+
+static Value readDequantize(OpReader &r) {
+  return isQuantized(r.inputs[0]) ? readUnary<DequantizeOp>(r)
+                                  : readUnary<CastOp>(r);
+}
+
+static Value readAddN(OpReader &r) {
+  Value sum = r.inputs[0];
+  for (Value term : llvm::drop_begin(r.inputs))
+    sum = r.emit<AddOp>(sum, term);
+  return sum;
+}
+
+static Term readFakeQuant(OpReader &r) {
+  const auto &options = r.getOptions<FakeQuantOptions>();
+  r.require(options.num_bits() >= 2 && options.num_bits() <= 16,
+            "num_bits must be from 2 to 16");
+  return fakeQuantize(r[0], r[0].number(options.min()),
+                      r[0].number(options.max()), options.num_bits(),
+                      options.narrow_range());
+}
+
+static Term readBucketize(OpReader &r) {
+  const auto *given = r.getOptions<BucketizeOptions>().boundaries();
+  auto type = RankedTensorType::get(length(given), r.getF32Type());
+  HostTensorBuilder boundaries(type);
+  for (auto [i, boundary] : llvm::enumerate(elements(given)))
+    boundaries.setFloat(i, boundary);
+  Term x = r[0].getElementType().isF64() ? r[0] : r[0].to(r.getF32Type());
+  Term isBelow =
+      x.expand(-1) <
+      x.with(r.constant(type, boundaries.finish())).to(x.getElementType());
+  return (!isBelow).to(r.getI32Type()).reduce(ReduceKind::Sum, -1);
+}
+
+/// Between widths, the narrow elements of a wide one are a last dimension, with
+/// the lowest first.
+static Term readBitcast(OpReader &r) {
+  Type target = r.outputElements[0];
+  int64_t from = getElementBytes(r[0].getElementType()),
+          to = getElementBytes(target);
+  if (from == to)
+    return r[0].applyAs<BitcastOp>(target);
+  auto getBits = [&](int64_t bytes) {
+    return r.getIntegerType(8 * bytes, /*isSigned=*/false);
+  };
+  Type wide = r.getIntegerType(8 * std::max(from, to));
+  int64_t count = std::max(from, to) / std::min(from, to);
+  auto forEachPart = [&](function_ref<int64_t(int64_t)> value) {
+    return r[0].ints(llvm::map_to_vector(llvm::seq(count), value)).to(wide);
+  };
+  if (from > to)
+    return r[0]
+        .applyAs<BitcastOp>(wide)
+        .expand(-1)
+        .apply<ShiftRightOp>(forEachPart([&](int64_t i) { return 8 * to * i; }))
+        .to(getBits(to))
+        .applyAs<BitcastOp>(target);
+  r.require(r[0].staticSize(-1) == count,
+            "the last dimension must have size " + Twine(count));
+  return (r[0].applyAs<BitcastOp>(getBits(from)).to(wide) *
+          forEachPart([&](int64_t i) { return int64_t{1} << 8 * from * i; }))
+      .reduce(ReduceKind::Sum, -1)
+      .applyAs<BitcastOp>(target);
+}
+
+void tflite::addElementwiseRules(RuleTable &t) {
+  t.add(ABS, 1, readUnary<AbsOp>);
+  t.add(CAST, 1, readUnary<CastOp>);
+  t.add(CEIL, 1, readUnary<CeilOp>);
+  t.add(COS, 1, readUnary<CosOp>);
+  t.add(ELU, 1, readUnary<EluOp>);
+  t.add(EXP, 1, readUnary<ExpOp>);
+  t.add(FLOOR, 1, readUnary<FloorOp>);
+  t.add(HARD_SWISH, 1, readUnary<HardSwishOp>);
+  t.add(LOG, 1, readUnary<LogOp>);
+  t.add(LOGICAL_NOT, 1, readUnary<NotOp>);
+  t.add(LOGISTIC, 1, readUnary<LogisticOp>);
+  t.add(NEG, 1, readUnary<NegOp>);
+  t.add(QUANTIZE, 1, readUnary<QuantizeOp>);
+  t.add(ROUND, 1, readUnary<RoundOp>);
+  t.add(RSQRT, 1, readUnary<RsqrtOp>);
+  t.add(SIGN, 1, readUnary<SignOp>);
+  t.add(SIN, 1, readUnary<SinOp>);
+  t.add(SQRT, 1, readUnary<SqrtOp>);
+  t.add(TANH, 1, readUnary<TanhOp>);
+  t.add(DEQUANTIZE, 1, readDequantize);
+  t.add(FAKE_QUANT, 1, readFakeQuant);
+  t.add(BUCKETIZE, 1, readBucketize);
+  t.add(BITCAST, 1, readBitcast);
+  t.add(SQUARE, 1,
+        [](OpReader &r) { return r.emit<MulOp>(r.inputs[0], r.inputs[0]); });
+  t.add(GELU, 1, [](OpReader &r) {
+    return r.emit<GeluOp>(r.inputs[0],
+                          r.getOptions<GeluOptions>().approximate());
+  });
+  t.add(LEAKY_RELU, 1, [](OpReader &r) {
+    return r.emit<LeakyReluOp>(
+        r.inputs[0], APFloat(r.getOptions<LeakyReluOptions>().alpha()));
+  });
+  auto addClamp = [&](BuiltinOperator code, float low,
+                      std::optional<float> high) {
+    t.add(code, 1, [=](OpReader &r) {
+      return r.emit<ClampOp>(r.inputs[0], r.getF32FloatAttr(low),
+                             high ? r.getF32FloatAttr(*high) : nullptr);
+    });
+  };
+  addClamp(RELU, 0, std::nullopt);
+  addClamp(RELU6, 0, 6);
+  addClamp(RELU_0_TO_1, 0, 1);
+  addClamp(RELU_N1_TO_1, -1, 1);
+
+  t.add(ADD, 2, readActivatedBinary<AddOp, AddOptions>);
+  t.add(SUB, 2, readActivatedBinary<SubOp, SubOptions>);
+  t.add(MUL, 2, readActivatedBinary<MulOp, MulOptions>);
+  t.add(DIV, 2, readActivatedBinary<DivOp, DivOptions>);
+  t.add(ATAN2, 2, readBinary<Atan2Op>);
+  t.add(BITWISE_XOR, 2, readBinary<XorOp>);
+  t.add(FLOOR_DIV, 2, readBinary<FloorDivOp>);
+  t.add(FLOOR_MOD, 2, readBinary<FloorModOp>);
+  t.add(LOGICAL_AND, 2, readBinary<AndOp>);
+  t.add(LOGICAL_OR, 2, readBinary<OrOp>);
+  t.add(MAXIMUM, 2, readBinary<MaximumOp>);
+  t.add(MINIMUM, 2, readBinary<MinimumOp>);
+  t.add(POW, 2, readBinary<PowOp>);
+  t.add(PRELU, 2, readBinary<PreluOp>);
+  t.add(RIGHT_SHIFT, 2, readBinary<ShiftRightOp>);
+  t.add(SQUARED_DIFFERENCE, 2, readBinary<SquaredDifferenceOp>);
+  t.add(ADD_N, OpRule::kVariadic, readAddN);
+  for (auto [code, predicate] : {std::pair{EQUAL, Comparison::EQ},
+                                 {NOT_EQUAL, Comparison::NE},
+                                 {LESS, Comparison::LT},
+                                 {LESS_EQUAL, Comparison::LE},
+                                 {GREATER, Comparison::GT},
+                                 {GREATER_EQUAL, Comparison::GE}})
+    t.add(code, 2, [=](OpReader &r) {
+      return r.compare(predicate, r.inputs[0], r.inputs[1]);
+    });
+  t.add(SELECT, 3, [](OpReader &r) {
+    return buildRowSelect(r, r.inputs[0], r.inputs[1], r.inputs[2]);
+  });
+  t.add(SELECT_V2, 3, [](OpReader &r) {
+    return r.select(r.inputs[0], r.inputs[1], r.inputs[2]);
+  });
+}
