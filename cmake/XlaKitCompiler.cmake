@@ -87,3 +87,13 @@ function(xlakit_tablegen_pair source infix kind)
   xlakit_tablegen(${source} ${infix}.h.inc -gen-${kind}-decls ${ARGN})
   xlakit_tablegen(${source} ${infix}.cpp.inc -gen-${kind}-defs ${ARGN})
 endfunction()
+
+# xlakit_embed(<file> <name>) writes the file's text as a string literal, to
+# generated/<name>.inc.
+function(xlakit_embed file name)
+  file(REAL_PATH ${file} file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} text)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${name}.inc
+    CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
+endfunction()

@@ -5,3 +5,8 @@ lit_config.load_config(config, r"@CMAKE_CURRENT_SOURCE_DIR@/lit.cfg.py")
 ]] @ONLY)
 
 add_subdirectory(Runtime)
+
+add_library(test_kernels MODULE CustomOps/kernels.c)
+target_include_directories(test_kernels PRIVATE ${PROJECT_SOURCE_DIR}/runtime/include)
+set_target_properties(test_kernels PROPERTIES
+  PREFIX "" OUTPUT_NAME kernels LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,12 +1,16 @@
 xlakit_add_library(XlaKitShapeSyntax support/ShapeSyntax.cpp)
 target_include_directories(XlaKitShapeSyntax PUBLIC support)
 
-xlakit_add_tool(xla-opt xla-opt/xla-opt.cpp LINK XlaKitCPUTarget XlaKitTFToGraph)
+xlakit_add_tool(xla-opt xla-opt/xla-opt.cpp
+  LINK XlaKitVulkanTarget XlaKitGraphToAccel XlaKitTFToGraph)
 xlakit_add_tool(xla-translate xla-translate/xla-translate.cpp
   LINK XlaKitTensorFlow XlaKitTFLite XlaKitShapeSyntax)
 
 xlakit_add_tool(xlakit
   xlakit/Commands.cpp
+  xlakit/Diagram.cpp
+  xlakit/Partition.cpp
+  xlakit/PartitionSummary.cpp
   xlakit/Summary.cpp
   xlakit/xlakit.cpp
   LINK XlaKitDriver XlaKitRun XlaKitShapeSyntax

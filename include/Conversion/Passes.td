@@ -5,6 +5,23 @@
 
 include "mlir/Pass/PassBase.td"
 
+def AccelPartitionPass : Pass<"accel-partition", "ModuleOp"> {
+  let summary = "Move what an accelerator takes into accel.partition ops";
+  let description = [{
+    Each public function gets as few partitions as there can be without a cycle,
+    and no more than the target allows. Each is checked against the profile again
+    once it is cut out and has the target's rank. Every op that stays on the host
+    gets an `accel.refusal`. Shape arithmetic and ops on weights are folded first.
+  }];
+  let options = [
+    Option<"target", "target", "std::string", "",
+           "The name of a shipped profile, or the path of one">,
+    ListOption<"deny", "deny", "std::string",
+               "Operators, codes, kinds of reshape or nodes to keep on the host">
+  ];
+  let dependentDialects = ["accel::AccelDialect", "graph::GraphDialect"];
+}
+
 def GraphToLinalgPass : Pass<"graph-to-linalg", "ModuleOp"> {
   let summary = "Lower the graph dialect to linalg, tensor and scf";
   let description = [{
@@ -21,25 +38,33 @@ def GraphToLinalgPass : Pass<"graph-to-linalg", "ModuleOp"> {
   ];
 }
 
-def TFToGraphPass : Pass<"tf-to-graph", "ModuleOp"> {
+class TFConversionPass<string flag> : Pass<flag, "ModuleOp"> {
+  let options = [
+    ListOption<"udoFiles", "udo", "std::string", "Files that declare custom ops">,
+    ListOption<"customOpLibraries", "custom-op-lib", "std::string",
+               "Kernel libraries, for their shape functions">
+  ];
+  let dependentDialects = ["graph::GraphDialect"];
+}
+
+def TFToGraphPass : TFConversionPass<"tf-to-graph"> {
   let summary = "Convert structured tf ops to the graph dialect";
   let description = [{
     Runs after `--tf-structure` and `--tf-inline-functions`. It infers each type
     on the way. Variables become their restored values, and TensorArrays and
-    TensorLists become `!graph.list`. The unsupported ops that a result depends
-    on are listed in one error.
+    TensorLists become `!graph.list`. An op that TensorFlow does not have, or that
+    the user declares, becomes `graph.custom`. The unsupported ops that a result
+    depends on are listed in one error.
   }];
-  let dependentDialects = ["graph::GraphDialect"];
 }
 
-def TFFunctionalizePass : Pass<"tf-functionalize", "ModuleOp"> {
+def TFFunctionalizePass : TFConversionPass<"tf-functionalize"> {
   let summary = "Take the tf dialect to the graph dialect, refined";
   let description = [{
     Runs `--tf-prune`, `--tf-structure`, `--tf-inline-functions`, `--tf-prune`,
     `--tf-to-graph`, `--refine-shapes`, `--fold-constants` and
     `--graph-fuse-layers`. A module with no tf ops stays as it is.
   }];
-  let dependentDialects = ["graph::GraphDialect"];
 }
 
 #endif // XLAKIT_CONVERSION_PASSES_TD

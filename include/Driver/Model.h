@@ -9,9 +9,9 @@
 #define XLAKIT_DRIVER_MODEL_H
 
 #include "Dialect/Graph/Signature.h"
-#include "Target/CPU/CPUTarget.h"
 #include "Target/ImportOptions.h"
 #include "Target/TFLite/Export.h"
+#include "Target/Vulkan/VulkanTarget.h"
 
 #include "absl/status/statusor.h"
 
@@ -31,13 +31,16 @@ struct LoopSummary {
 
 struct ModelSummary {
   std::vector<graph::Signature> signatures;
-  /// By the op's name in the graph dialect, without constants.
+  /// By the op's name in the graph dialect, without constants. A custom op is
+  /// "custom NAME".
   std::map<std::string, int64_t> opCounts;
   /// In one pass over each op. Absent if that depends on dynamic sizes.
   std::optional<int64_t> multiplyAdds;
   int64_t weightBytes = 0;
   /// Outer ones first.
   std::vector<LoopSummary> loops;
+  /// For a GPU; `Model::placeOnVulkan` gives it.
+  std::optional<Placement> placement;
 };
 
 /// A model in the graph dialect.
@@ -63,7 +66,19 @@ public:
   absl::Status save(const std::string &path, const ExportOptions &options = {},
                     const Listener &listener = nullptr) const;
 
+  /// Writes a C file and a CMake project for the kernels of the custom ops.
+  absl::Status writeKernelTemplate(const std::string &folder) const;
+
+  /// Says where the ops would run, on a GPU of the description `device`.
+  absl::StatusOr<Placement> placeOnVulkan(StringRef device = "") const;
+  /// As `compile`, for such a GPU. `options` are for the host.
+  absl::StatusOr<Placement>
+  compileForVulkan(const std::string &path, StringRef device = "",
+                   const CPUTargetOptions &options = {}) const;
+
 private:
+  friend class PartitionedModel;
+
   Model() = default;
 
   std::shared_ptr<MLIRContext> context;

@@ -1,8 +1,18 @@
+foreach(header runtime.h custom_op.h)
+  xlakit_embed(${PROJECT_SOURCE_DIR}/runtime/include/xlakit/${header} Driver/${header})
+endforeach()
+
 xlakit_add_library(XlaKitDriver
   Convert.cpp
+  KernelTemplate.cpp
   Load.cpp
   Messages.cpp
   Model.cpp
-  LINK XlaKitCPUTarget XlaKitTensorFlow XlaKitTFLite XlaKitTFToGraph
-       XlaKitText absl::statusor
+  Partition.cpp
+  PartitionNames.cpp
+  PartitionPieces.cpp
+  PartitionReport.cpp
+  Vulkan.cpp
+  LINK XlaKitVulkanTarget XlaKitTensorFlow XlaKitTFLite XlaKitTFToGraph
+       XlaKitGraphToAccel XlaKitText absl::statusor
 )

@@ -1,6 +1,7 @@
 //===- Load.cpp - Reads a model of any format -----------------------------===//
 
 #include "Conversion/Passes.h"
+#include "Dialect/Accel/AccelOps.h"
 #include "Dialect/TF/TFOps.h"
 #include "Driver/Messages.h"
 #include "Support/Names.h"
@@ -10,6 +11,7 @@
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/BinaryFormat/Magic.h"
@@ -85,15 +87,18 @@ absl::StatusOr<Model> Model::load(const std::string &path,
                                   const Listener &listener) {
   DialectRegistry registry;
   registerCPUDialects(registry);
-  registry.insert<tf::TFDialect>();
+  registry.insert<accel::AccelDialect, quant::QuantDialect, tf::TFDialect>();
   auto context = std::make_shared<MLIRContext>(registry);
   context->printOpOnDiagnostic(false);
   MessageCollector messages(context.get(), listener);
   OwningOpRef<ModuleOp> module = import(path, context.get(), options);
   PassManager passes(context.get());
-  passes.addPass(createTFFunctionalizePass());
+  passes.addPass(
+      createTFFunctionalizePass({llvm::to_vector(options.udoFiles),
+                                 llvm::to_vector(options.customOpLibraries)}));
   if (!module || failed(passes.run(*module)))
     return messages.getError();
+  accel::inlinePartitions(*module);
   FailureOr<std::vector<graph::Signature>> signatures =
       graph::getSignatures(*module);
   if (failed(signatures))

@@ -38,8 +38,11 @@ ModelSummary Model::summarize() const {
       if (data && weights.insert(data->getBytes().data()).second)
         summary.weightBytes += std::ssize(data->getBytes());
     } else if (isa_and_present<graph::GraphDialect>(op->getDialect()) &&
-               !isa<graph::YieldOp>(op)) {
-      ++summary.opCounts[op->getName().stripDialect().str()];
+               !isa<graph::YieldOp, graph::VariableOp>(op)) {
+      std::string name = op->getName().stripDialect().str();
+      if (auto custom = dyn_cast<graph::CustomOp>(op))
+        name += " " + custom.getKernel().str();
+      ++summary.opCounts[name];
       graph::ShapeContext shapes;
       multiplyAdds = multiplyAdds + graph::countMultiplyAdds(op, shapes);
     }

@@ -9,5 +9,5 @@ xlakit_add_library(XlaKitTransforms
   FuseLayers.cpp
   OutlineCustomOps.cpp
   RefineShapes.cpp
-  LINK XlaKitSupport
+  LINK XlaKitAccelDialect XlaKitSupport
 )

@@ -1,8 +1,9 @@
 //===- xla-opt.cpp - MLIR's opt, with xlakit's passes ---------------------===//
 
 #include "Conversion/Passes.h"
+#include "Dialect/Accel/AccelOps.h"
 #include "Dialect/TF/TFOps.h"
-#include "Target/CPU/CPUTarget.h"
+#include "Target/Vulkan/VulkanTarget.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/InitAllDialects.h"
@@ -18,12 +19,13 @@ int main(int argc, char **argv) {
   xlakit::registerTransformsPasses();
   xlakit::registerConversionPasses();
   xlakit::registerCPUPasses();
+  xlakit::registerVulkanPasses();
 
   DialectRegistry registry;
   registerAllDialects(registry);
   registerAllExtensions(registry);
-  xlakit::registerCPUDialects(registry);
-  registry.insert<xlakit::tf::TFDialect>();
+  xlakit::registerVulkanDialects(registry);
+  registry.insert<xlakit::accel::AccelDialect, xlakit::tf::TFDialect>();
   return asMainReturnCode(
       MlirOptMain(argc, argv, "xlakit's optimizer\n", registry));
 }

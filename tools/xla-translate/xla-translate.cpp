@@ -31,9 +31,16 @@ struct Flags {
   cl::list<std::string> tags{
       "tags", cl::CommaSeparated,
       cl::desc("Use the SavedModel's graph with these tags")};
+  cl::list<std::string> udoFiles{
+      "udo", cl::value_desc("FILE"),
+      cl::desc("Declarations of a .tflite's custom ops")};
+  cl::list<std::string> customOpLibraries{
+      "custom-op-lib", cl::value_desc("FILE"),
+      cl::desc("Kernels for a .tflite's custom ops")};
   cl::opt<bool> showUnconsumedNodes{
       "show-unconsumed-nodes", cl::desc("List the nodes that no output needs")};
-  cl::opt<bool> narrowFloat64{"narrow-float64", cl::desc("Export each float64 as a float32")};
+  cl::opt<bool> narrowFloat64{"narrow-float64",
+                              cl::desc("Export each float64 as a float32")};
 };
 
 using File = std::shared_ptr<const llvm::MemoryBuffer>;
@@ -54,6 +61,9 @@ static LogicalResult translate(Importer import, const Flags &flags,
   }
   options.outputs.assign(flags.outputs.begin(), flags.outputs.end());
   options.tags.assign(flags.tags.begin(), flags.tags.end());
+  options.udoFiles.assign(flags.udoFiles.begin(), flags.udoFiles.end());
+  options.customOpLibraries.assign(flags.customOpLibraries.begin(),
+                                   flags.customOpLibraries.end());
   options.signature = flags.signature;
   options.showUnconsumedNodes = flags.showUnconsumedNodes;
   OwningOpRef<ModuleOp> module =

@@ -22,26 +22,44 @@ static absl::StatusOr<Model> load(const Arguments &arguments) {
                      [&](const std::string &note) { notes += note + "\n"; });
 }
 
-static absl::Status compileTo(const std::string &path,
-                              const Arguments &arguments) {
+/// Returns what there is to say of where the ops run.
+static absl::StatusOr<std::string> compileTo(const std::string &path,
+                                             const Arguments &arguments) {
   absl::StatusOr<Model> model = load(arguments);
   if (!model.ok())
     return model.status();
   xlart::ProgressLine progress("compiling");
-  return model->compile(
-      path, {arguments.triple, arguments.cpu, arguments.reference,
-             [&](StringRef stage) { progress.setActivity(stage.str()); }});
+  CPUTargetOptions options{
+      arguments.triple, arguments.cpu, arguments.reference,
+      [&](StringRef stage) { progress.setActivity(stage.str()); }};
+  if (!arguments.vulkan) {
+    absl::Status status = model->compile(path, options);
+    return status.ok() ? absl::StatusOr<std::string>("") : status;
+  }
+  absl::StatusOr<Placement> placement =
+      model->compileForVulkan(path, arguments.deviceDescription, options);
+  if (!placement.ok())
+    return placement.status();
+  return placement->toText();
 }
 
 absl::Status xlakit::inspect(const Arguments &arguments) {
   absl::StatusOr<Model> model = load(arguments);
   if (!model.ok())
     return model.status();
+  ModelSummary summary = model->summarize();
+  if (arguments.vulkan) {
+    absl::StatusOr<Placement> placement =
+        model->placeOnVulkan(arguments.deviceDescription);
+    if (!placement.ok())
+      return placement.status();
+    summary.placement = *placement;
+  }
   std::string text;
   llvm::raw_string_ostream stream(text);
   (arguments.json    ? printJSON
    : arguments.loops ? printLoops
-                     : printText)(model->summarize(), stream);
+                     : printText)(summary, stream);
   std::fwrite(text.data(), 1, text.size(), stdout);
   return absl::OkStatus();
 }
@@ -57,10 +75,18 @@ absl::Status xlakit::convert(const Arguments &arguments) {
       [](const std::string &note) { llvm::errs() << note << "\n"; });
 }
 
+absl::Status xlakit::writeTemplate(const Arguments &arguments) {
+  absl::StatusOr<Model> model = load(arguments);
+  return model.ok() ? model->writeKernelTemplate(arguments.output)
+                    : model.status();
+}
+
 absl::Status xlakit::compile(const Arguments &arguments) {
   if (llvm::sys::fs::equivalent(arguments.model, arguments.output))
     return absl::InvalidArgumentError("the output would overwrite the model");
-  return compileTo(arguments.output, arguments);
+  absl::StatusOr<std::string> report = compileTo(arguments.output, arguments);
+  llvm::errs() << report.value_or("");
+  return report.status();
 }
 
 absl::Status xlakit::run(const Arguments &arguments) {
@@ -70,12 +96,13 @@ absl::Status xlakit::run(const Arguments &arguments) {
   options.signature = arguments.import.signature;
   options.customOpLibraries = arguments.import.customOpLibraries;
   if (isCompiledModel(arguments.model)) {
-    if (arguments.reference || !arguments.import.inputShapes.empty() ||
+    if (arguments.reference || arguments.vulkan ||
+        !arguments.import.inputShapes.empty() ||
         !arguments.import.outputs.empty())
-      return absl::InvalidArgumentError(
-          xlart::quote(arguments.model) +
-          " is already compiled; give -O0, --input-shape and --out-node to "
-          "'xlakit compile'");
+      return absl::InvalidArgumentError(xlart::quote(arguments.model) +
+                                        " is already compiled; give --target, "
+                                        "-O0, --input-shape and --out-node to "
+                                        "'xlakit compile'");
     return xlart::runModel(arguments.model, options);
   }
   SmallString<128> path;
@@ -92,6 +119,6 @@ absl::Status xlakit::run(const Arguments &arguments) {
     for (const xlart::Array &array : xlart::readArrays(options.inputs)
                                          .value_or(std::vector<xlart::Array>()))
       withData.import.dataShapes.push_back({array.name, array.dims});
-  absl::Status status = compileTo(path.c_str(), withData);
+  absl::Status status = compileTo(path.c_str(), withData).status();
   return status.ok() ? xlart::runModel(path.c_str(), options) : status;
 }

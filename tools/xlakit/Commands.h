@@ -13,16 +13,21 @@ namespace mlir::xlakit {
 struct Arguments {
   std::string model, output;
   ImportOptions import;
-  std::string triple, cpu;
-  bool reference = false, narrowFloat64 = false;
+  std::string triple, cpu, deviceDescription;
+  bool vulkan = false, reference = false, narrowFloat64 = false;
   bool json = false, loops = false;
+  std::string accelerator, svg;
+  std::vector<std::string> deny;
+  bool allOps = false, listMerges = false;
   xlart::RunOptions run;
 };
 
 absl::Status inspect(const Arguments &arguments);
 absl::Status convert(const Arguments &arguments);
+absl::Status writeTemplate(const Arguments &arguments);
 absl::Status compile(const Arguments &arguments);
 absl::Status run(const Arguments &arguments);
+absl::Status partition(const Arguments &arguments);
 
 } // namespace mlir::xlakit
 

@@ -2,7 +2,7 @@
 
 #include "Summary.h"
 
-#include "Dialect/Graph/Dim.h"
+#include "Driver/PortJSON.h"
 #include "Text.h"
 
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
@@ -39,13 +39,15 @@ void xlakit::printText(const ModelSummary &summary, raw_ostream &os) {
   }
   os << "ops\n";
   for (const auto &[name, count] : summary.opCounts)
-    os << llvm::formatv("  {0,-20} {1,5}\n", name, count);
+    os << llvm::formatv("  {0,-20} {1,5}\n", xlart::escape(name), count);
   os << "multiply-adds: ";
   if (summary.multiplyAdds)
     os << llvm::formatv("{0:N}\n", *summary.multiplyAdds);
   else
     os << "depend on the inputs\n";
   os << llvm::formatv("weights: {0:N} bytes\n", summary.weightBytes);
+  if (summary.placement)
+    os << summary.placement->toText();
 }
 
 void xlakit::printLoops(const ModelSummary &summary, raw_ostream &os) {
@@ -62,29 +64,24 @@ void xlakit::printLoops(const ModelSummary &summary, raw_ostream &os) {
   }
 }
 
-static std::string toUTF8(const std::string &text) {
-  return json::isUTF8(text) ? text : json::fixUTF8(text);
-}
-
 static json::Array toJSON(ArrayRef<graph::Port> ports) {
   json::Array array;
-  for (const graph::Port &port : ports) {
-    json::Array shape;
-    for (int64_t size : port.type.getShape())
-      shape.push_back(graph::Dim::fromStatic(size).getConstant());
-    json::Object object{
-        {"name", toUTF8(port.name)},
-        {"dtype", graph::getNumPyName(port.type.getElementType())},
-        {"shape", std::move(shape)}};
-    if (!port.alias.empty())
-      object["alias"] = toUTF8(port.alias);
-    if (auto quantized = getQuantization(port.type)) {
-      object["scale"] = quantized.getScale();
-      object["zero_point"] = quantized.getZeroPoint();
-    }
-    array.push_back(std::move(object));
-  }
+  for (const graph::Port &port : ports)
+    array.push_back(xlakit::toJSON(port));
   return array;
+}
+
+static void addPlacement(const Placement &placement, json::Object &object) {
+  json::Array reasons;
+  for (const Placement::HostOps &ops : placement.reasons)
+    reasons.push_back(json::Object{{"reason", ops.reason},
+                                   {"ops", ops.count},
+                                   {"first_node", toUTF8(ops.firstNode)}});
+  object["gpu_ops"] = placement.gpuOps;
+  object["host_ops"] = placement.hostOps;
+  object["host_reasons"] = std::move(reasons);
+  object["gpu_parts"] = placement.parts;
+  object["dispatches"] = placement.dispatches;
 }
 
 void xlakit::printJSON(const ModelSummary &summary, raw_ostream &os) {
@@ -101,17 +98,19 @@ void xlakit::printJSON(const ModelSummary &summary, raw_ostream &os) {
   }
   json::Object ops;
   for (const auto &[name, count] : summary.opCounts)
-    ops[name] = count;
+    ops[toUTF8(name)] = count;
   json::Array signatures;
   for (const graph::Signature &signature : summary.signatures)
     signatures.push_back(
         json::Object{{"name", toUTF8(signature.name)},
                      {"inputs", ::toJSON(signature.inputs)},
                      {"outputs", ::toJSON(signature.outputs)}});
-  os << llvm::formatv("{0:2}\n", json::Value(json::Object{
-                                     {"signatures", std::move(signatures)},
-                                     {"ops", std::move(ops)},
-                                     {"loops", std::move(loops)},
-                                     {"multiply_adds", summary.multiplyAdds},
-                                     {"weight_bytes", summary.weightBytes}}));
+  json::Object object{{"signatures", std::move(signatures)},
+                      {"ops", std::move(ops)},
+                      {"loops", std::move(loops)},
+                      {"multiply_adds", summary.multiplyAdds},
+                      {"weight_bytes", summary.weightBytes}};
+  if (summary.placement)
+    addPlacement(*summary.placement, object);
+  os << llvm::formatv("{0:2}\n", json::Value(std::move(object)));
 }

@@ -2,6 +2,7 @@
 
 #include "CommandLine.h"
 #include "Commands.h"
+#include "PartitionOptions.h"
 #include "ShapeSyntax.h"
 
 using namespace mlir::xlakit;
@@ -29,7 +30,7 @@ static void addImportOptions(CLI::App &command, ImportOptions &options) {
       ->type_name("NAME=DIMS")
       ->allow_extra_args(false);
   command
-      .add_option("--out-node,--out_node", options.outputs,
+      .add_option("--out-node,--out_node,--out_name", options.outputs,
                   "Make this tensor an output")
       ->type_name("NAME")
       ->allow_extra_args(false);
@@ -40,6 +41,9 @@ static void addImportOptions(CLI::App &command, ImportOptions &options) {
                   "Use the SavedModel's graph with these tags")
       ->type_name("A,B")
       ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_option("--udo", options.udoFiles, "Declarations of custom ops")
+      ->type_name("FILE")
       ->allow_extra_args(false);
   xlart::addKernelOption(command, options.customOpLibraries);
   command.add_flag("--show-unconsumed-nodes,--show_unconsumed_nodes",
@@ -60,15 +64,48 @@ static void addImportOptions(CLI::App &command, ImportOptions &options) {
       options.inputShapes.push_back(require(parseInputShape(name, dims),
                                             "--input_dim", "NAME 1,224,224,3"));
   };
-  command.add_option_function<Pairs>("--input_dim", addPairs)
+  command.add_option_function<Pairs>("-d,--input_dim", addPairs)
+      ->allow_extra_args(false)
+      ->group("");
+  command
+      .add_option_function<Words>("--udo_config_paths",
+                                  [&](const Words &paths) {
+                                    options.udoFiles.insert(
+                                        options.udoFiles.end(), paths.begin(),
+                                        paths.end());
+                                  })
+      ->group("");
+  command.add_option("--saved_model_signature_key", options.signature)
+      ->group("");
+  command.add_option("--saved_model_tag", options.tags)
+      ->delimiter(',')
       ->allow_extra_args(false)
       ->group("");
 }
 
-static void addTargetOptions(CLI::App &command, Arguments &arguments) {
-  command.add_option("--target", "Where the model runs")
-      ->check(CLI::IsMember({"cpu"}))
+static void addTargetChoice(CLI::App &command, Arguments &arguments) {
+  command
+      .add_option_function<std::string>(
+          "--target",
+          [&](const std::string &name) { arguments.vulkan = name == "vulkan"; },
+          "Where the model runs")
+      ->check(CLI::IsMember({"cpu", "vulkan"}))
       ->type_name("");
+  command
+      .add_option("--device-description", arguments.deviceDescription,
+                  "What the GPU has beyond Vulkan 1.1; --list-devices says")
+      ->type_name("TEXT");
+  command.callback([&] {
+    if (arguments.vulkan && arguments.reference)
+      throw CLI::ValidationError("-O0", "the reference runs only on the CPU");
+    if (!arguments.vulkan && !arguments.deviceDescription.empty())
+      throw CLI::ValidationError("--device-description",
+                                 "needs --target vulkan");
+  });
+}
+
+static void addTargetOptions(CLI::App &command, Arguments &arguments) {
+  addTargetChoice(command, arguments);
   command
       .add_option_function<int>(
           "-O", [&](int level) { arguments.reference = level == 0; },
@@ -89,7 +126,7 @@ int main(int argc, char **argv) {
     CLI::App *command = app.add_subcommand(name, description);
     command->footer("Example: xlakit " + example);
     command
-        ->add_option("model", arguments.model,
+        ->add_option("model,--input_network", arguments.model,
                      "A .tflite, GraphDef, SavedModel or MLIR model")
         ->required()
         ->type_name("");
@@ -102,6 +139,7 @@ int main(int argc, char **argv) {
                  "inspect model.tflite");
   inspectCommand->add_flag("--loops", arguments.loops,
                            "Show each loop's carries and their types");
+  addTargetChoice(*inspectCommand, arguments);
   inspectCommand->add_flag("--json", arguments.json, "Print JSON");
 
   CLI::App *convertCommand =
@@ -137,10 +175,30 @@ int main(int argc, char **argv) {
   addTargetOptions(*runCommand, arguments);
   xlart::addRunOptions(*runCommand, arguments.run);
 
+  CLI::App *partitionCommand =
+      addCommand("partition", "Split a model between an NPU and its host",
+                 "partition model.tflite --accelerator ethos-u55 -o pieces");
+  addPartitionOptions(*partitionCommand, arguments);
+
+  CLI::App *templateCommand = addCommand(
+      "custom-op-template", "Start a kernel library for a model's custom ops",
+      "custom-op-template model.pb -o kernels");
+  templateCommand
+      ->add_option("-o,--output", arguments.output, "The folder to write")
+      ->required()
+      ->type_name("DIR");
+
+  // SNPE's spelling has one dash, which CLI11 would read as three options.
+  std::string udo = "--udo_config_paths";
+  std::replace_if(
+      argv, argv + argc, [](std::string_view word) { return word == "-udo"; },
+      udo.data());
   if (std::optional<int> status = xlart::parseCommandLine(app, argc, argv))
     return *status;
-  return xlart::finish(*inspectCommand   ? inspect(arguments)
-                       : *convertCommand ? convert(arguments)
- : *compileCommand ? compile(arguments)
-                                         : run(arguments));
+  return xlart::finish(*inspectCommand     ? inspect(arguments)
+                       : *convertCommand   ? convert(arguments)
+                       : *templateCommand  ? writeTemplate(arguments)
+                       : *compileCommand   ? compile(arguments)
+                       : *partitionCommand ? partition(arguments)
+                                           : run(arguments));
 }

@@ -1,5 +1,6 @@
 xlakit_add_library(XlaKitTFToGraph
   ArrayRules.cpp
+  CustomRule.cpp
   ImageRules.cpp
   IndexingRules.cpp
   MathRules.cpp

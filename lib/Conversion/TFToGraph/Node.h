@@ -7,6 +7,10 @@
 #include "Dialect/TF/TFOps.h"
 #include "Support/Formulas.h"
 
+namespace mlir::xlakit {
+class CustomOpCatalog;
+} // namespace mlir::xlakit
+
 namespace mlir::xlakit::tf {
 
 /// A node's converted inputs and its attributes. An attribute that is missing
@@ -96,6 +100,9 @@ void addNetworkRules(RuleSet &set);
 void addImageRules(RuleSet &set);
 void addSequenceRules(RuleSet &set);
 void addQuantizationRules(RuleSet &set);
+
+/// For a node with results, and tensors as its inputs.
+SmallVector<Value> convertCustom(Node &node, CustomOpCatalog &catalog);
 
 /// These take the node's attributes, with other inputs.
 Term convertConv2D(Node &node, Term input, Term filter);

@@ -19,6 +19,8 @@ namespace mlir::xlakit {
 namespace {
 struct TFFunctionalizePass
     : xlakit::impl::TFFunctionalizePassBase<TFFunctionalizePass> {
+  using Base::Base;
+
   void runOnOperation() override {
     if (!tf::containsTFOps(getOperation()))
       return markAllAnalysesPreserved();
@@ -27,7 +29,8 @@ struct TFFunctionalizePass
     passes.addPass(tf::createStructurePass());
     passes.addPass(tf::createInlineFunctionsPass());
     passes.addPass(tf::createPrunePass());
-    passes.addPass(createTFToGraphPass());
+    passes.addPass(createTFToGraphPass(
+        {llvm::to_vector(udoFiles), llvm::to_vector(customOpLibraries)}));
     passes.addPass(createRefineShapesPass());
     passes.addPass(createFoldConstantsPass());
     passes.addPass(createFuseLayersPass());

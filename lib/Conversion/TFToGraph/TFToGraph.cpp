@@ -8,6 +8,8 @@
 
 #include "Conversion/Passes.h"
 #include "Conversion/TFToGraph/Node.h"
+#include "Dialect/TF/StandardOps.h"
+#include "Support/CustomOpCatalog.h"
 #include "Support/Refusals.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -49,8 +51,9 @@ namespace {
 
 class Converter {
 public:
-  explicit Converter(func::FuncOp function)
-      : function(function), b(function.getLoc(), function.getContext()) {}
+  Converter(func::FuncOp function, CustomOpCatalog &customOps)
+      : function(function), customOps(customOps),
+        b(function.getLoc(), function.getContext()) {}
 
   LogicalResult run();
 
@@ -69,6 +72,7 @@ private:
   }
 
   func::FuncOp function;
+  CustomOpCatalog &customOps;
   graph::GraphBuilder b;
   DenseMap<Value, Value> values;
   DenseMap<Operation *, graph::GraphBuilder::LoopHints> loops;
@@ -119,9 +123,19 @@ Values Converter::convertNode(Operation *op) {
   if (type == "Const" || isVariable(op))
     return {convertStored(op)};
   const Rule *rule = findRule(type);
+  // The user may supply one of TensorFlow's ops that has no rule.
+  const Rule custom = {op->getNumOperands() == 0 ? "" : "t*", [&](Node &node) {
+                         return llvm::map_to_vector(
+                             convertCustom(node, customOps),
+                             [&](Value x) { return node.term(x); });
+                       }};
+  if (!rule && op->getNumResults() > 0 &&
+      (isStandardOp(type) ? customOps.knows(type) : !op->hasAttr("f")))
+    rule = &custom;
   // Freezing turns a variable into a Const, and leaves its updates behind.
   bool changesVariable =
-      op->getNumOperands() > 0 && hasEffect(op) && type != "Assert" &&
+      rule != &custom && op->getNumOperands() > 0 && hasEffect(op) &&
+      type != "Assert" &&
       (!rule || getNodeType(op->getOperand(0).getDefiningOp()) != "Const");
   if (!rule || changesVariable) {
     unsupported[op] =
@@ -268,7 +282,8 @@ LogicalResult Converter::run() {
     if (!b.failed())
       (void)refusals.report(b.getContext(),
                             "the model has ops that are not supported",
-                            "--out-node and --input-shape can cut them off");
+                            "--out-node and --input-shape can cut them off, or "
+                            "--udo declare them as custom ops");
     target->erase();
     return failure();
   }
@@ -291,7 +306,12 @@ static void warnOfRandomOps(func::FuncOp function) {
 
 namespace {
 struct TFToGraphPass : xlakit::impl::TFToGraphPassBase<TFToGraphPass> {
+  using Base::Base;
+
   void runOnOperation() override {
+    CustomOpCatalog customOps;
+    if (failed(customOps.load(&getContext(), udoFiles, customOpLibraries)))
+      return signalPassFailure();
     for (auto function :
          llvm::make_early_inc_range(getOperation().getOps<func::FuncOp>())) {
       if (!function.getBody().hasOneBlock() || !containsTFOps(function))
@@ -302,7 +322,7 @@ struct TFToGraphPass : xlakit::impl::TFToGraphPassBase<TFToGraphPass> {
         continue;
       }
       warnOfRandomOps(function);
-      if (failed(Converter(function).run()))
+      if (failed(Converter(function, customOps).run()))
         return signalPassFailure();
     }
   }

@@ -4,6 +4,7 @@
 
 #include "Dialect/Graph/Constants.h"
 #include "Dialect/Graph/ShapeContext.h"
+#include "Dialect/TF/StandardOps.h"
 
 namespace mlir::xlakit::tensorflow {
 
@@ -135,6 +136,34 @@ static Attribute convertFunction(const NameAttrList &function, Builder &b) {
                                 getFunctionSymbol(function.name()));
 }
 
+static Attribute convertType(DataType type, Builder &b) {
+  if (Type element = getElementType(type, b.getContext()))
+    return TypeAttr::get(element);
+  return b.getStringAttr(DataType_Name(type));
+}
+
+/// Gives null for an unknown rank.
+static Attribute convertShape(const TensorShapeProto &shape, Builder &b) {
+  if (shape.unknown_rank())
+    return nullptr;
+  return b.getDenseI64ArrayAttr(llvm::map_to_vector(
+      shape.dim(),
+      [](const TensorShapeProto::Dim &dim) -> int64_t { return dim.size(); }));
+}
+
+/// The kinds of list that only a custom op's kernel may read.
+static Attribute convertRareList(const AttrValue::ListValue &list, Builder &b) {
+  SmallVector<Attribute> entries;
+  for (bool flag : list.b())
+    entries.push_back(b.getBoolAttr(flag));
+  for (int type : list.type())
+    entries.push_back(convertType(static_cast<DataType>(type), b));
+  for (const TensorShapeProto &shape : list.shape())
+    entries.push_back(shape.unknown_rank() ? b.getUnitAttr()
+                                           : convertShape(shape, b));
+  return b.getArrayAttr(entries);
+}
+
 static Attribute convertList(const AttrValue::ListValue &list, Builder &b) {
   if (!list.s().empty())
     return b.getStrArrayAttr(llvm::to_vector_of<StringRef>(list.s()));
@@ -166,16 +195,9 @@ convertValue(const AttrValue &value, Location loc,
   case AttrValue::kB:
     return Attribute(b.getBoolAttr(value.b()));
   case AttrValue::kType:
-    if (Type type = getElementType(value.type(), b.getContext()))
-      return Attribute(TypeAttr::get(type));
-    return Attribute(b.getStringAttr(DataType_Name(value.type())));
+    return convertType(value.type(), b);
   case AttrValue::kShape:
-    if (value.shape().unknown_rank())
-      return Attribute();
-    return Attribute(b.getDenseI64ArrayAttr(llvm::map_to_vector(
-        value.shape().dim(), [](const TensorShapeProto::Dim &dim) -> int64_t {
-          return dim.size();
-        })));
+    return convertShape(value.shape(), b);
   case AttrValue::kTensor:
     return convertTensor(value.tensor(), loc, owner);
   case AttrValue::kFunc:
@@ -189,7 +211,11 @@ FailureOr<NamedAttrList>
 convertAttributes(const NodeDef &node, Location loc,
                   const std::shared_ptr<const void> &owner) {
   NamedAttrList attributes;
+  Builder b(loc.getContext());
+  bool isCustom = !tf::isStandardOp(node.op());
   for (const auto &[name, value] : node.attr()) {
+    if (isCustom && name == tf::kOutputShapesAttr)
+      attributes.set(name, convertRareList(value.list(), b));
     // Those with an underscore are notes for TensorFlow's own runtime.
     if (name.empty() || name.starts_with('_') || name.find('.') != name.npos)
       continue;
@@ -198,6 +224,8 @@ convertAttributes(const NodeDef &node, Location loc,
       return failure();
     if (*attribute)
       attributes.set(name, *attribute);
+    else if (isCustom && value.has_list())
+      attributes.set(name, convertRareList(value.list(), b));
   }
   return attributes;
 }

@@ -2,6 +2,7 @@
 
 #include "Target/TensorFlow/GraphIndex.h"
 
+#include "Dialect/TF/StandardOps.h"
 #include "Support/Names.h"
 
 namespace mlir::xlakit::tensorflow {
@@ -51,6 +52,30 @@ GraphIndex::GraphIndex(const GraphDef &graph, const FunctionDef *function)
   for (int i = 0; function && i < function->signature().input_arg_size(); ++i)
     names.try_emplace(function->signature().input_arg(i).name(),
                       TensorId{TensorId::kArgument, i});
+  if (!function)
+    return;
+  auto addReference = [&](StringRef reference) {
+    auto [name, output] = reference.split(':');
+    auto found = names.find(name);
+    if (found == names.end() || found->second.node == TensorId::kArgument ||
+        !output.contains(':'))
+      return;
+    const std::string &type = nodes[found->second.node].op();
+    if (tf::isStandardOp(type) || findFunction(type))
+      return;
+    auto &outputs = customOutputs[found->second.node];
+    if (!llvm::is_contained(outputs, output))
+      outputs.insert(llvm::lower_bound(outputs, output), output);
+  };
+  for (const NodeDef &node : nodes)
+    llvm::for_each(node.input(), addReference);
+  for (const auto &[name, source] : function->ret())
+    addReference(source);
+}
+
+ArrayRef<StringRef> GraphIndex::getCustomOutputs(int node) const {
+  auto found = customOutputs.find(node);
+  return found == customOutputs.end() ? ArrayRef<StringRef>() : found->second;
 }
 
 Location GraphIndex::getLoc(int node, MLIRContext *context) const {
@@ -89,6 +114,10 @@ std::optional<TensorId> GraphIndex::find(StringRef reference) const {
     return TensorId{id.node, TensorId::kControl};
   if (rest.empty() || id.node == TensorId::kArgument)
     return id;
+  if (ArrayRef<StringRef> outputs = getCustomOutputs(id.node);
+      llvm::is_contained(outputs, rest))
+    return TensorId{
+        id.node, static_cast<int>(llvm::find(outputs, rest) - outputs.begin())};
   if (auto [output, index] = rest.split(':'); !index.empty()) {
     id.port = findOutput(nodes[id.node], output);
     rest = index;
@@ -172,7 +201,8 @@ SmallVector<TensorId> guessOutputs(const GraphIndex &index) {
   SmallVector<TensorId> outputs, exits;
   for (int i = 0; i < index.size(); ++i) {
     const NodeDef &node = index[i];
-    if (!users[i].empty() || !followsInput[i] || isBookkeeping(node.op()))
+    if (!users[i].empty() || !followsInput[i] ||
+        (tf::isStandardOp(node.op()) && isBookkeeping(node.op())))
       continue;
     // tf.cond and tf.while_loop leave pivots and counters that nothing uses.
     std::optional<TensorId> source =

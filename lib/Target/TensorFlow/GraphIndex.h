@@ -40,6 +40,9 @@ public:
              function_ref<bool(TensorId)> isFed = nullptr) const;
 
   const FunctionDef *findFunction(StringRef name) const;
+  /// Returns how a function refers to the outputs of a custom node, such as
+  /// "out:0". Their true order is not in the model, so this one numbers them.
+  ArrayRef<StringRef> getCustomOutputs(int node) const;
 
 private:
   int findOutput(const NodeDef &node, StringRef output) const;
@@ -47,6 +50,7 @@ private:
   const GraphDef &graph;
   const Nodes &nodes;
   llvm::StringMap<TensorId> names;
+  DenseMap<int, SmallVector<StringRef, 2>> customOutputs;
 };
 
 /// Returns null if `node` has no such attribute.

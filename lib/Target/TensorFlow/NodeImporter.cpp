@@ -2,6 +2,7 @@
 
 #include "Target/TensorFlow/NodeImporter.h"
 
+#include "Dialect/TF/StandardOps.h"
 #include "Dialect/TF/TFOps.h"
 #include "Target/TensorFlow/Attributes.h"
 
@@ -35,6 +36,9 @@ Operation *NodeImporter::createNode(const GraphIndex &index, int number,
       }))
     return emitError(loc) << "'" << type << "' is not the name of an op",
            nullptr;
+  if (ArrayRef<StringRef> outputs = index.getCustomOutputs(number);
+      !outputs.empty())
+    attributes->set(tf::kOutputNamesAttr, b.getStrArrayAttr(outputs));
   if (selection.readVariable &&
       (type.starts_with("Variable") || type == "VarHandleOp")) {
     FailureOr<ElementsAttr> value = selection.readVariable(node, loc);

@@ -1,0 +1,135 @@
+//===- KernelTemplate.cpp - A kernel library to fill in -------------------===//
+
+#include "Driver/Model.h"
+#include "Support/CustomOps.h"
+#include "Support/Detection.h"
+#include "Support/Files.h"
+#include "Text.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+
+static constexpr StringLiteral kProject =
+    R"(cmake_minimum_required(VERSION 3.16)
+project(Kernels C)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+add_library(kernels MODULE kernels.c)
+target_include_directories(kernels PRIVATE .)
+target_link_libraries(kernels PRIVATE m)
+set_target_properties(kernels PROPERTIES PREFIX "")
+)";
+
+static constexpr StringLiteral kPreamble =
+    R"(// Kernels for a model's custom ops. xlakit/custom_op.h describes the arguments.
+//
+//   cmake -B build && cmake --build build
+//   xlakit run MODEL --custom-op-lib build/kernels.so
+
+#include "xlakit/custom_op.h"
+)";
+
+static constexpr StringLiteral kKernel =
+    R"(static const char *run{0}(const XlakitOpCall *call) {{
+  if (call->inputCount != {1} || call->outputCount != {2})
+    return "has the wrong number of inputs or outputs";
+  // Write call->outputs[i].data, which has call->outputs[i].bytes bytes.
+  return "is not written yet";
+}
+)";
+
+/// Returns a C string literal, which is also safe inside a comment.
+static std::string toLiteral(StringRef text) {
+  std::string literal = "\"";
+  llvm::raw_string_ostream os(literal);
+  for (unsigned char c : text)
+    if (llvm::isPrint(c) && !StringRef("\"\\?").contains(static_cast<char>(c)))
+      os << c;
+    else
+      os << llvm::format("\\%03o", c);
+  return literal + '"';
+}
+
+static void describeUse(graph::CustomOp op, raw_ostream &os) {
+  os << "\n// " << toLiteral(op.getKernel());
+  for (StringRef node :
+       ArrayRef(graph::getNodeNames(op.getLoc())).take_front(1))
+    os << ", as in the node " << toLiteral(node);
+  os << '\n';
+  for (auto [i, input] : llvm::enumerate(op.getInputs()))
+    os << "//   input " << i << ": " << graph::describe(input.getType())
+       << '\n';
+  for (auto [i, type] : llvm::enumerate(op.getResultTypes()))
+    os << "//   output " << i << ": " << graph::describe(type) << '\n';
+  for (const CustomParameter &parameter :
+       getCustomParameters(op.getParametersAttr()))
+    os << "//   xlakitOpFindAttribute(call, " << toLiteral(parameter.name)
+       << ")->"
+       << (!parameter.floats.empty()    ? "floats"
+           : !parameter.strings.empty() ? "strings"
+                                        : "ints")
+       << ", of count " << parameter.size() << '\n';
+}
+
+/// Returns "" if there are no custom ops.
+static std::string writeKernels(Operation *module) {
+  std::string text = kPreamble.str(), table;
+  llvm::raw_string_ostream os(text);
+  llvm::StringSet<> kernels = {kDetectionKernel}, identifiers;
+  module->walk([&](graph::CustomOp op) {
+    if (!kernels.insert(op.getKernel()).second)
+      return;
+    std::string name = op.getKernel().take_front(60).str();
+    std::ranges::replace_if(name, std::not_fn(llvm::isAlnum), '_');
+    while (!identifiers.insert(name).second)
+      name += '_';
+    describeUse(op, os);
+    os << llvm::formatv(kKernel.data(), name, op.getInputs().size(),
+                        op.getNumResults());
+    table += llvm::formatv("    {{{0}, run{1}, NULL},\n",
+                           toLiteral(op.getKernel()), name);
+  });
+  os << "\n// The last entry of each may be a function that gives the outputs' "
+        "shapes.\n"
+        "static const XlakitOp ops[] = {\n"
+     << table
+     << "};\n\nconst XlakitOpLibrary xlakit_op_library = {\n"
+        "    XLAKIT_OP_VERSION, sizeof ops / sizeof ops[0], ops};\n";
+  return table.empty() ? "" : text;
+}
+
+absl::Status Model::writeKernelTemplate(const std::string &folder) const {
+  std::string kernels = writeKernels(module.get());
+  if (kernels.empty())
+    return absl::InvalidArgumentError(
+        "the model has no custom op that needs a kernel");
+  for (const char *name : {"/kernels.c", "/CMakeLists.txt"})
+    if (llvm::sys::fs::exists(folder + name))
+      return absl::AlreadyExistsError(
+          xlart::quote(folder + name) +
+          " exists, and may hold your work; give another folder");
+  const std::pair<StringRef, StringRef> files[] = {{
+                                                       "xlakit/runtime.h",
+#include "Driver/runtime.h.inc"
+                                                   },
+                                                   {
+                                                       "xlakit/custom_op.h",
+#include "Driver/custom_op.h.inc"
+                                                   },
+                                                   {"CMakeLists.txt", kProject},
+                                                   {"kernels.c", kernels}};
+  std::error_code error = llvm::sys::fs::create_directories(folder + "/xlakit");
+  for (auto [name, text] : files)
+    error = error ? error : replaceFile(folder + "/" + name, text);
+  return error
+             ? absl::UnavailableError("can't write to " + xlart::quote(folder) +
+                                      ": " + error.message())
+             : absl::OkStatus();
+}
