@@ -5,13 +5,21 @@
 
 #include "ModuleABI.h"
 
-#include <memory>
-#include <pthreadpool.h>
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <vector>
 
 namespace xlart {
 
+/// Each thread is dealt the same share of every kernel, so it mostly reads what
+/// it wrote. One that is done takes what the others have not begun. So the
+/// caller never waits for a thread to wake up, or to get a core.
 class Threads {
 public:
+  ~Threads();
+
   /// `threads` includes the caller. Returns false if they can't be made.
   bool start(int64_t threads);
   /// As `abi::Context::dispatch`.
@@ -19,9 +27,31 @@ public:
            int64_t bytes, int64_t maxParts);
 
 private:
-  std::unique_ptr<pthreadpool, void (*)(pthreadpool_t)> pool{
-      nullptr, pthreadpool_destroy};
-  int64_t count = 1;
+  /// The parts that nobody has begun.
+  struct alignas(4) Range {
+    uint16_t begin, end;
+  };
+  /// One thread's share. Only who has taken a part may read the kernel.
+  struct alignas(128) Share {
+    std::atomic<Range> range;
+    abi::Kernel kernel = nullptr;
+    const void *arguments = nullptr;
+    int64_t parts = 0;
+  };
+
+  static bool runPart(Share &share, bool isOwner);
+  int64_t runParts(size_t thread);
+  void serve(size_t thread);
+
+  std::vector<Share> shares;
+  std::vector<std::thread> workers;
+  std::atomic<bool> isStopping = false;
+  std::atomic<int64_t> sleepers = 0;
+  std::mutex mutex;
+  std::condition_variable wakeUp;
+  /// The parts that workers have ever finished, and that they were left.
+  alignas(128) std::atomic<int64_t> finished = 0;
+  alignas(128) int64_t delegated = 0;
 };
 
 } // namespace xlart
