@@ -10,9 +10,11 @@ add_library(XlaKitRun STATIC
   Console.cpp
   Npy.cpp
   Npz.cpp
+  Peak.cpp
   Report.cpp
   Run.cpp
 )
+set_source_files_properties(Peak.cpp PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast")
 target_include_directories(XlaKitRun PUBLIC .)
 target_link_libraries(XlaKitRun
   PUBLIC xlakit_runtime XlaKitText absl::statusor absl::str_format CLI11::CLI11

@@ -3,6 +3,7 @@
 #include "Report.h"
 
 #include "Console.h"
+#include "Peak.h"
 
 #include "absl/strings/str_format.h"
 
@@ -71,16 +72,19 @@ void Profile::print(int runs) const {
   double all = 0;
   for (const XlakitEvent &total : totals)
     all += static_cast<double>(total.nanoseconds);
-  absl::PrintF("%9s %6s %8s %7s  %-12s %s\n", "ms", "share", "GFLOP/s", "GB/s",
-               "kernel", "node");
+  double peak = measurePeak();
+  absl::PrintF("%9s %6s %8s %5s %7s  %-13s %s\n", "ms", "share", "GFLOP/s",
+               "peak", "GB/s", "kernel", "node");
   for (const XlakitEvent &total : totals) {
-    double time = std::max(static_cast<double>(total.nanoseconds), 1.0);
-    absl::PrintF("%9.4f %5.1f%% %8.1f %7.1f  %-12s %s\n", time / runs / 1e6,
-                 100 * time / all, static_cast<double>(total.flops) / time,
+    double time = std::max(static_cast<double>(total.nanoseconds), 1.0),
+           speed = static_cast<double>(total.flops) / time;
+    absl::PrintF("%9.4f %5.1f%% %8.1f %4.0f%% %7.1f  %-13s %s\n",
+                 time / runs / 1e6, 100 * time / all, speed, 100 * speed / peak,
                  static_cast<double>(total.bytes) / time, total.kind,
                  escape(total.node));
   }
-  absl::PrintF("%9.4f in all\n", all / runs / 1e6);
+  absl::PrintF("%9.4f in all; one core's float32 peak is %.1f GFLOP/s\n",
+               all / runs / 1e6, peak);
 }
 
 } // namespace xlart
