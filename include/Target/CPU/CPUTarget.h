@@ -22,6 +22,10 @@ struct LowerToCPUOptions : PassPipelineOptions<LowerToCPUOptions> {
   Option<int64_t> cacheBytes{*this, "cache-bytes",
                              llvm::cl::desc("A core's L2 cache"),
                              llvm::cl::init(512 << 10)};
+  Option<std::string> dot{
+      *this, "dot",
+      llvm::cl::desc("For integer products: plain, pmaddwd, vpdpbusd or sdot"),
+      llvm::cl::init("plain")};
 };
 
 /// Adds the passes that take the graph dialect to the LLVM dialect.

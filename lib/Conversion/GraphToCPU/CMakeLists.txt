@@ -1,5 +1,10 @@
 xlakit_add_library(XlaKitGraphToCPU
+  Filter.cpp
+  FloatLayers.cpp
   GraphToCPU.cpp
+  Kernels.cpp
+  QuantizedLayers.cpp
   Tiles.cpp
+  Winograd.cpp
   LINK XlaKitCPUDialect XlaKitGraphToLinalg
 )

@@ -29,9 +29,9 @@ static double estimateStep(int64_t rows, int64_t vectors) {
          0.03 * static_cast<double>(rows + 3 * vectors);
 }
 
-GemmTile mlir::xlakit::chooseGemmTile(const Machine &machine,
+GemmTile mlir::xlakit::chooseGemmTile(const Machine &machine, cpu::Dot dot,
                                       std::optional<int64_t> rows,
-                                      int64_t columns, int64_t depth) {
+                                      int64_t columns, int64_t columnBytes) {
   // Each row may need a general register for its address.
   constexpr int64_t kMaxRows = 8, kMaxVectors = 8, kTypicalRows = 48;
   int64_t rowCount = rows.value_or(kTypicalRows);
@@ -41,8 +41,10 @@ GemmTile mlir::xlakit::chooseGemmTile(const Machine &machine,
   for (int64_t vectors = 1; vectors <= std::min(kMaxVectors, vectorCount);
        ++vectors) {
     // Besides the sums: one register for each column, and one for the input.
-    int64_t fit = std::clamp<int64_t>(
-        (machine.registers - vectors - 1) / vectors, 1, kMaxRows);
+    // An instruction that doesn't add to a sum needs one for its products.
+    int64_t others = vectors + 1 + (dot == cpu::Dot::Pmaddwd);
+    int64_t fit = std::clamp<int64_t>((machine.registers - others) / vectors, 1,
+                                      kMaxRows);
     int64_t tiles = ceilDiv(rowCount, fit), blocks = vectorCount / vectors;
     auto estimateTiles = [&](int64_t count, int64_t tileRows) {
       return static_cast<double>(count) *
@@ -56,11 +58,11 @@ GemmTile mlir::xlakit::chooseGemmTile(const Machine &machine,
       best = {rows ? balance(rowCount, fit) : fit, vectors, 0};
     }
   }
-  // The other half of the cache is for the rows that pass through. A single
-  // tile of rows reuses no weights, and its blocks are all that threads can
-  // share.
+  // The cache also holds the next group, and the rows that pass through. A
+  // single tile of rows reuses no weights, and its blocks are all that threads
+  // can share.
   int64_t fit =
-      machine.cacheElements / 2 / (best.vectors * machine.lanes * depth);
+      machine.cacheBytes / 4 / (best.vectors * machine.lanes * columnBytes);
   best.group = rowCount <= best.rows
                    ? 1
                    : balance(ceilDiv(vectorCount, best.vectors),
@@ -68,8 +70,16 @@ GemmTile mlir::xlakit::chooseGemmTile(const Machine &machine,
   return best;
 }
 
-int64_t mlir::xlakit::chooseDepthwiseColumns(const Machine &machine,
-                                             int64_t width) {
+DepthwiseTile mlir::xlakit::chooseDepthwiseTile(const Machine &machine,
+                                                int64_t width,
+                                                int64_t channels) {
+  // Pixels this far apart share a few sets of the L1 cache, so a line is gone
+  // before the next vector comes to use the rest of it.
+  constexpr int64_t kCollidingChannels = 128, kLineLanes = 16;
+  int64_t vectors = channels % kCollidingChannels == 0
+                        ? std::clamp<int64_t>(kLineLanes / machine.lanes, 1, 4)
+                        : 1;
   // Eight sums hide the latency; the other registers hold a row of taps.
-  return balance(width, std::min<int64_t>(8, machine.registers / 2));
+  int64_t sums = std::min<int64_t>(8, machine.registers / 2);
+  return {vectors * machine.lanes, balance(width, ceilDiv(sums, vectors))};
 }

@@ -3,14 +3,17 @@
 #ifndef XLAKIT_CONVERSION_GRAPHTOCPU_TILES_H
 #define XLAKIT_CONVERSION_GRAPHTOCPU_TILES_H
 
-#include <cstdint>
-#include <optional>
+#include "Dialect/CPU/CPU.h"
 
 namespace mlir::xlakit {
 
-/// What tiles depend on, in elements of the kernel's type.
+/// What kernels depend on.
 struct Machine {
-  int64_t lanes, registers, cacheElements;
+  /// How many 32-bit sums a register holds.
+  int64_t lanes;
+  int64_t registers, cacheBytes;
+  /// The best instruction for integers.
+  cpu::Dot dot;
 };
 
 /// The attributes of the same names on `cpu.gemm`.
@@ -18,12 +21,19 @@ struct GemmTile {
   int64_t rows, vectors, group;
 };
 
-/// `rows` is absent if it is known only at run time.
-GemmTile chooseGemmTile(const Machine &machine, std::optional<int64_t> rows,
-                        int64_t columns, int64_t depth);
+/// `rows` is absent if it is known only at run time. `columnBytes` is the size
+/// of one output channel's weights.
+GemmTile chooseGemmTile(const Machine &machine, cpu::Dot dot,
+                        std::optional<int64_t> rows, int64_t columns,
+                        int64_t columnBytes);
 
-/// Returns how many pixels of a row of `width` a depthwise tile takes.
-int64_t chooseDepthwiseColumns(const Machine &machine, int64_t width);
+/// The attributes of the same names on `cpu.depthwise`.
+struct DepthwiseTile {
+  int64_t lanes, columns;
+};
+
+DepthwiseTile chooseDepthwiseTile(const Machine &machine, int64_t width,
+                                  int64_t channels);
 
 } // namespace mlir::xlakit
 

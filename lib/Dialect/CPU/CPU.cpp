@@ -10,7 +10,21 @@ using namespace mlir;
 using namespace mlir::xlakit::cpu;
 
 #include "Dialect/CPU/CPUDialect.cpp.inc"
+#include "Dialect/CPU/CPUEnums.cpp.inc"
 #include "Dialect/CPU/CPUInterfaces.cpp.inc"
+
+static void
+getKernelEffects(KernelOp op,
+                 SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  for (OpOperand &operand : op->getOpOperands()) {
+    if (!isa<MemRefType>(operand.get().getType()))
+      continue;
+    if (op.isDpsInit(&operand))
+      effects.emplace_back(MemoryEffects::Write::get(), &operand);
+    else
+      effects.emplace_back(MemoryEffects::Read::get(), &operand);
+  }
+}
 
 #define GET_OP_CLASSES
 #include "Dialect/CPU/CPU.cpp.inc"
@@ -34,23 +48,56 @@ int64_t GemmOp::getDepth() {
   return computeProduct(getWindow()) * getChannels();
 }
 int64_t DepthwiseOp::getDepth() { return computeProduct(getWindow()); }
+int64_t ToWinogradOp::getDepth() { return getTile() + 2; }
+int64_t FromWinogradOp::getDepth() { return 2 * (getTile() + 2); }
 
-using Effects = SmallVectorImpl<MemoryEffects::EffectInstance>;
+int64_t xlakit::cpu::countProducts(Dot dot) {
+  return dot == Dot::Plain ? 1 : dot == Dot::Pmaddwd ? 2 : 4;
+}
 
-static void getKernelEffects(KernelOp op, Effects &effects) {
-  for (OpOperand &operand : op->getOpOperands()) {
-    if (!isa<MemRefType>(operand.get().getType()))
-      continue;
-    if (op.isDpsInit(&operand))
-      effects.emplace_back(MemoryEffects::Write::get(), &operand);
-    else
-      effects.emplace_back(MemoryEffects::Read::get(), &operand);
+DepthSteps::DepthSteps(ArrayRef<int64_t> window, ArrayRef<int64_t> dilations,
+                       int64_t channels, Dot dot)
+    : runs(computeProduct(window)), length(channels),
+      products(countProducts(dot)),
+      runsAreRows(!window.empty() && dilations.back() == 1) {
+  if (runsAreRows) {
+    runs /= window.back();
+    length *= window.back();
   }
 }
 
-void GemmOp::getEffects(Effects &effects) { getKernelEffects(*this, effects); }
-void DepthwiseOp::getEffects(Effects &effects) {
-  getKernelEffects(*this, effects);
+std::optional<RowWindow> xlakit::cpu::getRowWindow(Operation *op) {
+  auto describe = [](auto layer, int64_t padding) {
+    return RowWindow{(layer.getWindow()[0] - 1) * layer.getDilations()[0] + 1,
+                     layer.getStrides()[0], padding};
+  };
+  if (auto depthwise = dyn_cast<DepthwiseOp>(op))
+    return describe(depthwise, depthwise.getPadding()[0]);
+  if (auto gemm = dyn_cast<GemmOp>(op); gemm && !gemm.getWindow().empty())
+    return describe(gemm, 0);
+  return std::nullopt;
+}
+
+LogicalResult ChainOp::verifyRegions() {
+  Value previous;
+  for (Operation &op : *getBody()) {
+    // Upstream's deallocation leaves a constant beside each buffer.
+    if (isa<LinesOp>(op) || op.hasTrait<OpTrait::ConstantLike>())
+      continue;
+    std::optional<RowWindow> window = getRowWindow(&op);
+    if (!window)
+      return emitOpError("can hold only lines, and layers on images");
+    auto layer = cast<KernelOp>(op);
+    auto lines = layer.getInput().getDefiningOp<LinesOp>();
+    if (previous && (lines != previous.getDefiningOp() || !lines ||
+                     std::cmp_less(lines.getRows(), window->count)))
+      return op.emitOpError(
+          "must read the lines of the layer before, which hold its window");
+    if (lines && isa<GemmOp>(op) && window->count > 1)
+      return op.emitOpError("can read only one row of lines at a time");
+    previous = layer.getOutput();
+  }
+  return previous ? success() : emitOpError("needs a layer");
 }
 
 namespace {
@@ -84,11 +131,16 @@ struct KernelBufferization
 };
 } // namespace
 
+template <typename... Ops>
+static void attachBufferization(MLIRContext &context) {
+  (Ops::template attachInterface<KernelBufferization<Ops>>(context), ...);
+}
+
 void CPUDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "Dialect/CPU/CPU.cpp.inc"
       >();
-  GemmOp::attachInterface<KernelBufferization<GemmOp>>(*getContext());
-  DepthwiseOp::attachInterface<KernelBufferization<DepthwiseOp>>(*getContext());
+  attachBufferization<GemmOp, DepthwiseOp, ToWinogradOp, FromWinogradOp>(
+      *getContext());
 }

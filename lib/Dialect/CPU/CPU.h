@@ -18,12 +18,40 @@ LogicalResult verifyEpilogue(Operation *op);
 } // namespace mlir::xlakit::cpu
 
 #include "Dialect/CPU/CPUDialect.h.inc"
+#include "Dialect/CPU/CPUEnums.h.inc"
 #include "Dialect/CPU/CPUInterfaces.h.inc"
 
 #define GET_OP_CLASSES
 #include "Dialect/CPU/CPU.h.inc"
 
 namespace mlir::xlakit::cpu {
+
+/// Returns how many products `dot` adds to each lane.
+int64_t countProducts(Dot dot);
+
+/// How a `cpu.gemm` steps through the products of one sum. They come in runs,
+/// which are contiguous in a dense input: a row of the window, or with a
+/// dilation one pixel. A step takes `products` of them. If that doesn't divide
+/// a run, its last step overlaps the one before, with zeros for the repeats.
+struct DepthSteps {
+  DepthSteps(ArrayRef<int64_t> window, ArrayRef<int64_t> dilations,
+             int64_t channels, Dot dot);
+
+  int64_t getStepsPerRun() const { return (length + products - 1) / products; }
+  /// Returns the number of weights that are stored for one output channel.
+  int64_t getPackedDepth() const { return runs * getStepsPerRun() * products; }
+
+  int64_t runs, length, products;
+  bool runsAreRows;
+};
+
+/// Which rows of its input one row of a layer's output reads: `count` of them,
+/// from `row * stride - padding`.
+struct RowWindow {
+  int64_t count, stride, padding;
+};
+/// Returns nothing unless `op` is a layer on images, which can be in a chain.
+std::optional<RowWindow> getRowWindow(Operation *op);
 
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION

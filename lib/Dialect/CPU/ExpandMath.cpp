@@ -1,6 +1,7 @@
 //===- ExpandMath.cpp - Math that LLVM lacks, or does slowly --------------===//
 
 #include "Dialect/CPU/CPU.h"
+#include "Dialect/CPU/Polynomials.h"
 
 #include "mlir/Conversion/MathToLibm/MathToLibm.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -19,7 +20,7 @@ namespace mlir::xlakit::cpu {
 using namespace mlir;
 using namespace mlir::xlakit;
 
-/// Upstream's polynomials for these are within a few ulp everywhere. Those for
+/// The polynomials for these are within a few ulp everywhere. Upstream's for
 /// sin and cos are not, for large arguments.
 static bool hasGoodPolynomial(Operation *op) {
   return isa<math::ExpOp, math::TanhOp, math::ErfOp, math::ExpM1Op>(op) &&
@@ -69,7 +70,8 @@ struct ExpandMathPass : cpu::impl::ExpandMathPassBase<ExpandMathPass> {
       // Upstream would evaluate erf's polynomial in f16.
       populateMathF32ExpansionPatterns(
           patterns, [](StringRef name) { return name == "math.erf"; },
-          /*benefit=*/3);
+          /*benefit=*/4);
+      cpu::populatePolynomialPatterns(patterns, /*benefit=*/3);
       populateMathPolynomialApproximationPatterns(
           patterns, [](StringRef) { return true; }, /*benefit=*/2);
     }

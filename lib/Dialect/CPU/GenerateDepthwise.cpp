@@ -8,21 +8,24 @@
 
 #include "Dialect/CPU/KernelBuilder.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::cpu;
 
 namespace {
 
-class DepthwiseGenerator {
+class DepthwiseGenerator : public LayerGenerator {
 public:
-  explicit DepthwiseGenerator(DepthwiseOp op)
-      : op(op), b(op), epilogue(b, op), lanes(op.getLanes()),
+  DepthwiseGenerator(KernelBuilder &builder, DepthwiseOp op)
+      : op(op), b(builder), epilogue(b, op), lanes(op.getLanes()),
         input(b.getBuffer(op.getInput())),
         weights(b.getBuffer(op.getWeights())), bias(b.getBuffer(op.getBias())) {
   }
 
-  void generate();
+  void emitShare() override;
+  void emitRow(Dim image, Dim outputRow) override;
 
 private:
   /// `count` output pixels from column `first` of the current row.
@@ -40,14 +43,14 @@ private:
     return !both(le(0, column), lt(column, input.sizes[2])).is(0);
   }
 
-  void emitRow();
+  void emitTiles();
   void emitTile(Tile tile);
   void emitVector(Tile tile, Dim channel, int64_t width);
   SmallVector<Value> emitTaps(Tile tile, Dim inputAt, Dim weightsAt,
                               int64_t width, ValueRange sums);
 
   DepthwiseOp op;
-  KernelBuilder b;
+  KernelBuilder &b;
   Epilogue epilogue;
   int64_t lanes;
   Buffer input, weights, bias;
@@ -58,23 +61,37 @@ private:
 
 } // namespace
 
-void DepthwiseGenerator::generate() {
+void DepthwiseGenerator::emitShare() {
   ArrayRef<Dim> rows = ArrayRef(epilogue.pixelSizes).take_front(2);
   auto [begin, end] = b.getShare(getProduct(rows));
   b.loop(begin, end, 1, [&](Dim task) {
     Shape indices = delinearize(task, rows);
-    batch = indices[0];
-    row = indices[1];
-    int64_t dilation = op.getDilations()[0];
-    top = row * op.getStrides()[0] - op.getPadding()[0];
-    firstTapRow = ceilDiv(max(0 - top, 0), dilation);
-    endTapRow =
-        min(ceilDiv(max(input.sizes[1] - top, 0), dilation), op.getWindow()[0]);
-    emitRow();
+    emitRow(indices[0], indices[1]);
   });
 }
 
-void DepthwiseGenerator::emitRow() {
+void DepthwiseGenerator::emitRow(Dim image, Dim outputRow) {
+  batch = image;
+  row = outputRow;
+  int64_t dilation = op.getDilations()[0];
+  top = row * op.getStrides()[0] - op.getPadding()[0];
+  firstTapRow = ceilDiv(max(0 - top, 0), dilation);
+  endTapRow =
+      min(ceilDiv(max(input.sizes[1] - top, 0), dilation), op.getWindow()[0]);
+  // A short loop costs much of its time, so a whole window is unrolled.
+  constexpr int64_t kMaxUnrolledTaps = 9;
+  Dim isWhole = eq(endTapRow - firstTapRow, op.getWindow()[0]);
+  b.branch(
+      op.getDepth() <= kMaxUnrolledTaps ? isWhole : 0,
+      [&] {
+        llvm::SaveAndRestore first(firstTapRow, Dim(0)),
+            end(endTapRow, Dim(op.getWindow()[0]));
+        emitTiles();
+      },
+      [&] { emitTiles(); });
+}
+
+void DepthwiseGenerator::emitTiles() {
   int64_t width = epilogue.pixelSizes[2].toStatic(), columns = op.getColumns();
   auto isInterior = [&](int64_t first) {
     return first + columns <= width && isInside(getInputColumn(first, 0)) &&
@@ -100,18 +117,23 @@ void DepthwiseGenerator::emitTile(Tile tile) {
 
 void DepthwiseGenerator::emitVector(Tile tile, Dim channel, int64_t width) {
   SmallVector<Value> sums(tile.count, b.load(bias, channel, width));
-  sums = b.loop(firstTapRow, endTapRow, 1, sums,
-                [&](Dim tapRow, ValueRange carried) {
-                  Dim inputAt = dot({batch, top + tapRow * op.getDilations()[0],
-                                     getInputColumn(tile.first, 0), channel},
-                                    input.strides);
-                  Dim weightsAt = channel * op.getDepth() +
-                                  tapRow * (op.getWindow()[1] * lanes);
-                  return emitTaps(tile, inputAt, weightsAt, width, carried);
-                });
+  auto addRow = [&](Dim tapRow, ValueRange carried) {
+    Dim inputAt = input.locate({batch, top + tapRow * op.getDilations()[0],
+                                getInputColumn(tile.first, 0), channel});
+    Dim weightsAt =
+        channel * op.getDepth() + tapRow * (op.getWindow()[1] * lanes);
+    return emitTaps(tile, inputAt, weightsAt, width, carried);
+  };
+  if (firstTapRow.is(0) && endTapRow.is(op.getWindow()[0]))
+    for (int64_t tapRow = 0; tapRow < op.getWindow()[0]; ++tapRow)
+      sums = addRow(tapRow, sums);
+  else
+    sums = b.loop(firstTapRow, endTapRow, 1, sums, addRow);
+  SmallVector<Epilogue::Sum> results;
   for (auto [i, sum] : llvm::enumerate(sums))
-    epilogue.emit(sum, epilogue.locate({batch, row, tile.first + i}), channel,
-                  width);
+    results.push_back(
+        {sum, epilogue.locate({batch, row, tile.first + i}), channel, width});
+  epilogue.emit(results);
 }
 
 /// Adds one row of taps to the sums, in the order of the input's columns.
@@ -137,9 +159,11 @@ SmallVector<Value> DepthwiseGenerator::emitTaps(Tile tile, Dim inputAt,
   DenseMap<int64_t, Value> columns;
   for (auto [column, pixel, tap] : products) {
     Value &x = columns[column];
-    if (!x)
+    if (!x) {
+      b.separateLoads();
       x = b.load(input, inputAt + input.strides[2] * column, width,
                  input.strides[3]);
+    }
     if (!taps[tap])
       taps[tap] = b.load(weights, weightsAt + tap * lanes, width);
     next[pixel] = b.multiplyAdd(x, taps[tap], next[pixel]);
@@ -147,6 +171,7 @@ SmallVector<Value> DepthwiseGenerator::emitTaps(Tile tile, Dim inputAt,
   return next;
 }
 
-void cpu::generateDepthwise(DepthwiseOp op) {
-  DepthwiseGenerator(op).generate();
+std::unique_ptr<LayerGenerator> cpu::makeGenerator(KernelBuilder &b,
+                                                   DepthwiseOp op) {
+  return std::make_unique<DepthwiseGenerator>(b, op);
 }

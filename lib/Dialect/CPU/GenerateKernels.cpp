@@ -2,9 +2,11 @@
 
 #include "Dialect/CPU/KernelBuilder.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::xlakit::cpu {
 #define GEN_PASS_DEF_GENERATEKERNELSPASS
@@ -22,6 +24,8 @@ static Operation *getOutlinedOp(func::FuncOp function) {
       !llvm::all_of(types.take_back(2), llvm::IsaPred<IndexType>))
     return nullptr;
   Operation *op = function.front().getTerminator()->getPrevNode();
+  if (isa_and_present<ChainOp>(op))
+    return op;
   auto nest = dyn_cast_if_present<DestinationStyleOpInterface>(op);
   return nest && nest.hasPureBufferSemantics() &&
                  isa<KernelOp, linalg::LinalgOp>(op)
@@ -38,16 +42,20 @@ struct GenerateKernelsPass
     Operation *op = getOutlinedOp(getOperation());
     if (!op)
       return;
-    if (auto gemm = dyn_cast<GemmOp>(op)) {
-      generateGemm(gemm);
-    } else if (auto depthwise = dyn_cast<DepthwiseOp>(op)) {
-      generateDepthwise(depthwise);
-    } else if (failed(
-                   generateLoopNest(cast<linalg::LinalgOp>(op), vectorBytes))) {
-      // It will become plain loops, which one part must run whole.
-      KernelBuilder b(op);
-      b.branch(eq(b.getPart(), 0), [&] { b.clone(*op); });
-    }
+    llvm::TypeSwitch<Operation *>(op)
+        .Case<GemmOp, DepthwiseOp>([](auto layer) {
+          KernelBuilder b(layer);
+          makeGenerator(b, layer)->emitShare();
+        })
+        .Case<ChainOp, ToWinogradOp, FromWinogradOp>(
+            [](auto kernel) { generate(kernel); })
+        .Case([&](linalg::LinalgOp nest) {
+          if (succeeded(generateLoopNest(nest, vectorBytes)))
+            return;
+          // It will become plain loops, which one part must run whole.
+          KernelBuilder b(op);
+          b.branch(eq(b.getPart(), 0), [&] { b.clone(*op); });
+        });
     op->erase();
   }
 };

@@ -2,6 +2,7 @@
 
 #include "Dialect/CPU/KernelBuilder.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/AffineExprVisitor.h"
@@ -42,6 +43,28 @@ Buffer Buffer::through(AffineMap map) const {
   return view;
 }
 
+static constexpr int64_t kCacheLineBytes = 64;
+
+int64_t Buffer::getLineSize() const {
+  return kCacheLineBytes * 8 /
+         getElementTypeOrSelf(memory).getIntOrFloatBitWidth();
+}
+
+Dim Buffer::locate(ArrayRef<Dim> indices) const {
+  Shape places(indices);
+  if (keptRows)
+    places[1] = places[1] % keptRows;
+  return dot(places, ArrayRef(strides).take_front(places.size()));
+}
+
+Buffer Buffer::at(ArrayRef<Dim> indices) const {
+  auto dropFront = [&](ArrayRef<Dim> dims) {
+    return Shape(dims.empty() ? dims : dims.drop_front(indices.size()));
+  };
+  return {memory, offset + locate(indices), dropFront(sizes),
+          dropFront(strides)};
+}
+
 SmallVector<int64_t> cpu::collapseLoops(Shape &sizes,
                                         MutableArrayRef<Buffer> buffers,
                                         ArrayRef<int64_t> keys) {
@@ -80,7 +103,27 @@ KernelBuilder::KernelBuilder(Operation *op) : IndexBuilder(op) {
   parts = toDim(share[1]);
 }
 
+/// Lines are on the stack, where each thread has its own.
+static Buffer allocateLines(KernelBuilder &b, LinesOp op) {
+  ArrayRef<int64_t> shape = op.getType().getShape();
+  int64_t rows = op.getRows(), rowSize = shape[2] * shape[3];
+  Value memory = memref::AllocaOp::create(
+      b, MemRefType::get(rows * rowSize, op.getType().getElementType()),
+      b.getI64IntegerAttr(kCacheLineBytes));
+  return {memory,
+          0,
+          llvm::map_to_vector<4>(shape, Dim::fromStatic),
+          {0, rowSize, shape[3], 1},
+          rows};
+}
+
 Buffer KernelBuilder::getBuffer(Value memref) {
+  if (auto op = memref.getDefiningOp<LinesOp>()) {
+    Buffer &buffer = lines[memref];
+    if (!buffer.memory)
+      buffer = allocateLines(*this, op);
+    return buffer;
+  }
   auto metadata = memref::ExtractStridedMetadataOp::create(*this, memref);
   Buffer buffer{nullptr, toDim(metadata.getConstifiedMixedOffset()),
                 toDims(metadata.getConstifiedMixedSizes()),
@@ -102,15 +145,44 @@ std::pair<Dim, Dim> KernelBuilder::getShare(Dim tasks) {
   return {tasks * part / parts, tasks * (part + 1) / parts};
 }
 
+KernelBuilder::Split KernelBuilder::split(Dim index) {
+  if (std::optional<int64_t> constant = index.getConstant())
+    return {0, *constant};
+  Operation *op = index.getValue().getDefiningOp();
+  if (!isa_and_present<arith::AddIOp, arith::MulIOp>(op))
+    return {index, 0};
+  if (auto known = splits.find(index.getValue()); known != splits.end())
+    return known->second;
+  auto [x, m] = split(toDim(op->getOperand(0)));
+  auto [y, n] = split(toDim(op->getOperand(1)));
+  Split result{index, 0};
+  InsertionGuard guard(*this);
+  setInsertionPoint(op);
+  if (isa<arith::AddIOp>(op) && (m != 0 || n != 0))
+    result = {x + y, m + n};
+  else if (isa<arith::MulIOp>(op) && m != 0 && y.is(0))
+    result = {x * n, m * n};
+  else if (isa<arith::MulIOp>(op) && n != 0 && x.is(0))
+    result = {y * m, m * n};
+  return splits[index.getValue()] = result;
+}
+
+/// With the constant added last, neighbouring accesses share one register.
+Value KernelBuilder::getAddress(const Buffer &buffer, Dim at) {
+  auto [x, m] = split(buffer.offset);
+  auto [y, n] = split(at);
+  Dim variable = x + y;
+  return toIndex(variable + (m + n));
+}
+
 Value KernelBuilder::load(const Buffer &buffer, Dim at, int64_t width,
                           Dim stride) {
   if (width == 1 || stride.is(0))
-    return memref::LoadOp::create(*this, buffer.memory,
-                                  toIndex(buffer.offset + at));
+    return memref::LoadOp::create(*this, buffer.memory, getAddress(buffer, at));
   auto type = VectorType::get(width, getElementTypeOrSelf(buffer.memory));
   if (stride.is(1))
     return vector::LoadOp::create(*this, type, buffer.memory,
-                                  toIndex(buffer.offset + at));
+                                  getAddress(buffer, at));
   SmallVector<Value> lanes;
   for (int64_t lane = 0; lane < width; ++lane)
     lanes.push_back(load(buffer, at + stride * lane));
@@ -122,10 +194,10 @@ void KernelBuilder::store(Value value, const Buffer &buffer, Dim at,
   value = widen(value, width);
   if (width == 1)
     memref::StoreOp::create(*this, value, buffer.memory,
-                            toIndex(buffer.offset + at));
+                            getAddress(buffer, at));
   else if (stride.is(1))
     vector::StoreOp::create(*this, value, buffer.memory,
-                            toIndex(buffer.offset + at));
+                            getAddress(buffer, at));
   else
     for (int64_t lane = 0; lane < width; ++lane)
       store(vector::ExtractOp::create(*this, value, lane), buffer,
@@ -139,21 +211,48 @@ Value KernelBuilder::widen(Value value, int64_t width) {
       *this, VectorType::get(width, value.getType()), value);
 }
 
-Value KernelBuilder::narrow(Value vector, int64_t width) {
+Value KernelBuilder::narrow(Value vector, int64_t width, int64_t first) {
   auto type = dyn_cast<VectorType>(vector.getType());
   if (!type || type.getNumElements() == width)
     return vector;
   if (width == 1)
-    return vector::ExtractOp::create(*this, vector, int64_t{0});
-  return vector::ShuffleOp::create(*this, vector, vector,
+    return vector::ExtractOp::create(*this, vector, first);
+  return vector::ShuffleOp::create(
+      *this, vector, vector, llvm::to_vector(llvm::seq(first, first + width)));
+}
+
+Value KernelBuilder::concatenate(Value low, Value high) {
+  int64_t width = 2 * cast<VectorType>(low.getType()).getNumElements();
+  return vector::ShuffleOp::create(*this, low, high,
                                    llvm::to_vector(llvm::seq(width)));
 }
 
 Value KernelBuilder::multiplyAdd(Value a, Value b, Value sum) {
-  if (auto type = dyn_cast<VectorType>(sum.getType()))
-    return vector::FMAOp::create(*this, widen(a, type.getNumElements()),
-                                 widen(b, type.getNumElements()), sum);
+  auto type = dyn_cast<VectorType>(sum.getType());
+  if (type) {
+    a = widen(a, type.getNumElements());
+    b = widen(b, type.getNumElements());
+  }
+  if (getElementTypeOrSelf(sum).isInteger()) {
+    for (Value *factor : {&a, &b})
+      if (factor->getType() != sum.getType())
+        *factor = arith::ExtSIOp::create(*this, sum.getType(), *factor);
+    return arith::AddIOp::create(*this, sum,
+                                 arith::MulIOp::create(*this, a, b));
+  }
+  if (type)
+    return vector::FMAOp::create(*this, a, b, sum);
   return arith::AddFOp::create(*this, sum, arith::MulFOp::create(*this, a, b));
+}
+
+void KernelBuilder::separateLoads() {
+  LLVM::FenceOp::create(*this, LLVM::AtomicOrdering::acquire, "singlethread");
+}
+
+void KernelBuilder::prefetch(const Buffer &buffer, Dim at) {
+  constexpr uint32_t kIntoL2 = 2;
+  memref::PrefetchOp::create(*this, buffer.memory, getAddress(buffer, at),
+                             /*isWrite=*/false, kIntoL2, /*isDataCache=*/true);
 }
 
 //===----------------------------------------------------------------------===//
@@ -161,7 +260,7 @@ Value KernelBuilder::multiplyAdd(Value a, Value b, Value sum) {
 //===----------------------------------------------------------------------===//
 
 Epilogue::Epilogue(KernelBuilder &builder, KernelOp op)
-    : b(builder), body(op.getEpilogue().front()) {
+    : b(builder), body(op.getEpilogue().front()), lanes(op.getLanes()) {
   buffers.push_back(b.getBuffer(op.getOutput()));
   for (auto [extra, map] :
        llvm::zip_equal(OperandRange(op.getExtrasMutable()),
@@ -173,18 +272,60 @@ Epilogue::Epilogue(KernelBuilder &builder, KernelOp op)
     channelStrides.push_back(buffer.strides.pop_back_val());
 }
 
-Shape Epilogue::locate(ArrayRef<Dim> indices) const {
-  return llvm::map_to_vector<4>(buffers, [&](const Buffer &buffer) {
-    return dot(indices, buffer.strides);
-  });
+Epilogue Epilogue::at(ArrayRef<Dim> indices) const {
+  Epilogue part = *this;
+  for (Buffer &buffer : part.buffers)
+    buffer = buffer.at(indices);
+  part.pixelSizes = Shape(ArrayRef(pixelSizes).drop_front(indices.size()));
+  return part;
 }
 
-void Epilogue::emit(Value sum, ArrayRef<Dim> pixel, Dim channel,
-                    int64_t width) {
-  auto place = [&](size_t i) { return pixel[i] + channel * channelStrides[i]; };
-  SmallVector<Value> arguments = {b.narrow(sum, width)};
-  for (size_t i = 1; i < buffers.size(); ++i)
-    arguments.push_back(b.load(buffers[i], place(i), width, channelStrides[i]));
-  Value result = b.emitBody(body, arguments, width)[0];
-  b.store(result, buffers[0], place(0), width, channelStrides[0]);
+Shape Epilogue::locate(ArrayRef<Dim> indices) const {
+  return llvm::map_to_vector<4>(
+      buffers, [&](const Buffer &buffer) { return buffer.locate(indices); });
+}
+
+void Epilogue::prefetch(ArrayRef<Dim> pixel, Dim channel, int64_t width) {
+  for (auto [buffer, at, stride] :
+       llvm::zip_equal(buffers, pixel, channelStrides))
+    if (stride.is(1) && !at.getConstant())
+      for (int64_t first = 0; first < width; first += buffer.getLineSize())
+        b.prefetch(buffer, at + channel + first);
+}
+
+void Epilogue::emit(MutableArrayRef<Sum> sums) {
+  llvm::stable_sort(
+      sums, [](const Sum &x, const Sum &y) { return x.width > y.width; });
+  // The ops of a long epilogue wait for each other. On a vector of twice the
+  // width, those of two registers alternate.
+  for (size_t count = 0; !sums.empty(); sums = sums.drop_front(count)) {
+    count = sums.size() > 1 && sums[0].width == lanes && sums[1].width == lanes
+                ? 2
+                : 1;
+    emitTogether(sums.take_front(count));
+  }
+}
+
+void Epilogue::emitTogether(ArrayRef<Sum> sums) {
+  int64_t width = sums[0].width;
+  auto place = [&](const Sum &sum, size_t i) {
+    return sum.pixel[i] + sum.channel * channelStrides[i];
+  };
+  SmallVector<Value> arguments;
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    Value argument;
+    for (const Sum &sum : sums) {
+      Value part =
+          i == 0 ? b.narrow(sum.value, width)
+                 : b.load(buffers[i], place(sum, i), width, channelStrides[i]);
+      argument = argument ? b.concatenate(b.widen(argument, width),
+                                          b.widen(part, width))
+                          : part;
+    }
+    arguments.push_back(argument);
+  }
+  Value results = b.emitBody(body, arguments, width * std::ssize(sums))[0];
+  for (auto [i, sum] : llvm::enumerate(sums))
+    b.store(b.narrow(results, width, width * static_cast<int64_t>(i)),
+            buffers[0], place(sum, 0), width, channelStrides[0]);
 }

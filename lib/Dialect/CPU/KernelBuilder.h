@@ -15,7 +15,15 @@ struct Buffer {
   Value memory;
   Dim offset;
   Shape sizes, strides;
+  /// For `cpu.lines`, how many rows there is room for; otherwise 0.
+  int64_t keptRows = 0;
 
+  /// Returns how many elements a cache line holds.
+  int64_t getLineSize() const;
+  /// Returns where the part at the first `indices` lies, past the offset.
+  Dim locate(ArrayRef<Dim> indices) const;
+  /// Returns that part.
+  Buffer at(ArrayRef<Dim> indices) const;
   /// Returns this buffer as indexed by the dimensions of `map`, which must be
   /// linear, and gives it no sizes.
   Buffer through(AffineMap map) const;
@@ -49,9 +57,16 @@ public:
              Dim stride);
   /// Broadcasts a scalar, and leaves a vector as it is.
   Value widen(Value value, int64_t width);
-  /// Returns the first `width` lanes of `vector`.
-  Value narrow(Value vector, int64_t width);
+  /// Returns `width` lanes of `vector`, and leaves a scalar as it is.
+  Value narrow(Value vector, int64_t width, int64_t first = 0);
+  /// Joins two vectors of one type.
+  Value concatenate(Value low, Value high);
+  /// Returns `a * b + sum`. Narrower integers are sign-extended to the sum's.
   Value multiplyAdd(Value a, Value b, Value sum);
+  /// Keeps later loads from being scheduled early, where they would spill sums.
+  void separateLoads();
+  /// Asks for the cache line at `at`, which may lie outside the buffer.
+  void prefetch(const Buffer &buffer, Dim at);
 
   /// The values of `linalg.index`, and the loop that the lanes run along.
   struct Position {
@@ -64,7 +79,15 @@ public:
                               Position position = {{}, -1});
 
 private:
+  /// An index, as a variable part and a constant.
+  using Split = std::pair<Dim, int64_t>;
+  Split split(Dim index);
+  Value getAddress(const Buffer &buffer, Dim at);
+
+  DenseMap<Value, Split> splits;
   Dim part, parts;
+  /// Both layers that share lines must get the same memory.
+  DenseMap<Value, Buffer> lines;
 };
 
 /// Returns true if `emitBody` can vectorize `body`.
@@ -80,19 +103,49 @@ public:
   Shape pixelSizes;
   int64_t channels;
 
+  /// Returns the epilogue of the part of the output at the first `indices`.
+  Epilogue at(ArrayRef<Dim> indices) const;
   /// Returns where the pixel at `indices` lies in each of `buffers`.
   Shape locate(ArrayRef<Dim> indices) const;
-  /// Stores the first `width` lanes of `sum`, from `channel` on.
-  void emit(Value sum, ArrayRef<Dim> pixel, Dim channel, int64_t width);
+
+  /// The first `width` lanes of `value` belong at `pixel`, from `channel` on.
+  struct Sum {
+    Value value;
+    Shape pixel;
+    Dim channel;
+    int64_t width;
+  };
+  /// Asks for the memory that `width` channels of a pixel will read and write.
+  void prefetch(ArrayRef<Dim> pixel, Dim channel, int64_t width);
+  /// Stores the results. Those of one width are stored in order.
+  void emit(MutableArrayRef<Sum> sums);
 
 private:
+  /// Takes one sum, or two of the same width.
+  void emitTogether(ArrayRef<Sum> sums);
+
   KernelBuilder &b;
   Block &body;
+  int64_t lanes;
   Shape channelStrides;
 };
 
-void generateGemm(GemmOp op);
-void generateDepthwise(DepthwiseOp op);
+/// Generates a layer, alone or as a stage of a chain.
+class LayerGenerator {
+public:
+  virtual ~LayerGenerator() = default;
+  /// Emits this call's share of the whole layer.
+  virtual void emitShare() = 0;
+  /// Emits one row of an output image.
+  virtual void emitRow(Dim image, Dim row) = 0;
+};
+
+std::unique_ptr<LayerGenerator> makeGenerator(KernelBuilder &b, GemmOp op);
+std::unique_ptr<LayerGenerator> makeGenerator(KernelBuilder &b, DepthwiseOp op);
+
+void generate(ChainOp op);
+void generate(ToWinogradOp op);
+void generate(FromWinogradOp op);
 /// Fails, and changes nothing, if the op is not of a form that it knows.
 LogicalResult generateLoopNest(linalg::LinalgOp op, int64_t vectorBytes);
 

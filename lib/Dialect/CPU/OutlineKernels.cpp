@@ -31,6 +31,12 @@ static bool hasFewIterations(linalg::LinalgOp op) {
 }
 
 static Dim countFlops(IndexBuilder &b, Operation *op) {
+  if (auto chain = dyn_cast<ChainOp>(op)) {
+    Dim flops = 0;
+    for (KernelOp layer : chain.getOps<KernelOp>())
+      flops = flops + countFlops(b, layer);
+    return flops;
+  }
   if (auto kernel = dyn_cast<KernelOp>(op))
     return getProduct(getSizes(b, kernel.getOutput())) *
            (2 * kernel.getDepth());
@@ -41,9 +47,9 @@ static Dim countFlops(IndexBuilder &b, Operation *op) {
   return flops;
 }
 
-static Dim countBytes(IndexBuilder &b, Operation *op) {
+static Dim countBytes(IndexBuilder &b, ValueRange operands) {
   Dim bytes = 0;
-  for (Value operand : op->getOperands())
+  for (Value operand : operands)
     if (auto type = dyn_cast<MemRefType>(operand.getType()))
       bytes = bytes + getProduct(getSizes(b, operand)) *
                           (type.getElementTypeBitWidth() / 8);
@@ -117,7 +123,7 @@ void Outliner::outline(Operation *op) {
   func::ReturnOp::create(inside, op->getLoc());
 
   Value flops = b.toIndex(countFlops(b, op)),
-        bytes = b.toIndex(countBytes(b, op));
+        bytes = b.toIndex(countBytes(b, arguments));
   exec::DispatchOp::create(b, keepOrReuse(kernel, getKind(op)).getName(),
                            getKind(op), serial, flops, bytes, arguments);
   op->erase();
@@ -130,10 +136,12 @@ struct OutlineKernelsPass
 
   void runOnOperation() override {
     SmallVector<Operation *> ops;
-    getOperation().walk([&](Operation *op) {
+    getOperation().walk<WalkOrder::PreOrder>([&](Operation *op) {
       auto nest = dyn_cast<linalg::LinalgOp>(op);
-      if (isa<KernelOp>(op) || (nest && !hasFewIterations(nest)))
-        ops.push_back(op);
+      if (!isa<KernelOp, ChainOp>(op) && (!nest || hasFewIterations(nest)))
+        return WalkResult::advance();
+      ops.push_back(op);
+      return WalkResult::skip();
     });
     Outliner outliner(getOperation(), serial);
     for (Operation *op : ops)

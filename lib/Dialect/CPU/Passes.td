@@ -13,6 +13,25 @@ def FusePass : Pass<"cpu-fuse", "func::FuncOp"> {
   }];
 }
 
+def WriteInPlacePass : Pass<"cpu-write-in-place", "func::FuncOp"> {
+  let summary = "Internal: compute a padded or concatenated tensor where it goes";
+  let description = [{
+    An op whose only use is to be inserted into a new tensor gets that slice as
+    its output, so that bufferization leaves no copy.
+  }];
+}
+
+def ChainLayersPass : Pass<"cpu-chain-layers", "func::FuncOp"> {
+  let summary = "Internal: run consecutive layers together, a row at a time";
+  let description = [{
+    Layers on buffers join a `cpu.chain` where the image between them has no other
+    use, and the chain's weights and rows fit the cache.
+  }];
+  let options = [
+    Option<"cacheBytes", "cache-bytes", "int64_t", "524288", "A core's L2 cache">
+  ];
+}
+
 def OutlineKernelsPass : Pass<"cpu-outline-kernels", "ModuleOp"> {
   let summary = "Internal: move each op on buffers into a dispatched function";
   let description = [{
@@ -34,8 +53,8 @@ def GenerateKernelsPass : Pass<"cpu-generate-kernels", "func::FuncOp"> {
     Option<"vectorBytes", "vector-bytes", "int64_t", "32", "Bytes in a register">
   ];
   let dependentDialects = [
-    "arith::ArithDialect", "memref::MemRefDialect", "scf::SCFDialect",
-    "vector::VectorDialect"
+    "arith::ArithDialect", "LLVM::LLVMDialect", "memref::MemRefDialect",
+    "scf::SCFDialect", "vector::VectorDialect"
   ];
 }
 

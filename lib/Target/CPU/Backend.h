@@ -19,6 +19,8 @@ struct CPUDescription {
   std::string tuneFor;
   SmallVector<StringRef> features;
   int64_t vectorBytes, registers, cacheBytes;
+  /// As in `LowerToCPUOptions`.
+  std::string dot;
 };
 
 llvm::Expected<CPUDescription> describeCPU(const CPUTargetOptions &options);

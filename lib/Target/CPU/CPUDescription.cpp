@@ -35,6 +35,21 @@ static StringRef getBaseline(const llvm::Triple &triple) {
   return triple.isX86() ? "x86-64" : "generic";
 }
 
+/// Returns the best instruction for integer products on whole registers.
+static StringRef chooseDot(const CPUDescription &cpu) {
+  auto has = [&](StringRef feature) {
+    return llvm::is_contained(cpu.features, feature);
+  };
+  if (!cpu.triple.isX86())
+    return has("dotprod") ? "sdot" : "plain";
+  if (has(cpu.vectorBytes == 64 ? "avx512vnni" : "avxvnni"))
+    return "vpdpbusd";
+  return cpu.vectorBytes == 16 ||
+                 has(cpu.vectorBytes == 64 ? "avx512bw" : "avx2")
+             ? "pmaddwd"
+             : "plain";
+}
+
 llvm::Expected<CPUDescription>
 xlakit::describeCPU(const CPUTargetOptions &options) {
   llvm::Triple host(llvm::sys::getProcessTriple());
@@ -81,6 +96,7 @@ xlakit::describeCPU(const CPUTargetOptions &options) {
   cpu.registers = hasAVX512 || !cpu.triple.isX86() ? 32 : 16;
   int64_t cacheBytes = isHost ? sysconf(_SC_LEVEL2_CACHE_SIZE) : 0;
   cpu.cacheBytes = cacheBytes > 0 ? cacheBytes : 256 << 10;
+  cpu.dot = chooseDot(cpu);
   return cpu;
 }
 

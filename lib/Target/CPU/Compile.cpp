@@ -25,6 +25,7 @@ lowerToLLVMDialect(ModuleOp module, const CPUDescription &cpu, bool reference) {
   options.vectorBytes = cpu.vectorBytes;
   options.registers = cpu.registers;
   options.cacheBytes = cpu.cacheBytes;
+  options.dot = cpu.dot;
   PassManager passes(module.getContext());
   buildLowerToCPUPipeline(passes, options);
   return passes.run(module);

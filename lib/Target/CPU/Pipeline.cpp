@@ -30,11 +30,12 @@ static void addTunedLowering(OpPassManager &passes,
   passes.addPass(createFoldConstantsPass({kMaxWeightGrowth}));
   passes.addPass(createCanonicalizerPass());
   passes.addPass(createCSEPass());
-  passes.addPass(createGraphToCPUPass(
-      {options.vectorBytes, options.registers, options.cacheBytes}));
+  passes.addPass(createGraphToCPUPass({options.vectorBytes, options.registers,
+                                       options.cacheBytes, options.dot}));
   // No CSE until there are buffers: it would make unrelated ops share one.
   passes.addPass(createCanonicalizerPass());
   passes.addNestedPass<func::FuncOp>(cpu::createFusePass());
+  passes.addNestedPass<func::FuncOp>(cpu::createWriteInPlacePass());
 }
 
 void xlakit::buildLowerToCPUPipeline(OpPassManager &passes,
@@ -47,6 +48,9 @@ void xlakit::buildLowerToCPUPipeline(OpPassManager &passes,
     addTunedLowering(passes, options);
 
   passes.addPass(exec::createBufferizePass());
+  if (!options.reference)
+    passes.addNestedPass<func::FuncOp>(
+        cpu::createChainLayersPass({options.cacheBytes}));
   passes.addPass(cpu::createOutlineKernelsPass({options.reference}));
   passes.addPass(exec::createPlanArenaPass());
   bufferization::buildBufferDeallocationPipeline(passes);

@@ -42,3 +42,37 @@ func.func @no_kernel(%a: tensor<2x2xf32>, %b: tensor<2x2xf64>, %c: tensor<1x2x2x
   %2 = graph.conv2d %c, %grouped same : (tensor<1x2x2x4xf32>, tensor<4x1x1x2xf32>) -> tensor<1x2x2x4xf32>
   return %0, %1, %2 : tensor<2x2xf32>, tensor<2x2xf64>, tensor<1x2x2x4xf32>
 }
+
+// CHECK-LABEL: @padding_is_absorbed
+// CHECK: cpu.depthwise %arg0,
+// CHECK-SAME: padding = array<i64: 0, 2>
+func.func @padding_is_absorbed(%x: tensor<1x4x4x8xf32>) -> tensor<1x3x4x8xf32> {
+  %amounts = graph.constant dense<[[0, 0], [0, 1], [2, 0], [0, 0]]> : tensor<4x2xi32>
+  %d = graph.constant dense<1.0> : tensor<1x3x3x8xf32>
+  %0 = graph.pad %x, %amounts : (tensor<1x4x4x8xf32>, tensor<4x2xi32>) -> tensor<1x5x6x8xf32>
+  %1 = graph.depthwise_conv2d %0, %d valid : (tensor<1x5x6x8xf32>, tensor<1x3x3x8xf32>) -> tensor<1x3x4x8xf32>
+  return %1 : tensor<1x3x4x8xf32>
+}
+
+// The right side is packed at run time, if enough rows share it.
+// CHECK-LABEL: @two_activations
+// CHECK: linalg.generic {{.*}} ins(%arg1 :
+// CHECK: cpu.gemm %arg0, {{.*}} : (tensor<3x12x5xf32>, tensor<3x80xf32>,
+// CHECK-NOT: cpu.gemm
+func.func @two_activations(%x: tensor<3x12x5xf32>, %y: tensor<3x5x16xf32>, %row: tensor<3x1x5xf32>)
+    -> (tensor<3x12x16xf32>, tensor<3x1x16xf32>) {
+  %0 = graph.matmul %x, %y : (tensor<3x12x5xf32>, tensor<3x5x16xf32>) -> tensor<3x12x16xf32>
+  %1 = graph.matmul %row, %y : (tensor<3x1x5xf32>, tensor<3x5x16xf32>) -> tensor<3x1x16xf32>
+  return %0, %1 : tensor<3x12x16xf32>, tensor<3x1x16xf32>
+}
+
+// The gate scales the 32 weights, not the image.
+// CHECK-LABEL: @gated
+// AVX2: } -> tensor<1x4x8xf32>
+// CHECK: cpu.gemm %arg0,
+func.func @gated(%x: tensor<1x8x8x4xf32>, %gate: tensor<1x1x1x4xf32>) -> tensor<1x8x8x8xf32> {
+  %w = graph.constant dense<1.0> : tensor<8x1x1x4xf32>
+  %0 = graph.mul %gate, %x : (tensor<1x1x1x4xf32>, tensor<1x8x8x4xf32>) -> tensor<1x8x8x4xf32>
+  %1 = graph.conv2d %0, %w same : (tensor<1x8x8x4xf32>, tensor<8x1x1x4xf32>) -> tensor<1x8x8x8xf32>
+  return %1 : tensor<1x8x8x8xf32>
+}

@@ -1,0 +1,301 @@
+//===- Kernels.cpp - Makes ops of the cpu dialect -------------------------===//
+
+#include "Conversion/GraphToCPU/Kernels.h"
+
+#include "Conversion/GraphToCPU/Winograd.h"
+#include "Conversion/GraphToLinalg/Arithmetic.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::graph;
+using cpu::Dot;
+
+//===----------------------------------------------------------------------===//
+// Constants
+//===----------------------------------------------------------------------===//
+
+Value xlakit::makeConstantVector(Lowering &l, Type element,
+                                 ArrayRef<double> values, int64_t size) {
+  HostTensorBuilder data(RankedTensorType::get(size, element));
+  for (int64_t i = 0; i < std::ssize(values); ++i) {
+    if (element.isF32())
+      data.setFloat(i, values[i]);
+    else
+      data.setInt(i, static_cast<int64_t>(values[i]));
+  }
+  return arith::ConstantOp::create(l, cast<TypedAttr>(data.finish()));
+}
+
+/// Writes one column, from its place in the block's first step.
+template <typename T>
+static void packColumn(ArrayRef<float> column, const cpu::DepthSteps &steps,
+                       int64_t blockWidth, char *place) {
+  for (int64_t run = 0; run < steps.runs; ++run) {
+    for (int64_t first = 0; first < steps.length; first += steps.products) {
+      int64_t start = std::min(first, steps.length - steps.products);
+      for (int64_t k = first; k < start + steps.products; ++k) {
+        auto value = static_cast<T>(column[run * steps.length + k]);
+        std::memcpy(place + (k - start) * sizeof(T), &value, sizeof(T));
+      }
+      place += blockWidth * steps.products * sizeof(T);
+    }
+  }
+}
+
+Value KernelFactory::pack(Lowering &l, const Filter &filter,
+                          const Packing &packing) {
+  const Winograd *winograd = packing.winograd;
+  cpu::DepthSteps steps(winograd ? ArrayRef<int64_t>() : filter.window,
+                        filter.dilations, filter.channels, packing.dot);
+  ConstantOp constant = filter.constant;
+  int64_t width = packing.blockWidth;
+  ElementsAttr &result = packed[{
+      constant.getValue(), constant.getType(), packing.element,
+      l.getDenseI64ArrayAttr({filter.depthStride, width, steps.length,
+                              steps.products, winograd ? winograd->tile : 0})}];
+  if (result)
+    return lowerConstant(l, result);
+
+  int64_t blockSize = width * steps.getPackedDepth(),
+          size = llvm::divideCeilSigned(filter.columns, width) * blockSize,
+          planes = winograd ? winograd->getPlanes() : 1;
+  HostTensorBuilder data(
+      winograd ? RankedTensorType::get({planes, size}, packing.element)
+               : RankedTensorType::get(size, packing.element));
+  int64_t bytes = getElementBytes(packing.element),
+          depth = steps.runs * steps.length;
+  auto *write = bytes == 4   ? packColumn<float>
+                : bytes == 2 ? packColumn<int16_t>
+                             : packColumn<int8_t>;
+  std::vector<float> column(filter.depth), transformed(planes * depth);
+  for (int64_t j = 0; j < filter.columns; ++j) {
+    filter.readColumn(j, column);
+    if (winograd)
+      winograd->transformFilter(column, transformed);
+    ArrayRef<float> values = winograd ? transformed : column;
+    int64_t first = j / width * blockSize + j % width * steps.products;
+    for (int64_t plane = 0; plane < planes; ++plane)
+      write(values.slice(plane * depth, depth), steps, width,
+            &data.getBytes()[(plane * size + first) * bytes]);
+  }
+  result = data.finish();
+  return lowerConstant(l, result);
+}
+
+//===----------------------------------------------------------------------===//
+// Kernels
+//===----------------------------------------------------------------------===//
+
+static Type getSumElement(Value input) {
+  Type element = getElementTypeOrSelf(input);
+  return element.isF32() ? element : IntegerType::get(input.getContext(), 32);
+}
+
+/// Makes a kernel that stores its sums as they are, in a new tensor.
+template <typename OpTy, typename... Attributes>
+static Value makeKernel(Lowering &l, ArrayRef<Dim> shape, Type element,
+                        ValueRange operands, Attributes... attributes) {
+  Value output = l.empty(shape, element);
+  OpTy kernel;
+  if constexpr (llvm::is_one_of<OpTy, cpu::GemmOp, cpu::DepthwiseOp>::value)
+    kernel =
+        OpTy::create(l, output.getType(), operands[0], operands[1], operands[2],
+                     ValueRange(), output, l.getArrayAttr({}), attributes...);
+  else
+    kernel = OpTy::create(l, output.getType(), operands[0], ValueRange(),
+                          output, l.getArrayAttr({}), attributes...);
+  OpBuilder::InsertionGuard guard(l);
+  Block *body = l.createBlock(&kernel.getEpilogue(), {}, element, l.getLoc());
+  cpu::YieldOp::create(l, body->getArgument(0));
+  return kernel.getResult();
+}
+
+/// Makes a `cpu.gemm` with no window and no bias.
+static Value makeBatchedGemm(Lowering &l, ArrayRef<Dim> shape, Value input,
+                             Value weights, int64_t lanes, GemmTile tile,
+                             Dot dot) {
+  Type sum = getSumElement(input);
+  Value zeros = makeConstantVector(
+      l, sum, {}, llvm::alignTo(shape.back().toStatic(), lanes));
+  ArrayRef<int64_t> none;
+  return makeKernel<cpu::GemmOp>(l, shape, sum, {input, weights, zeros}, lanes,
+                                 none, none, none,
+                                 l.shapeOf(input).back().toStatic(), tile.rows,
+                                 tile.vectors, tile.group, dot);
+}
+
+/// Returns the product of all sizes but the last, if they are static.
+static std::optional<int64_t> countRows(ArrayRef<Dim> shape) {
+  Dim rows = 1;
+  for (Dim size : shape.drop_back())
+    rows = rows * Dim::fromStatic(size.toStatic());
+  return rows.getConstant();
+}
+
+Value KernelFactory::makeGemm(Lowering &l, Value input, const Filter &filter,
+                              Dot dot, ArrayRef<double> bias) {
+  std::optional<int64_t> rows = countRows(l.shape);
+  // Widening weights as they are loaded halves their size, but costs each row a
+  // little.
+  constexpr int64_t kMinRowsForWideWeights = 100;
+  Type element = getElementTypeOrSelf(input), sum = getSumElement(input);
+  if (element.isInteger(16) && filter.fitsBytes() &&
+      rows.value_or(0) < kMinRowsForWideWeights)
+    element = l.getI8Type();
+  GemmTile tile = chooseGemmTile(machine, dot, rows, filter.columns,
+                                 filter.depth * getElementBytes(element));
+  Value weights = pack(l, filter, {element, tile.vectors * machine.lanes, dot});
+  Value initial = makeConstantVector(
+      l, sum, bias, llvm::alignTo(filter.columns, machine.lanes));
+  return makeKernel<cpu::GemmOp>(l, l.shape, sum, {input, weights, initial},
+                                 machine.lanes, filter.window, filter.strides,
+                                 filter.dilations, filter.channels, tile.rows,
+                                 tile.vectors, tile.group, dot);
+}
+
+Value KernelFactory::makeWinograd(Lowering &l, Value input,
+                                  const Filter &filter, Dot dot,
+                                  const Winograd &winograd) {
+  Type element = getElementTypeOrSelf(input), sum = getSumElement(input);
+  Shape shape = {winograd.getPlanes(), l.shape[0],
+                 ceilDiv(l.shape[1], winograd.tile),
+                 ceilDiv(l.shape[2], winograd.tile), filter.channels};
+  int64_t lanes = machine.lanes;
+  Value patches = makeKernel<cpu::ToWinogradOp>(
+      l, shape, element, input, lanes * 4 / getElementBytes(element),
+      winograd.tile, ArrayRef(winograd.inputMatrix));
+  shape.back() = filter.columns;
+  GemmTile tile = chooseGemmTile(
+      machine, dot, countRows(ArrayRef(shape).drop_front()), filter.columns,
+      filter.channels * getElementBytes(element));
+  Value weights =
+      pack(l, filter, {element, tile.vectors * lanes, dot, &winograd});
+  Value sums = makeBatchedGemm(l, shape, patches, weights, lanes, tile, dot);
+  sums = makeKernel<cpu::FromWinogradOp>(l, l.shape, sum, sums, lanes,
+                                         winograd.tile,
+                                         ArrayRef(winograd.outputMatrix));
+  if (winograd.gain == 1)
+    return sums;
+  // The gain's odd factor has an inverse, even where the sum has wrapped.
+  int shift = llvm::countr_zero(winograd.gain);
+  APInt inverse = APInt(32, winograd.gain >> shift).multiplicativeInverse();
+  return l.map(l.shape, sum, l.identity(sums), [&](ValueRange in) -> Value {
+    Value factor = arith::ConstantOp::create(l, l.getIntegerAttr(sum, inverse));
+    Value shifted = arith::MulIOp::create(l, in[0], factor);
+    return arith::ShRSIOp::create(l, shifted, l.number(sum, shift));
+  });
+}
+
+Value KernelFactory::makeDepthwise(Lowering &l, Value input,
+                                   const Filter &filter, const Window &window,
+                                   ArrayRef<double> bias) {
+  Type element = l.getF32Type();
+  DepthwiseTile tile =
+      chooseDepthwiseTile(machine, l.shape[2].toStatic(), filter.columns);
+  Value weights = pack(l, filter, {element, tile.lanes});
+  Value initial = makeConstantVector(
+      l, element, bias, llvm::alignTo(filter.columns, machine.lanes));
+  SmallVector<int64_t> padding =
+      toStatic({window[0].padBefore, window[1].padBefore});
+  return makeKernel<cpu::DepthwiseOp>(
+      l, l.shape, element, {input, weights, initial}, tile.lanes, filter.window,
+      filter.strides, filter.dilations, ArrayRef(padding), tile.columns);
+}
+
+/// Takes out of `bias` what an input's offset, `zero`, adds to each sum.
+static SmallVector<double> cancelOffset(const Filter &filter, int64_t zero,
+                                        ArrayRef<double> bias) {
+  SmallVector<double> result(bias);
+  if (zero == 0)
+    return result;
+  result.resize(filter.columns);
+  std::vector<float> column(filter.depth);
+  for (int64_t j = 0; j < filter.columns; ++j) {
+    filter.readColumn(j, column);
+    result[j] -= static_cast<double>(zero) * llvm::sum_of(column, 0.0);
+  }
+  return result;
+}
+
+Value KernelFactory::makeLayer(Lowering &l, Operation *op, Value input,
+                               int64_t zero, Dot dot, ArrayRef<double> bias) {
+  Filter filter = Filter::match(op).value();
+  if (filter.window.empty())
+    return makeGemm(l, input, filter, dot, cancelOffset(filter, zero, bias));
+  Window window = getUnpaddedWindow(op, l);
+  if (isa<DepthwiseConv2DOp>(op))
+    return makeDepthwise(l, input, filter, window, bias);
+
+  std::optional<Winograd> winograd =
+      Winograd::choose(machine, dot, filter, toStatic(l.shape));
+  if (winograd)
+    for (WindowAxis &axis : window)
+      axis.padAfter = ceilDiv(axis.output, winograd->tile) * winograd->tile +
+                      2 - axis.padBefore - axis.input;
+  // The copy costs little beside the many products that each element is in.
+  input = l.padImage(
+      input, window,
+      l.number(getElementTypeOrSelf(input), static_cast<double>(zero)));
+  if (!winograd)
+    return makeGemm(l, input, filter, dot, cancelOffset(filter, zero, bias));
+
+  Value sums = makeWinograd(l, input, filter, dot, *winograd);
+  if (bias.empty())
+    return sums;
+  Arithmetic a(l, sums);
+  return l.map(
+      l.shape, a.type,
+      {l.identity(sums),
+       {makeConstantVector(l, a.type, bias, filter.columns), {l.loopIndex(3)}}},
+      [&](ValueRange in) { return a.add(in[0], in[1]); });
+}
+
+Value KernelFactory::makeGatedLayer(Lowering &l, Operation *op, Value input,
+                                    Value gate, ArrayRef<double> bias) {
+  Filter filter = Filter::match(op).value();
+  auto gemm =
+      makeGemm(l, input, filter, Dot::Plain, bias).getDefiningOp<cpu::GemmOp>();
+  OpBuilder::InsertionGuard guard(l);
+  l.setInsertionPoint(gemm);
+  Dim size = l.shapeOf(gemm.getWeights())[0];
+  Dim width = static_cast<int64_t>(gemm.getVectors()) * machine.lanes;
+  Shape blocks = {size / width / filter.depth, filter.depth, width};
+  Value gated = l.map(blocks, l.element,
+                      {l.identity(l.reshape(gemm.getWeights(), blocks)),
+                       {l.reshape(gate, {filter.depth}), {l.loopIndex(1)}}},
+                      [&](ValueRange in) -> Value {
+                        return arith::MulFOp::create(l, in[0], in[1]);
+                      });
+  gemm.getWeightsMutable().assign(l.reshape(gated, size));
+  return gemm.getResult();
+}
+
+Value KernelFactory::makeMatMul(Lowering &l, Value lhs, Value rhs,
+                                bool isRhsTransposed) {
+  size_t batchRank = l.shape.size() - 2,
+         columnDim = batchRank + !isRhsTransposed;
+  int64_t depth = l.shapeOf(lhs).back().toStatic(),
+          columns = l.shape.back().toStatic();
+  GemmTile tile = chooseGemmTile(machine, Dot::Plain,
+                                 countRows(ArrayRef(l.shape).take_back(2)),
+                                 columns, depth * getElementBytes(l.element));
+  int64_t width = tile.vectors * machine.lanes,
+          blocks = llvm::divideCeilSigned(columns, width);
+
+  // The same layout as `pack` gives, made at run time.
+  Shape amounts(2 * l.shape.size(), 0);
+  amounts[2 * columnDim + 1] = blocks * width - columns;
+  rhs = l.pad(rhs, amounts, l.number(l.element, 0));
+  Shape shape(ArrayRef(l.shape).take_front(batchRank));
+  Lowering::Access source = l.identity(rhs);
+  source.indices[columnDim] =
+      l.loopIndex(batchRank) * width + l.loopIndex(batchRank + 2);
+  source.indices[batchRank + isRhsTransposed] = l.loopIndex(batchRank + 1);
+  shape.append({blocks, depth, width});
+  Value weights =
+      l.map(shape, l.element, source, [](ValueRange in) { return in[0]; });
+  shape.truncate(batchRank);
+  shape.push_back(blocks * depth * width);
+  return makeBatchedGemm(l, l.shape, lhs, l.reshape(weights, shape),
+                         machine.lanes, tile, Dot::Plain);
+}

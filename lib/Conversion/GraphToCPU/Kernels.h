@@ -1,0 +1,66 @@
+//===- Kernels.h - Makes ops of the cpu dialect -----------------*- C++ -*-===//
+
+#ifndef XLAKIT_CONVERSION_GRAPHTOCPU_KERNELS_H
+#define XLAKIT_CONVERSION_GRAPHTOCPU_KERNELS_H
+
+#include "Conversion/GraphToCPU/Filter.h"
+#include "Conversion/GraphToCPU/Tiles.h"
+#include "Conversion/GraphToLinalg/Lowering.h"
+
+namespace mlir::xlakit {
+
+class Winograd;
+
+/// Chooses kernels and packs their weights. Each method returns a layer's sums:
+/// f32 for an f32 input, and i32 for an integer one.
+class KernelFactory {
+public:
+  explicit KernelFactory(Machine machine) : machine(machine) {}
+
+  /// For a layer that `Filter` matches. `input` stands for its unpadded input,
+  /// and in it `zero` for a real 0. `bias` is empty or has a value for each
+  /// column.
+  Value makeLayer(Lowering &l, Operation *op, Value input, int64_t zero,
+                  cpu::Dot dot, ArrayRef<double> bias);
+  /// For an f32 convolution of one pixel, whose `input` is to be multiplied by
+  /// `gate`, which has a value for each channel.
+  Value makeGatedLayer(Lowering &l, Operation *op, Value input, Value gate,
+                       ArrayRef<double> bias);
+  /// For f32 operands with the same batch, where `rhs` has a static shape.
+  Value makeMatMul(Lowering &l, Value lhs, Value rhs, bool isRhsTransposed);
+
+  const Machine machine;
+
+private:
+  /// What decides how a filter is packed.
+  struct Packing {
+    Type element;
+    int64_t blockWidth;
+    cpu::Dot dot = cpu::Dot::Plain;
+    const Winograd *winograd = nullptr;
+  };
+
+  Value pack(Lowering &l, const Filter &filter, const Packing &packing);
+  Value makeGemm(Lowering &l, Value input, const Filter &filter, cpu::Dot dot,
+                 ArrayRef<double> bias);
+  Value makeWinograd(Lowering &l, Value input, const Filter &filter,
+                     cpu::Dot dot, const Winograd &winograd);
+  Value makeDepthwise(Lowering &l, Value input, const Filter &filter,
+                      const graph::Window &window, ArrayRef<double> bias);
+
+  /// So that a weight with several users is stored once.
+  DenseMap<std::tuple<Attribute, Type, Type, Attribute>, ElementsAttr> packed;
+};
+
+/// Adds the lowerings of float32 layers.
+void addFloatKernels(LoweringSet &set, KernelFactory &kernels);
+/// Adds the lowerings of 8-bit layers, and of the arithmetic between them.
+void addQuantizedKernels(LoweringSet &set, KernelFactory &kernels);
+
+/// Returns `values` as a constant vector of f32 or i32, padded with zeros.
+Value makeConstantVector(Lowering &l, Type element, ArrayRef<double> values,
+                         int64_t size);
+
+} // namespace mlir::xlakit
+
+#endif // XLAKIT_CONVERSION_GRAPHTOCPU_KERNELS_H

@@ -1,0 +1,346 @@
+//===- QuantizedLayers.cpp - Gives 8-bit layers their kernels -------------===//
+//
+// Sums are exact, and are scaled in f32, so each op is within one step of the
+// reference. An op gives its result in the encoding that its users read
+// fastest. The stored bytes come from that in an op of their own, which is dead
+// if all users are lowered here.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/GraphToCPU/Kernels.h"
+#include "Conversion/GraphToLinalg/Arithmetic.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::graph;
+using Access = Lowering::Access;
+using cpu::Dot;
+
+namespace {
+
+/// How a tensor holds steps, which count from a real zero: plus `offset`, as a
+/// float or as an integer with or without sign.
+struct Encoding {
+  Type element;
+  int64_t offset = 0;
+
+  bool operator==(const Encoding &) const = default;
+};
+
+struct Encoded {
+  Value tensor;
+  Encoding encoding;
+};
+
+class QuantizedLowering {
+public:
+  explicit QuantizedLowering(KernelFactory &kernels) : kernels(kernels) {}
+
+  Value lowerLayer(Lowering &l, Operation *op);
+  Value lowerArithmetic(Lowering &l, Operation *op);
+
+private:
+  Dot chooseDot(Operation *layer);
+  Encoding getInputEncoding(Operation *layer);
+  Encoding chooseEncoding(Operation *producer, Value result);
+  Encoded read(Lowering &l, Value tensor);
+  /// Rounds and clamps what `body` gives, which is in steps of the result.
+  Value finish(Lowering &l, Operation *op, ArrayRef<Access> inputs,
+               Lowering::Body body);
+
+  KernelFactory &kernels;
+  /// By the original value.
+  DenseMap<Value, Encoded> results;
+};
+
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// What is lowered here
+//===----------------------------------------------------------------------===//
+
+static quant::UniformQuantizedType getUniform(Value tensor) {
+  return dyn_cast<quant::UniformQuantizedType>(getElementTypeOrSelf(tensor));
+}
+
+static bool isBytes(Value tensor) {
+  quant::UniformQuantizedType type = getUniform(tensor);
+  return type && type.getStorageTypeIntegralWidth() == 8;
+}
+
+/// Returns what a unit of each column's sum is worth, in steps of the result.
+static SmallVector<double> getScales(Operation *layer) {
+  auto perAxis = dyn_cast<quant::UniformQuantizedPerAxisType>(
+      getElementTypeOrSelf(layer->getOperand(1)));
+  SmallVector<double> scales =
+      perAxis
+          ? llvm::to_vector(perAxis.getScales())
+          : SmallVector<double>{getUniform(layer->getOperand(1)).getScale()};
+  for (double &scale : scales)
+    scale = static_cast<float>(getUniform(layer->getOperand(0)).getScale()) *
+            static_cast<float>(scale) /
+            static_cast<float>(getUniform(layer->getResult(0)).getScale());
+  return scales;
+}
+
+/// Returns true if the result of `layer` is its sums, as they are.
+static bool keepsSums(Operation *layer) {
+  quant::UniformQuantizedType result = getUniform(layer->getResult(0));
+  return result.getStorageTypeIntegralWidth() == 32 && result.isSigned() &&
+         result.getZeroPoint() == 0 && !getBias(layer) &&
+         getScales(layer) == SmallVector<double>{1};
+}
+
+static bool isLayer(Operation *op) {
+  if (!Filter::match(op) || !isBytes(op->getOperand(0)) ||
+      !isQuantized(op->getOperand(1)) || !getUniform(op->getResult(0)) ||
+      getElementBytes(getElementTypeOrSelf(op->getOperand(1))) != 1)
+    return false;
+  // Beyond these, f32 could be off by more than a step.
+  constexpr int64_t kMaxDepthwiseTaps = 128;
+  constexpr double kMaxScale = 256;
+  if ((isa<DepthwiseConv2DOp>(op) &&
+       Filter::match(op)->depth > kMaxDepthwiseTaps) ||
+      !llvm::all_of(getScales(op),
+                    [](double scale) { return scale <= kMaxScale; }))
+    return false;
+  Value bias = getBias(op);
+  if (bias && !(HostTensor::match(bias) &&
+                getStorageType(getElementTypeOrSelf(bias)).isInteger(32)))
+    return false;
+  return isBytes(op->getResult(0)) || keepsSums(op);
+}
+
+/// Returns the factor that takes each operand to steps of the result.
+static SmallVector<double> getFactors(Operation *op) {
+  auto factors = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
+    return getUniform(operand).getScale() /
+           getUniform(op->getResult(0)).getScale();
+  });
+  if (isa<SubOp>(op))
+    factors[1] = -factors[1];
+  if (isa<MulOp>(op))
+    factors = {factors[0] * getUniform(op->getOperand(1)).getScale(), 1};
+  return factors;
+}
+
+static bool isArithmetic(Operation *op) {
+  // With larger factors, terms that cancel would show f32's rounding.
+  constexpr double kMaxFactor = 1024;
+  return isa<AddOp, SubOp, MulOp, ClampOp, QuantizeOp>(op) &&
+         llvm::all_of(op->getOperands(), isBytes) &&
+         isBytes(op->getResult(0)) &&
+         llvm::all_of(getFactors(op), [](double factor) {
+           return std::abs(factor) <= kMaxFactor;
+         });
+}
+
+//===----------------------------------------------------------------------===//
+// Encodings
+//===----------------------------------------------------------------------===//
+
+static Encoding getStoredEncoding(Value tensor) {
+  quant::UniformQuantizedType type = getUniform(tensor);
+  return {IntegerType::get(tensor.getContext(), 8,
+                           type.isSigned() ? IntegerType::Signless
+                                           : IntegerType::Unsigned),
+          type.getZeroPoint()};
+}
+
+/// Returns `x`, in one encoding, in another.
+static Value convert(Lowering &l, Value x, Encoding from, Encoding to) {
+  if (from == to)
+    return x;
+  Type wide = l.getI32Type();
+  x = from.element.isF32() ? arith::FPToSIOp::create(l, wide, x)
+                           : Arithmetic(l, from.element).convertTo(wide, x);
+  Value shift = l.number(wide, static_cast<double>(to.offset - from.offset));
+  return Arithmetic(l, wide).convertTo(to.element,
+                                       l.createOrFold<arith::AddIOp>(x, shift));
+}
+
+static Value convert(Lowering &l, const Encoded &source, Encoding to) {
+  if (source.encoding == to)
+    return source.tensor;
+  return l.map(l.shapeOf(source.tensor), getStorageType(to.element),
+               l.identity(source.tensor), [&](ValueRange in) {
+                 return convert(l, in[0], source.encoding, to);
+               });
+}
+
+Dot QuantizedLowering::chooseDot(Operation *layer) {
+  Filter filter = Filter::match(layer).value();
+  Dot dot = isa<DepthwiseConv2DOp>(layer) ? Dot::Plain : kernels.machine.dot;
+  int64_t run =
+      cpu::DepthSteps(filter.window, filter.dilations, filter.channels, dot)
+          .length;
+  if (cpu::countProducts(dot) == 4 && (run < 4 || !filter.fitsBytes()))
+    dot = dot == Dot::Vpdpbusd ? Dot::Pmaddwd : Dot::Plain;
+  return run < 2 ? Dot::Plain : dot;
+}
+
+Encoding QuantizedLowering::getInputEncoding(Operation *layer) {
+  Builder b(layer->getContext());
+  // Its few products are exact in f32, where they need no shuffles.
+  if (isa<DepthwiseConv2DOp>(layer))
+    return {b.getF32Type()};
+  quant::UniformQuantizedType type = getUniform(layer->getOperand(0));
+  int64_t unsignedZero = type.getZeroPoint() + (type.isSigned() ? 128 : 0);
+  switch (chooseDot(layer)) {
+  case Dot::Vpdpbusd:
+    return {b.getIntegerType(8, /*isSigned=*/false), unsignedZero};
+  case Dot::Sdot:
+    return {b.getI8Type(), unsignedZero - 128};
+  default:
+    return {b.getI16Type()};
+  }
+}
+
+Encoding QuantizedLowering::chooseEncoding(Operation *producer, Value result) {
+  SmallVector<Operation *> users(result.getUsers());
+  for (Operation *pad :
+       llvm::make_filter_range(result.getUsers(), llvm::IsaPred<PadOp>))
+    llvm::append_range(users, pad->getUsers());
+  for (Operation *user : users)
+    if (isLayer(user) && getUnpaddedInput(user) == result)
+      return getInputEncoding(user);
+  // Of an op's operands, the one that is computed last takes it as an epilogue.
+  auto isEarlier = [&](Value operand) {
+    Operation *other = operand.getDefiningOp();
+    return operand == result || !other || isa<ConstantOp>(other) ||
+           other->getBlock() != producer->getBlock() ||
+           other->isBeforeInBlock(producer);
+  };
+  if (result.hasOneUse() && isArithmetic(users[0]) &&
+      getTensorType(users[0]->getResult(0)).getShape() ==
+          getTensorType(result).getShape() &&
+      llvm::all_of(users[0]->getOperands(), isEarlier))
+    return {Float32Type::get(result.getContext())};
+  return getStoredEncoding(result);
+}
+
+Encoded QuantizedLowering::read(Lowering &l, Value tensor) {
+  auto found = results.find(tensor);
+  return found != results.end()
+             ? found->second
+             : Encoded{l.get(tensor), getStoredEncoding(tensor)};
+}
+
+//===----------------------------------------------------------------------===//
+// Lowering
+//===----------------------------------------------------------------------===//
+
+/// Rounds `x`, which is small, to even, and encodes it.
+static Value round(Lowering &l, Value x, Encoding encoding) {
+  // This sum has no fraction, and its low bits are the integer's.
+  Arithmetic reals(l, l.getF32Type());
+  Value shifter = reals.number(0x1.8p23), sum = reals.add(x, shifter);
+  if (encoding.element.isF32())
+    return reals.sub(sum, shifter);
+  Type wide = l.getI32Type();
+  return convert(l, arith::BitcastOp::create(l, wide, sum), {wide}, encoding);
+}
+
+Value QuantizedLowering::finish(Lowering &l, Operation *op,
+                                ArrayRef<Access> inputs, Lowering::Body body) {
+  Value result = op->getResult(0);
+  quant::UniformQuantizedType type = getUniform(result);
+  auto lowest =
+           static_cast<double>(type.getStorageTypeMin() - type.getZeroPoint()),
+       highest =
+           static_cast<double>(type.getStorageTypeMax() - type.getZeroPoint());
+  auto narrow = [&](ClampOp clamp) {
+    auto toSteps = [&](std::optional<APFloat> bound, double otherwise) {
+      return bound ? std::clamp<double>(
+                         std::round(static_cast<float>(bound->convertToFloat() /
+                                                       type.getScale())),
+                         lowest, highest)
+                   : otherwise;
+    };
+    std::tie(lowest, highest) = std::pair(toSteps(clamp.getMin(), lowest),
+                                          toSteps(clamp.getMax(), highest));
+  };
+  if (auto clamp = dyn_cast<ClampOp>(op))
+    narrow(clamp);
+  // An activation that follows only moves the bounds.
+  if (auto clamp = dyn_cast_if_present<ClampOp>(
+          result.hasOneUse() ? *result.user_begin() : nullptr);
+      clamp && getUniform(clamp) == type) {
+    narrow(clamp);
+    result = clamp;
+  }
+
+  Encoding encoding = chooseEncoding(op, result);
+  Value tensor = l.map(
+      l.shape, getStorageType(encoding.element), inputs, [&](ValueRange in) {
+        auto flags = arith::FastMathFlags::nnan | arith::FastMathFlags::nsz;
+        Type real = l.getF32Type();
+        Value x = body(in);
+        x = arith::MaxNumFOp::create(l, x, l.number(real, lowest), flags);
+        x = arith::MinNumFOp::create(l, x, l.number(real, highest), flags);
+        return round(l, x, encoding);
+      });
+  results[result] = {tensor, encoding};
+  return convert(l, {tensor, encoding}, getStoredEncoding(result));
+}
+
+Value QuantizedLowering::lowerLayer(Lowering &l, Operation *op) {
+  SmallVector<double> bias;
+  if (std::optional<HostTensor> constant = HostTensor::match(getBias(op)))
+    llvm::append_range(bias, constant->getInts());
+  Encoding encoding = getInputEncoding(op);
+  Value input = convert(l, read(l, getUnpaddedInput(op)), encoding);
+  Value sums =
+      kernels.makeLayer(l, op, input, encoding.offset, chooseDot(op), bias);
+  Encoding summed{getElementTypeOrSelf(sums)};
+  if (keepsSums(op))
+    return convert(l, {sums, summed}, {l.element});
+
+  Arithmetic reals(l, l.getF32Type());
+  SmallVector<double> scales = getScales(op);
+  Access scale{makeConstantVector(l, reals.type, scales, std::ssize(scales)),
+               {scales.size() == 1 ? l.getAffineConstantExpr(0)
+                                   : l.loopIndex(l.shape.size() - 1)}};
+  return finish(l, op, {l.identity(sums), scale}, [&](ValueRange in) {
+    return reals.mul(convert(l, in[0], summed, {reals.type}), in[1]);
+  });
+}
+
+Value QuantizedLowering::lowerArithmetic(Lowering &l, Operation *op) {
+  if (results.contains(op->getResult(0)))
+    return l.get(op->getOperand(0));
+  SmallVector<Access> inputs;
+  SmallVector<Encoding> encodings;
+  for (Value operand : op->getOperands()) {
+    Encoded source = read(l, operand);
+    inputs.push_back(l.broadcastTo(source.tensor, l.shape));
+    encodings.push_back(source.encoding);
+  }
+  Arithmetic reals(l, l.getF32Type());
+  return finish(l, op, inputs, [&](ValueRange in) {
+    Value total;
+    for (auto [x, encoding, factor] :
+         llvm::zip_equal(in, encodings, getFactors(op))) {
+      Value steps = convert(l, x, encoding, {reals.type});
+      Value term = reals.mul(steps, reals.number(factor));
+      total = !total           ? term
+              : isa<MulOp>(op) ? reals.mul(total, term)
+                               : reals.add(total, term);
+    }
+    return total;
+  });
+}
+
+void xlakit::addQuantizedKernels(LoweringSet &set, KernelFactory &kernels) {
+  auto state = std::make_shared<QuantizedLowering>(kernels);
+  set.add<Conv2DOp, DepthwiseConv2DOp, DenseOp, MatMulOp>(
+      [state](Lowering &l, Operation *op) { return state->lowerLayer(l, op); },
+      isLayer);
+  set.add<AddOp, SubOp, MulOp, ClampOp, QuantizeOp>(
+      [state](Lowering &l, Operation *op) {
+        return state->lowerArithmetic(l, op);
+      },
+      isArithmetic);
+}

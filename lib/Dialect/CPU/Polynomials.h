@@ -1,0 +1,17 @@
+//===- Polynomials.h - Short forms of common functions ----------*- C++ -*-===//
+
+#ifndef XLAKIT_DIALECT_CPU_POLYNOMIALS_H
+#define XLAKIT_DIALECT_CPU_POLYNOMIALS_H
+
+#include "mlir/IR/PatternMatch.h"
+
+namespace mlir::xlakit::cpu {
+
+/// Adds patterns that expand `math.exp` and `math.erf` on f32. They take about
+/// half the instructions of upstream's, which shows in swish and GELU layers.
+void populatePolynomialPatterns(RewritePatternSet &patterns,
+                                PatternBenefit benefit);
+
+} // namespace mlir::xlakit::cpu
+
+#endif // XLAKIT_DIALECT_CPU_POLYNOMIALS_H
