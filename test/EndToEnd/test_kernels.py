@@ -1,0 +1,180 @@
+"""The tuned kernels against LiteRT's reference ones, for each kind of CPU that can run here."""
+
+import platform
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from support.operator_grid import WINDOWS, i32, window
+from support.tflite import RELU, RELU6, SAME, VALID, Model, options, run_litert
+from support.tools import BUILD, ROOT, assert_matches, compile_model, save_inputs
+from test_quantized import Quantized
+
+ARM_BUILD = ROOT / "build-aarch64"
+IS_X86 = platform.machine() == "x86_64"
+CPUS = ["native", *(["x86-64", "cortex-a72", "cortex-a76"] if IS_X86 else ["generic"])]
+
+
+@pytest.fixture(params=CPUS)
+def execute(request, tmp_path):
+    """Gives a model's outputs, and the kinds of its kernels."""
+    cpu = request.param
+    flags, command = ["--cpu", cpu], [BUILD / "bin/xla-run"]
+    if cpu.startswith("cortex"):
+        if not (shutil.which("qemu-aarch64") and (ARM_BUILD / "sysroot").exists()):
+            pytest.skip("needs qemu-user, and scripts/build-arm")
+        flags += ["--triple", "aarch64-linux-gnu"]
+        emulator = ["qemu-aarch64", "-cpu", cpu, "-L", ARM_BUILD / "sysroot"]
+        command = [*emulator, ARM_BUILD / "bin/xla-run"]
+
+    def run(path, feeds):
+        files = ["--inputs", save_inputs(tmp_path, feeds), "--outputs", tmp_path / "out.npz"]
+        compiled = compile_model(path, tmp_path, *flags)
+        done = subprocess.run(
+            [*command, compiled, *files, "--threads", "3", "--profile"],
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stderr
+        kinds = {line.split()[5] for line in done.stdout.splitlines()[1:-1]}
+        with np.load(tmp_path / "out.npz") as arrays:
+            return dict(arrays), kinds
+
+    return run
+
+
+class Floats(Model):
+    """With the methods of `Quantized`, so that one function builds either kind of model."""
+
+    def __init__(self):
+        super().__init__()
+        self.rng = np.random.default_rng(0)
+
+    def grid(self):
+        return None
+
+    def feed(self, *shape, grid=None):
+        return self.input(self.rng.standard_normal(shape, "f4"))
+
+    def result(self, code, operands, table=None, grid=None):
+        return self.op(code, operands, table)
+
+    def weights(self, input_grid, shape, axis):
+        values = self.rng.standard_normal(shape) / np.sqrt(np.prod(shape) / shape[axis])
+        return values.astype("f4"), self.rng.standard_normal(shape[axis], "f4")
+
+
+class Image:
+    """A tensor of a model, with what its next layer has to know."""
+
+    def __init__(self, model, tensor, grid, channels):
+        self.model, self.tensor, self.grid, self.channels = model, tensor, grid, channels
+
+    @classmethod
+    def feed(cls, model, *shape):
+        grid = model.grid()
+        return cls(model, model.feed(*shape, grid=grid), grid, shape[-1])
+
+    def then(self, code, operands, table=None, channels=None, grid=None):
+        grid = grid or self.model.grid()
+        tensor = self.model.result(code, [self.tensor, *operands], table, grid)
+        return Image(self.model, tensor, grid, channels or self.channels)
+
+    def conv(self, channels, size=(1, 1), **settings):
+        weights = self.model.weights(self.grid, (channels, *size, self.channels), 0)
+        return self.then("CONV_2D", weights, window("Conv2D", **settings), channels)
+
+    def depthwise(self, size=(3, 3), **settings):
+        weights = self.model.weights(self.grid, (1, *size, self.channels), 3)
+        table = window("DepthwiseConv2D", depthMultiplier=1, **settings)
+        return self.then("DEPTHWISE_CONV_2D", weights, table)
+
+    def pad(self, top, bottom, left, right):
+        amounts = np.array([[0, 0], [top, bottom], [left, right], [0, 0]], "i4")
+        return self.then("PAD", [amounts], grid=self.grid)
+
+    def add(self, other, activation=0):
+        return self.then("ADD", [other.tensor], options("Add", fusedActivationFunction=activation))
+
+
+def single_layers(m):
+    # Runs of 1 to 21 products, most of which don't divide into whole steps.
+    for (image, size, settings), channels in zip(WINDOWS, (7, 2, 3, 1, 7, 3, 4, 1, 5), strict=True):
+        yield Image.feed(m, *image, channels).conv(19, size, **settings)
+    yield Image.feed(m, 1, 5, 9, 128).depthwise()
+    x = Image.feed(m, 1, 9, 12, 10)
+    yield x.pad(0, 1, 0, 1).depthwise(strides=(2, 2), padding=VALID)
+    yield x.pad(4, 3, 5, 6).depthwise((3, 2), padding=SAME)
+    yield x.pad(3, 3, 2, 1).conv(8, (5, 5), strides=(2, 2), padding=VALID)
+    # A slice has gaps between its pixels.
+    sliced = x.then("SLICE", [i32(0, 0, 1, 2), i32(1, 9, 10, 5)], channels=5, grid=x.grid)
+    yield sliced.conv(8, (2, 3), padding=VALID)
+    # Winograd's tiles hang over both edges.
+    yield Image.feed(m, 2, 14, 15, 67).conv(70, (3, 3), activation=RELU)
+    yield Image.feed(m, 1, 12, 4, 96).conv(96, (3, 3), padding=VALID)
+
+
+def network(m):
+    """Large enough for chains, of each kind of stage, through two images."""
+    x = Image.feed(m, 2, 75, 61, 3).conv(44, (3, 3), activation=RELU6)
+    yield x
+    yield (x := x.depthwise(activation=RELU6))
+    yield (block := x.conv(12))
+    yield (x := block.conv(36, activation=RELU))
+    yield (x := x.depthwise((5, 3)))
+    yield (x := x.conv(12))
+    yield (x := x.add(block, RELU))
+    yield (x := x.conv(40))
+    yield (x := x.depthwise(strides=(2, 2)))
+    yield (x := x.conv(16))
+    yield x.conv(9, (3, 3), strides=(2, 2))
+
+
+def test_float_layers(execute, tmp_path):
+    m = Floats()
+    outputs = [x.tensor for x in [*single_layers(m), list(network(m))[-1]]]
+    gated = Image.feed(m, 1, 9, 9, 7).then("MUL", [m.feed(1, 1, 1, 7)], options("Mul"))
+    outputs.append(gated.conv(29).tensor)
+    for transposed in (False, True):
+        operands = [m.feed(2, 3, 11, 21), m.feed(2, 3, *((27, 21) if transposed else (21, 27)))]
+        outputs.append(m.op("BATCH_MATMUL", operands, options("BatchMatMul", adjY=transposed)))
+    path = m.save(tmp_path, outputs)
+    actual, kinds = execute(path, m.feeds)
+    assert {"chain", "to_winograd", "depthwise", "gemm"} <= kinds
+    assert "reduction" not in kinds
+    for name, expected in run_litert(path, m.feeds).items():
+        assert_matches(actual[name], expected)
+
+
+def assert_within_a_step(actual, expected):
+    for name, steps in expected.items():
+        errors = np.abs(actual[name].astype(int) - steps)
+        assert len(np.unique(steps)) > 10, name
+        assert errors.max() <= 1, name
+        # Only values near a tie may differ.
+        assert errors.mean() < 0.05, name
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u1"])
+def test_quantized_layers_are_within_a_step(dtype, execute, tmp_path):
+    m = Quantized(dtype)
+    path = m.save(tmp_path, [x.tensor for x in single_layers(m)])
+    actual, kinds = execute(path, m.feeds)
+    assert "reduction" not in kinds
+    assert_within_a_step(actual, run_litert(path, m.feeds))
+
+
+def test_quantized_network(execute, tmp_path):
+    m = Quantized("i1")
+    layers = list(network(m))
+    fused, kinds = execute(m.save(tmp_path, [layers[-1].tensor]), m.feeds)
+    apart, _ = execute(m.save(tmp_path, [x.tensor for x in layers]), m.feeds)
+    assert "chain" in kinds
+    np.testing.assert_array_equal(*fused.values(), list(apart.values())[-1])
+
+    # Each of LiteRT's layers gets xlakit's inputs, so that the steps don't add up.
+    fed = {x.tensor: m.input(y, None, x.grid) for x, y in zip(layers, apart.values(), strict=True)}
+    for operator in m.graph.operators:
+        operator.inputs = [fed.get(tensor, tensor) for tensor in operator.inputs]
+    assert_within_a_step(apart, run_litert(m.save(tmp_path), m.feeds))
