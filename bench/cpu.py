@@ -1,69 +1,248 @@
-"""Times xlakit beside LiteRT with XNNPACK, after checking that their outputs agree."""
+"""Times xlakit beside LiteRT with XNNPACK and other peers, after checking their outputs."""
 
 import argparse
-import hashlib
 import importlib.metadata
+import math
+import re
+import statistics
 import subprocess
-import sys
 import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import harness
 import numpy as np
-from ai_edge_litert.interpreter import Interpreter
+import peers
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
+from harness import Array
+from peers import PEERS, Runner
+
+NETWORKS = "MobileNet MobileNetV2 MobileNetV3Small EfficientNetB0 ResNet50 Transformer".split()
+NETWORKS += ["MobileNetV2-int8", "ResNet50-int8"]
+CORPUS = Path(__file__).resolve().parents[2] / "shared/corpus/tflite"
+FROM_CORPUS = ["mlperf_vww_float", "mediapipe_face_detection_short_range"]
+FROM_CORPUS += [f"mlperf_{task}_int8" for task in ("ad", "kws", "resnet", "vww")]
 
 
-def get_model(name: str) -> Path:
-    if name.endswith(".tflite"):
-        return Path(name)
-    maker = Path(__file__).with_name("networks.py")
-    path = harness.CACHE / f"{name}-{hashlib.sha256(maker.read_bytes()).hexdigest()[:8]}.tflite"
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        subprocess.run([sys.executable, maker, name, path], check=True, stdout=subprocess.DEVNULL)
-    return path
+class Case:
+    """A model, with random inputs and LiteRT's outputs for them."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.model = Path(name).stem, harness.get_model(name)
+        interpreter = Interpreter(str(self.model))
+        self.flops = count_flops(interpreter)
+        rng = np.random.default_rng(0)
+        self.inputs = [
+            make_input(rng, x["shape"], x["dtype"]) for x in interpreter.get_input_details()
+        ]
+        self.kind = str(self.inputs[0].dtype)
+        self.expected = self.run_litert(OpResolverType.AUTO)
+        self.steps = 0
+        if self.inputs[0].dtype.kind != "f":
+            # Rounding adds up over the layers, as it does between LiteRT's own kernel sets.
+            others = self.run_litert(OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES)
+            self.steps = 1 + 2 * max(map(count_steps, others, self.expected))
+
+    def run_litert(self, kernels: OpResolverType) -> list[Array]:
+        runner = peers.load_litert(
+            self.model, self.inputs, 1, experimental_op_resolver_type=kernels
+        )
+        runner.run()
+        return runner.get_outputs()
+
+    def check(self, outputs: Sequence[Array]) -> None:
+        for actual, expected in zip(outputs, self.expected, strict=True):
+            if expected.dtype.kind == "f":
+                harness.require_agreement(actual, expected)
+            elif np.ptp(expected.astype(int)) <= self.steps:
+                raise SystemExit("the outputs are too flat to prove anything")
+            elif (steps := count_steps(actual, expected)) > self.steps:
+                raise SystemExit(f"the outputs disagree by {steps} steps")
 
 
-def compare(model: Path, compiled: Path, threads: int, rounds: int) -> str:
-    peer = Interpreter(str(model), num_threads=threads)
-    peer.allocate_tensors()
-    rng = np.random.default_rng(0)
-    inputs = []
-    for tensor in peer.get_input_details():
-        inputs.append(rng.uniform(-1, 1, tensor["shape"]).astype(tensor["dtype"]))
-        peer.set_tensor(tensor["index"], inputs[-1])
-    peer.invoke()
-    expected = [peer.get_tensor(tensor["index"]) for tensor in peer.get_output_details()]
-    program = harness.Program(compiled, inputs, len(expected), threads)
-    program()
-    error = max(harness.require_agreement(program.get_output(i), x) for i, x in enumerate(expected))
+def make_input(rng: np.random.Generator, shape: Sequence[int], dtype: type) -> Array:
+    """Images get blocks of color, since white noise would average out."""
+    values = rng.uniform(-1, 1, shape)
+    if len(shape) == 4:
+        values = (values + values[:, np.arange(shape[1]) // 8][:, :, np.arange(shape[2]) // 8]) / 2
+    if np.dtype(dtype).kind != "f":
+        values = 127 * values + 128 * (np.dtype(dtype).kind == "u")
+    return values.astype(dtype)
 
-    ours, theirs = harness.time_interleaved([program, peer.invoke], rounds)
-    ratios = [b / a for a, b in zip(ours, theirs, strict=True)]
-    columns = [harness.describe(ours, 3), harness.describe(theirs, 3), harness.describe(ratios)]
-    return " | ".join([*columns, f"{error:.0e}"])
+
+def count_steps(a: Array, b: Array) -> int:
+    return int(np.abs(a.astype(int) - b).max())
+
+
+def count_flops(interpreter: Interpreter) -> int:
+    """Two for each product of a layer, as the model defines it."""
+    shapes = {
+        tensor["index"]: tensor["shape"].tolist() for tensor in interpreter.get_tensor_details()
+    }
+    depths: dict[str, Callable[[list[int], list[int]], int]] = {
+        "CONV_2D": lambda _, weights: math.prod(weights[1:]),
+        "DEPTHWISE_CONV_2D": lambda _, weights: math.prod(weights[:-1]),
+        "FULLY_CONNECTED": lambda _, weights: weights[1],
+        "BATCH_MATMUL": lambda lhs, _: lhs[-1],
+    }
+    return sum(
+        2 * math.prod(shapes[op["outputs"][0]]) * depth(*(shapes[i] for i in op["inputs"][:2]))
+        for op in interpreter._get_ops_details()
+        if (depth := depths.get(op["op_name"]))
+    )
+
+
+def run_on_its_own(compiled: Path, *flags: str) -> tuple[float, float]:
+    """Returns the peak MB of `xla-run`, and with --profile the core's peak GFLOP/s."""
+    # Linux would start a child's peak at this process's size, so a small one measures it.
+    command = ["time", "-f", "%M", str(harness.BUILD / "bin/xla-run"), str(compiled)]
+    done = subprocess.run(
+        [*command, "--fill-mode", "random", *flags], capture_output=True, text=True, check=True
+    )
+    peak = re.search(r"peak is ([\d.]+)", done.stdout)
+    return int(done.stderr.split()[-1]) * 1024 / 1e6, float(peak[1]) if peak else math.nan
+
+
+def load_xlakit(compiled: Path, case: Case, threads: int) -> Runner:
+    count = len(case.expected)
+    program = harness.Program(compiled, case.inputs, count, threads)
+    return Runner(program, lambda: [program.get_output(i) for i in range(count)])
+
+
+@dataclass
+class Timing:
+    """One model at one thread count. A runner that failed has a reason, and no times."""
+
+    case: Case
+    threads: int
+    milliseconds: dict[str, list[float]] = field(default_factory=dict)
+    first_result: dict[str, float] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+
+    def get_ratios(self, peer: str) -> list[float]:
+        return [
+            b / a
+            for a, b in zip(self.milliseconds["xlakit"], self.milliseconds[peer], strict=False)
+        ]
+
+
+def time_case(
+    case: Case, loaders: dict[str, Callable[[int], Runner]], threads: int, rounds: int
+) -> Timing:
+    timing, runners = Timing(case, threads), {}
+    for name, load in loaders.items():
+        try:
+            start = time.perf_counter()
+            runner = load(threads)
+            runner.run()
+            timing.first_result[name] = 1e3 * (time.perf_counter() - start)
+            case.check(runner.get_outputs())
+            runners[name] = runner.run
+        except (Exception, SystemExit) as error:
+            if name not in PEERS:
+                raise
+            timing.failures[name] = "wrong" if isinstance(error, SystemExit) else "fails"
+    # The other peers can be very slow, so they take part in fewer rounds.
+    few = min(rounds, 3) if len(runners) > 2 else 0
+    for count, names in ((few, list(runners)), (rounds - few, ["xlakit", "LiteRT"])):
+        medians = harness.time_interleaved(
+            [runners[name] for name in names], count, least=1, settle=threads > 1
+        )
+        for name, values in zip(names, medians, strict=True):
+            timing.milliseconds.setdefault(name, []).extend(values)
+    return timing
+
+
+def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    print(f"\n{title}\n")
+    for row in [header, ["---"] * len(header), *rows]:
+        print(f"| {' | '.join(row)} |")
+
+
+def print_speed(timings: Sequence[Timing], others: Sequence[str], peak: float) -> None:
+    def describe(timing: Timing, name: str) -> str:
+        if name not in timing.milliseconds:
+            return timing.failures.get(name, "no import")
+        median = statistics.median(timing.milliseconds[name])
+        share = timing.case.flops / median / 1e6 / (peak * timing.threads)
+        return f"{median:.{3 if median < 1 else 1}f} ({share:.0%})"
+
+    names = ["xlakit", "LiteRT", *others]
+    for threads in sorted({timing.threads for timing in timings}):
+        rows = [
+            [
+                t.case.name,
+                harness.describe(t.get_ratios("LiteRT")),
+                *map(partial(describe, t), names),
+            ]
+            for t in timings
+            if t.threads == threads
+        ]
+        title = f"Threads: {threads}. Milliseconds, and the share of {peak:.0f} GFLOP/s a core."
+        print_table(title, ["Model", "Speed over LiteRT", *names], rows)
+
+
+def print_chart(timings: Sequence[Timing]) -> None:
+    unit = 20
+    print("\nSpeed over LiteRT, which is at the bar.")
+    for kind, threads in sorted({(timing.case.kind, timing.threads) for timing in timings}):
+        ratios = {
+            t.case.name: statistics.median(t.get_ratios("LiteRT"))
+            for t in timings
+            if (t.case.kind, t.threads) == (kind, threads)
+        }
+        ratios["geometric mean"] = statistics.geometric_mean(ratios.values())
+        print(f"\n{kind}, threads: {threads}")
+        for name, ratio in ratios.items():
+            bar = ("#" * round(unit * ratio)).ljust(unit)
+            print(f"  {name:37}{ratio:5.2f} {bar[:unit]}|{bar[unit:]}")
 
 
 def main() -> None:
+    corpus = [str(CORPUS / f"{name}.tflite") for name in FROM_CORPUS if CORPUS.exists()]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "models", nargs="*", default=["MobileNetV2"], help="names in keras.applications, or files"
+        "models", nargs="*", default=NETWORKS + corpus, help="names for networks.py, or files"
     )
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
-    parser.add_argument("--rounds", type=int, default=20)
+    parser.add_argument("--rounds", type=int, default=12)
     options = parser.parse_args()
-    models = {Path(name).stem: get_model(name) for name in options.models}
+    packages = ["ai-edge-litert", *(PEERS[name].package for name in options.peers)]
+    versions = [f"{name} {importlib.metadata.version(name)}" for name in packages]
+    print(harness.describe_machine(), *versions, sep="; ")
 
-    print(f"{harness.describe_machine()}; LiteRT {importlib.metadata.version('ai-edge-litert')}\n")
-    print("| Model | Compile, s | Threads | xlakit, ms | LiteRT, ms | Speed over LiteRT | Error |")
-    print("|---|---|---|---|---|---|---|")
-    for name, model in models.items():
+    timings, costs, peaks = [], [], []
+    for case in sorted(map(Case, options.models), key=lambda case: case.kind):
         with tempfile.TemporaryDirectory() as folder:
             compiled = Path(folder) / "model.so"
-            seconds = harness.compile_model(model, compiled)
-            for threads in options.threads:
-                row = compare(model, compiled, threads, options.rounds)
-                print(f"| {name} | {seconds:.1f} | {threads} | {row} |", flush=True)
+            seconds: dict[str, float | None] = {
+                "xlakit": harness.compile_model(case.model, compiled)
+            }
+            loaders: dict[str, Callable[[int], Runner]] = {
+                "xlakit": partial(load_xlakit, compiled, case),
+                "LiteRT": partial(peers.load_litert, case.model, case.inputs),
+            }
+            for name in options.peers:
+                prepared, seconds[name] = peers.prepare(name, case.model)
+                if prepared:
+                    loaders[name] = partial(PEERS[name].load, prepared, case.inputs)
+            own = [time_case(case, loaders, n, options.rounds) for n in options.threads]
+            timings += own
+            peaks.append(run_on_its_own(compiled, "--threads", "1", "--profile")[1])
+            memory = run_on_its_own(compiled, "--threads", str(max(options.threads)))[0]
+            sizes = [case.model.stat().st_size / 1e6, compiled.stat().st_size / 1e6, memory]
+        first = [own[0].first_result[name] for name in ("xlakit", "LiteRT")]
+        figures = [*(seconds.get(name) for name in ("xlakit", "IREE", "TVM")), *first, *sizes]
+        costs.append([case.name, *("" if x is None else f"{x:.1f}" for x in figures)])
+
+    print_speed(timings, options.peers, max(peaks))
+    header = ["Compile, s", "IREE", "TVM", "Load and first run, ms", "LiteRT"]
+    print_table("Costs.", ["Model", *header, ".tflite, MB", "model.so", "Peak memory"], costs)
+    print_chart(timings)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,11 @@
 """What the benchmarks share: running a compiled model in this process, and timing."""
 
 import ctypes
+import hashlib
 import os
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -63,6 +65,19 @@ class Program:
         return np.frombuffer(data, dtype).reshape(shape)
 
 
+def get_model(name: str) -> Path:
+    """Returns a .tflite file as it is, or makes and caches one of networks.py's."""
+    if name.endswith(".tflite"):
+        return Path(name)
+    maker = Path(__file__).with_name("networks.py")
+    folder = CACHE / hashlib.sha256(maker.read_bytes()).hexdigest()[:8]
+    path = folder / f"{name}.tflite"
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        subprocess.run([sys.executable, maker, folder, name], check=True, stdout=subprocess.DEVNULL)
+    return path
+
+
 def compile_model(model: Path, output: Path, *flags: str) -> float:
     """Returns the seconds that the whole process took."""
     start = time.perf_counter()
@@ -81,14 +96,14 @@ def require_agreement(ours: Array, theirs: Array) -> float:
 
 
 def time_interleaved(
-    runners: Sequence[Callable[[], object]], rounds: int, least: int = 8
+    runners: Sequence[Callable[[], object]], rounds: int, least: int = 8, settle: bool = True
 ) -> list[list[float]]:
     """Returns, for each runner, its median milliseconds in each round of at least `least` runs."""
     medians: list[list[float]] = [[] for _ in runners]
     for round_number in range(rounds):
         for i in range(len(runners))[:: 1 if round_number % 2 else -1]:
             # The last runner's threads spin for a while, and would hold a core.
-            time.sleep(0.1)
+            time.sleep(0.1 * settle)
             times: list[float] = []
             while len(times) < least or sum(times) < 100:
                 start = time.perf_counter()

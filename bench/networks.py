@@ -1,4 +1,7 @@
-"""Makes the benchmark's networks with Keras: networks.py NAME OUT.tflite."""
+"""Makes the benchmark's networks with Keras: networks.py FOLDER NAME...
+
+A name is Transformer, or one of keras.applications. With -int8 after it, the network is quantized.
+"""
 
 import sys
 from pathlib import Path
@@ -7,34 +10,69 @@ from typing import Any
 import keras
 import numpy as np
 import tensorflow as tf
+from numpy.typing import NDArray
 
-SHAPE = (224, 224, 3)
+IMAGE = (224, 224, 3)
+TOKENS, WIDTH, HEADS, LAYERS = 128, 256, 4, 4
 
 
-def calibrate(model: Any) -> None:
-    """Gives each batch norm its input's statistics. With the defaults, activations vanish."""
+def make_images() -> NDArray[np.float32]:
+    """Blocks of color at several scales, since white noise would average out."""
+    rng = np.random.default_rng(0)
+    images = sum(
+        np.kron(rng.uniform(-1, 1, (8, n, n, 3)), np.ones((1, IMAGE[0] // n, IMAGE[1] // n, 1)))
+        for n in (2, 14, 224)
+    )
+    return np.asarray(images, np.float32) / 2
+
+
+def make_application(name: str) -> Any:
+    """Each batch norm gets its input's statistics. With the defaults, activations vanish."""
+    # Logits, since a softmax over random weights would quantize to one value.
+    model = getattr(keras.applications, name)(
+        weights=None, input_shape=IMAGE, classifier_activation=None
+    )
     rng = np.random.default_rng(0)
     for layer in model.layers:
         if isinstance(layer, keras.layers.BatchNormalization):
             layer.momentum = 0.0
             layer.beta.assign(rng.normal(0, 0.2, layer.beta.shape))
-    # Blocks of color at several scales, since white noise would average out.
-    images = sum(
-        np.kron(rng.uniform(-1, 1, (8, n, n, 3)), np.ones((1, SHAPE[0] // n, SHAPE[1] // n, 1)))
-        for n in (2, 14, 224)
-    )
-    model(np.asarray(images, np.float32) / 2, training=True)
+    model(make_images(), training=True)
+    return model
+
+
+def make_transformer() -> Any:
+    """An encoder in BERT's form, from embeddings to embeddings."""
+    layers = keras.layers
+    bias = {"bias_initializer": "random_normal"}
+    x = tokens = keras.Input((TOKENS, WIDTH), batch_size=1)
+    for _ in range(LAYERS):
+        attended = layers.MultiHeadAttention(HEADS, WIDTH // HEADS, **bias)(x, x)
+        x = layers.LayerNormalization()(x + attended)
+        hidden = layers.Dense(4 * WIDTH, activation="gelu", **bias)(x)
+        x = layers.LayerNormalization()(x + layers.Dense(WIDTH, **bias)(hidden))
+    return keras.Model(tokens, x)
+
+
+def convert(name: str) -> bytes:
+    keras.utils.set_random_seed(0)
+    network = name.removesuffix("-int8")
+    model = make_transformer() if network == "Transformer" else make_application(network)
+    signature = [tf.TensorSpec((1, *model.input_shape[1:]), name="input")]
+    function = tf.function(lambda x: model(x, training=False), input_signature=signature)
+    converter = tf.lite.TFLiteConverter.from_concrete_functions([function.get_concrete_function()])
+    if network != name:
+        converter.optimizations = [tf.lite.Optimize.DEFAULT]
+        converter.representative_dataset = lambda: ([image[None]] for image in make_images())
+        converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
+        converter.inference_input_type = converter.inference_output_type = tf.int8
+    return bytes(converter.convert())
 
 
 def main() -> None:
-    name, path = sys.argv[1:]
-    keras.utils.set_random_seed(0)
-    model = getattr(keras.applications, name)(weights=None, input_shape=SHAPE)
-    calibrate(model)
-    signature = [tf.TensorSpec((1, *SHAPE), name="input")]
-    function = tf.function(lambda x: model(x, training=False), input_signature=signature)
-    converter = tf.lite.TFLiteConverter.from_concrete_functions([function.get_concrete_function()])
-    Path(path).write_bytes(converter.convert())
+    folder, *names = sys.argv[1:]
+    for name in names:
+        Path(folder, f"{name}.tflite").write_bytes(convert(name))
 
 
 if __name__ == "__main__":
