@@ -49,14 +49,15 @@ need_llvm_packages() {
   [[ -n ${MLIR_DIR:-} ]] || need_packages "$@"
 }
 
-# Makes $venv hold the oracles and the linters.
+# Makes $venv hold the oracles and the linters, or what another file requires.
 need_venv() {
-  cmp -s scripts/requirements.txt "$venv/requirements.txt" && return
+  local requirements=${1:-scripts/requirements.txt}
+  cmp -s "$requirements" "$venv/requirements.txt" && return
   python3 -c 'import ensurepip' 2>/dev/null || need_packages python3 python3-venv
   echo "Installing Python packages into $venv"
   python3 -m venv "$venv"
-  "$venv/bin/pip" install --quiet --disable-pip-version-check -r scripts/requirements.txt
-  cp scripts/requirements.txt "$venv/"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$requirements"
+  cp "$requirements" "$venv/"
 }
 
 llvm_prefix=${MLIR_DIR:-/usr/lib/llvm-22/lib/cmake/mlir}

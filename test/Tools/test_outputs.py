@@ -135,7 +135,7 @@ def test_time_and_profile(digits):
         "xla-run", digits, "-i", SEVEN, "--repeat", 5, "--print-time", "--profile"
     ).stdout
     assert re.search(r"^time: [\d.]+ ms \(median of 5; min [\d.]+, max [\d.]+\)$", printed, re.M)
-    kernels = re.findall(r"([\d.]+)% +\S+ +\S+  (\w+) +\S+", printed)
+    kernels = re.findall(r"([\d.]+)% +\S+ +\d+% +\S+  (\w+) +\S+", printed)
     assert [kind for _, kind in kernels].count("gemm") == 3
     assert sum(float(share) for share, _ in kernels) == pytest.approx(100, abs=1)
 

@@ -47,7 +47,7 @@ def test_model_names_every_library_that_it_needs(tmp_path):
 @pytest.mark.parametrize("file", ["lib/libxlakit_runtime.so", "bin/xla-run"])
 def test_runtime_links_no_compiler(file):
     libraries = re.findall(r"^\s*(\S+)", capture("ldd", BUILD / file), re.M)
-    assert any(name.startswith("libpthreadpool") for name in libraries)
+    assert any(name.startswith("libc.so") for name in libraries)
     assert not [name for name in libraries if re.search("LLVM|MLIR|protobuf", name)]
     assert not re.search(r"\b(llvm|mlir)::", capture("nm", "--demangle", BUILD / file))
 
