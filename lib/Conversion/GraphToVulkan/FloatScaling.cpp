@@ -3,6 +3,7 @@
 #include "Conversion/GraphToLinalg/Arithmetic.h"
 #include "Conversion/GraphToLinalg/Quantized.h"
 #include "Conversion/GraphToVulkan/Lowerings.h"
+#include "Dialect/Vulkan/Placement.h"
 
 #include <cmath>
 
@@ -125,6 +126,7 @@ void vulkan::addFloatScaling(LoweringSet &set) {
   set.add<MatMulOp>(
       [](Lowering &l, MatMulOp op) { return lowerLayer(l, op, nullptr); },
       applies);
+  set.add<Conv2DOp, DepthwiseConv2DOp, DenseOp>(sumProducts, isUnscaledLayer);
   set.add<AddOp, SubOp>(lowerAddOrSub, applies);
   set.add<MulOp>(lowerMul, applies);
   set.add<QuantizeOp>(lowerRequantize, applies);

@@ -215,6 +215,50 @@ static bool hasType(Operation *op, function_ref<bool(Type)> matches) {
          llvm::any_of(op->getResultTypes(), matches);
 }
 
+namespace {
+/// Shifts a pair of words. Upstream's patterns shift one by 32 when the amount
+/// is 0, and use the result, which is undefined.
+template <typename ShiftOp>
+struct ShiftPair : OpConversionPattern<ShiftOp> {
+  using OpConversionPattern<ShiftOp>::OpConversionPattern;
+
+  LogicalResult
+  matchAndRewrite(ShiftOp op, typename ShiftOp::Adaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const final {
+    constexpr bool kIsLeft = std::is_same_v<ShiftOp, ShLIOp>;
+    using Forward = std::conditional_t<kIsLeft, ShLIOp, ShRUIOp>;
+    using Backward = std::conditional_t<kIsLeft, ShRUIOp, ShLIOp>;
+    IndexBuilder b(op.getLoc(), rewriter);
+    auto word = [&](int value) { return b.number(b.getI32Type(), value); };
+    auto take = [&](Value pair, int64_t half) {
+      return b.createOrFold<vector::ExtractOp>(pair, half);
+    };
+    // Bits leave the source word, and enter the sink.
+    Value source = take(adaptor.getLhs(), !kIsLeft);
+    Value sink = take(adaptor.getLhs(), kIsLeft);
+    Value amount = take(adaptor.getRhs(), 0);
+    Value bits = b.createOrFold<AndIOp>(amount, word(31));
+    Value isShort = b.createOrFold<CmpIOp>(CmpIPredicate::eq, amount, bits);
+
+    Value moved = b.createOrFold<ShiftOp>(source, bits);
+    Value carried = Backward::create(b, source, word(1));
+    carried = b.createOrFold<Backward>(carried,
+                                       b.createOrFold<XOrIOp>(bits, word(31)));
+    Value filled =
+        OrIOp::create(b, b.createOrFold<Forward>(sink, bits), carried);
+    Value emptied = std::is_same_v<ShiftOp, ShRSIOp>
+                        ? ShRSIOp::create(b, source, word(31))
+                        : word(0);
+    Value halves[2];
+    halves[!kIsLeft] = b.createOrFold<SelectOp>(isShort, moved, emptied);
+    halves[kIsLeft] = b.createOrFold<SelectOp>(isShort, filled, moved);
+    rewriter.replaceOpWithNewOp<vector::FromElementsOp>(
+        op, adaptor.getLhs().getType(), ArrayRef(halves));
+    return success();
+  }
+};
+} // namespace
+
 static LogicalResult emulateInt64(ModuleOp module) {
   auto isWide = [](Type type) { return type.isInteger(64); };
   if (!module
@@ -230,6 +274,8 @@ static LogicalResult emulateInt64(ModuleOp module) {
   target.markUnknownOpDynamicallyLegal(
       [&](Operation *op) { return !hasType(op, isWide); });
   populateArithWideIntEmulationPatterns(converter, patterns);
+  patterns.add<ShiftPair<ShLIOp>, ShiftPair<ShRUIOp>, ShiftPair<ShRSIOp>>(
+      converter, module.getContext(), /*benefit=*/2);
   scf::populateSCFStructuralTypeConversions(converter, patterns);
   return applyFullConversion(module, target, std::move(patterns));
 }

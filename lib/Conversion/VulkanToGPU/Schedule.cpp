@@ -22,6 +22,8 @@ static constexpr int64_t kEnoughThreads = 1024;
 /// The side of a staged workgroup, in tiles.
 static constexpr int64_t kStagedSide = 8;
 static constexpr int64_t kMaxTileSide = 8;
+/// The steps that make a split worth its barriers: for one row, and for more.
+static constexpr int64_t kMinSteps = 16, kMinTileSteps = 64;
 
 std::array<int64_t, 3> Schedule::getTileGrid() const {
   int64_t down = llvm::divideCeil(rows, height);
@@ -163,17 +165,18 @@ static void scheduleReduction(Schedule &s, linalg::GenericOp op, bool isNarrow,
     s.columns = columns;
     s.width = std::min(s.width, columns);
     int64_t registers = (device.isDiscrete ? 64 : 32) / (bits > 32 ? 2 : 1);
-    // Threads come first, down to the tile below which loads take over.
-    while (registers > kLanes * kLanes &&
-           s.rows * s.columns / registers < kEnoughThreads)
+    // If not even splits give enough threads, the tile must shrink; but below
+    // some size, loads take over.
+    int64_t shares =
+        s.rows * columns * std::max<int64_t>(depth / kMinTileSteps, 1);
+    while (registers > kLanes * kLanes && shares / registers < kEnoughThreads)
       registers /= 2;
     chooseTile(s, reuse, registers);
   }
 
-  // A split must be worth its barriers. Past some length a thread is slow, and
-  // drivers may even cut its loop short.
+  // Past some length a thread is slow, and drivers may even cut its loop short.
   constexpr int64_t kMaxSteps = 1 << 14;
-  int64_t minSteps = s.height > 1 ? 64 : 16;
+  int64_t minSteps = s.height > 1 ? kMinTileSteps : kMinSteps;
   int64_t tiles = llvm::product_of(s.getTileGrid());
   while (getCombiner(op) && s.splits < kWorkgroupSize &&
          depth / s.splits >= 2 * minSteps &&

@@ -80,6 +80,18 @@ static bool needsTooManySteps(Operation *op) {
           length * countElements(op->getOperand(0).getType()) > kMaxPairs);
 }
 
+bool vulkan::isUnscaledLayer(Operation *op) {
+  auto hasUnitSteps = [](Value tensor, unsigned bits) {
+    auto type =
+        dyn_cast<quant::UniformQuantizedType>(getElementTypeOrSelf(tensor));
+    return type && type.getScale() == 1 && type.getZeroPoint() == 0 &&
+           type.getStorageTypeIntegralWidth() == bits;
+  };
+  return op->getNumOperands() == 2 && hasUnitSteps(op->getOperand(0), 8) &&
+         hasUnitSteps(op->getOperand(1), 8) &&
+         hasUnitSteps(op->getResult(0), 32);
+}
+
 static std::string findTypeObstacle(Operation *op, Type type,
                                     const vulkan::Device &device) {
   auto tensor = dyn_cast<RankedTensorType>(type);
@@ -112,6 +124,11 @@ static std::string findObstacle(Operation *op, const vulkan::Device &device) {
   for (Type type : getAllTypes(op))
     if (std::string why = findTypeObstacle(op, type, device); !why.empty())
       return why;
+  // A float32 would lose some of the result's bits.
+  if (auto dense = dyn_cast<DenseOp>(op);
+      dense && isQuantized(dense) && !vulkan::isUnscaledLayer(op) &&
+      getElementBytes(dense.getType().getElementType()) > 2)
+    return "a scale that takes float64";
   std::optional<ValueRange> bounds = getBounds(op);
   std::string name = op->getName().stripDialect().str();
   if (!bounds)

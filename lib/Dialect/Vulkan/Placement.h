@@ -12,6 +12,10 @@ namespace mlir::xlakit::vulkan {
 
 using OpSet = DenseSet<Operation *>;
 
+/// Returns true if the layer `op` takes bytes and gives its 32-bit sums as they
+/// are, as it does within a dynamic-range layer.
+bool isUnscaledLayer(Operation *op);
+
 /// Returns the graph ops of `module` that run on `device`, without constants.
 /// Records on `module` how many do not, and why.
 OpSet chooseGPUOps(ModuleOp module, const Device &device);
