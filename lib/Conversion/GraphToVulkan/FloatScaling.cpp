@@ -114,21 +114,30 @@ static Value lowerClamp(Lowering &l, ClampOp op) {
   });
 }
 
-void vulkan::addFloatScaling(LoweringSet &set) {
-  auto applies = [](Operation *op) {
-    return isQuantized(op->getOperand(0)) && isQuantized(op->getResult(0)) &&
-           getElementBytes(getElementTypeOrSelf(op->getOperand(0))) <= 2 &&
-           getElementBytes(getElementTypeOrSelf(op->getResult(0))) <= 2;
+/// Returns true if `op` takes and gives quantized values of at most `Bytes`.
+template <int64_t Bytes>
+static bool isOnSteps(Operation *op) {
+  auto fits = [](Value tensor) {
+    return isQuantized(tensor) &&
+           getElementBytes(getElementTypeOrSelf(tensor)) <= Bytes;
   };
-  set.add<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, DenseOp>(
-      [](Lowering &l, auto op) { return lowerLayer(l, op, op.getBias()); },
-      applies);
+  return fits(op->getOperand(0)) && fits(op->getResult(0));
+}
+
+void vulkan::addFloatScaling(LoweringSet &set) {
+  auto lowerWeighted = [](Lowering &l, auto op) {
+    return lowerLayer(l, op, op.getBias());
+  };
+  set.add<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp>(lowerWeighted,
+                                                          isOnSteps<1>);
+  // The reference for this one takes float64, whatever the width.
+  set.add<DenseOp>(lowerWeighted, isOnSteps<2>);
   set.add<MatMulOp>(
       [](Lowering &l, MatMulOp op) { return lowerLayer(l, op, nullptr); },
-      applies);
+      isOnSteps<1>);
   set.add<Conv2DOp, DepthwiseConv2DOp, DenseOp>(sumProducts, isUnscaledLayer);
-  set.add<AddOp, SubOp>(lowerAddOrSub, applies);
-  set.add<MulOp>(lowerMul, applies);
-  set.add<QuantizeOp>(lowerRequantize, applies);
-  set.add<ClampOp>(lowerClamp, applies);
+  set.add<AddOp, SubOp>(lowerAddOrSub, isOnSteps<1>);
+  set.add<MulOp>(lowerMul, isOnSteps<1>);
+  set.add<QuantizeOp>(lowerRequantize, isOnSteps<1>);
+  set.add<ClampOp>(lowerClamp, isOnSteps<1>);
 }

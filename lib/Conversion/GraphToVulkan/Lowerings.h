@@ -7,7 +7,7 @@
 
 namespace mlir::xlakit::vulkan {
 
-/// Scales quantized values in float32, where the reference takes 64 bits. Each
+/// Scales quantized bytes in float32, where the reference takes 64 bits. Each
 /// op stays within one step of it.
 void addFloatScaling(LoweringSet &set);
 
