@@ -1,0 +1,42 @@
+// RUN: xla-opt %s --vulkan-legalize-scalars | FileCheck %s --check-prefixes=CHECK,PAIRS
+// RUN: xla-opt %s --vulkan-legalize-scalars=device=int64 | FileCheck %s --check-prefixes=CHECK,NATIVE
+
+// CHECK-LABEL: @narrow
+// CHECK-COUNT-2: arith.extui {{.*}} : i8 to i32
+// CHECK-NEXT: arith.minui {{.*}} : i32
+// CHECK-NEXT: arith.trunci
+// CHECK-COUNT-2: arith.extsi {{.*}} : i8 to i32
+// CHECK-NEXT: arith.cmpi slt, {{.*}} : i32
+func.func @narrow(%a: i8, %b: i8) -> i1 {
+  %0 = arith.minui %a, %b : i8
+  %1 = arith.cmpi slt, %0, %b : i8
+  return %1 : i1
+}
+
+// CHECK-LABEL: @wide
+// PAIRS-NOT: i64
+// PAIRS: scf.for
+// PAIRS-NOT: i64
+// NATIVE: arith.divsi {{.*}} : i64
+// NATIVE: arith.maxsi {{.*}} : i64
+// NATIVE: arith.minsi {{.*}} : i64
+// CHECK: arith.index_cast {{.*}} : i32 to index
+func.func @wide(%a: i32, %b: i32) -> index {
+  %0 = arith.extsi %a : i32 to i64
+  %1 = arith.extui %b : i32 to i64
+  %2 = arith.divsi %0, %1 : i64
+  %3 = arith.index_cast %2 : i64 to index
+  return %3 : index
+}
+
+// CHECK-LABEL: @functions
+// CHECK-NOT: math.{{erf|tanh}}
+// CHECK: math.exp
+// CHECK-NEXT: math.sqrt
+func.func @functions(%x: f32) -> f32 {
+  %0 = math.erf %x : f32
+  %1 = math.tanh %0 : f32
+  %2 = math.exp %1 : f32
+  %3 = math.sqrt %2 : f32
+  return %3 : f32
+}

@@ -1,0 +1,229 @@
+"""The schedules and element types that the grid of operators does not reach."""
+
+import math
+
+import numpy as np
+import pytest
+from support import vulkan
+from support.mlir import type_of
+from support.operator_grid import i32, window
+from support.tflite import RELU, Model, options, run_litert
+from support.tools import assert_matches, run
+
+rng = np.random.default_rng(0)
+DEVICES = {"default": [], "large": vulkan.LARGE_DEVICE}
+
+
+def reals(*shape):
+    return rng.uniform(-1, 1, shape).astype("f4")
+
+
+def integers(dtype, *shape):
+    limits = np.iinfo(dtype)
+    return rng.integers(limits.min, limits.max, shape, dtype, endpoint=True)
+
+
+def check(model, folder, *flags, outputs=None):
+    """Compares with LiteRT, and returns the GPU's program."""
+    path = model.save(folder, outputs)
+    assert vulkan.place(path, *flags)["host_ops"] == 0
+    compiled = vulkan.compile_model(path, folder, *flags)
+    actual = run(compiled, folder, model.feeds)
+    for name, expected in run_litert(path, model.feeds).items():
+        assert_matches(actual[name], expected)
+    return vulkan.GPUProgram(compiled)
+
+
+def apply_each(build, ops, operands, result, *flags):
+    """Returns the result of each of `ops` on `operands`, which have one type."""
+    kind, count = type_of(operands[0]), len(ops)
+    names = [f"%x{i}" for i in range(len(operands))]
+    body = "\n".join(f"%{i} = graph.{op} {', '.join(names)} : {kind}" for i, op in enumerate(ops))
+    program = build(
+        f"""
+        func.func @main({", ".join(f"{x}: {kind}" for x in names)})
+            -> ({", ".join([result] * count)}) {{
+          {body}
+          return {", ".join(f"%{i}" for i in range(count))} : {", ".join([result] * count)}
+        }}""",
+        *flags,
+    )
+    assert program.placement["host_ops"] == 0
+    return dict(zip(ops, program(*operands), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "device"),
+    [(dtype, "default") for dtype in ("i1", "u1", "i2", "i4", "u4", "i8", "u8")]
+    + [("i8", "large")],
+)
+def test_integers_are_exact(build, dtype, device):
+    a, b = integers(dtype, 2, 61)
+    b[:30] >>= rng.integers(0, 8 * a.itemsize - 1, 30).astype(dtype)
+    a[:3], b[b == 0] = np.iinfo(dtype).min, 1
+    functions = {
+        "add": np.add,
+        "mul": np.multiply,
+        "rem": np.fmod,
+        "floor_div": np.floor_divide,
+        "minimum": np.minimum,
+    }
+    with np.errstate(over="ignore"):
+        for op, actual in apply_each(
+            build, functions, [a, b], type_of(a), *DEVICES[device]
+        ).items():
+            np.testing.assert_array_equal(actual, functions[op](a, b), op)
+
+
+def test_int64_in_pairs_of_words(build):
+    x, amounts = integers("i8", 64), np.arange(64)
+    program = build("""
+    func.func @main(%x: <64xi64>, %n: <64xi64>) -> (<64xi64>, <64xf32>, <64xi64>) {
+      %0 = graph.shift_right %x, %n : <64xi64>
+      %1 = graph.cast %0 : <64xi64> to <64xf32>
+      %2 = graph.cast %1 : <64xf32> to <64xi64>
+      return %0, %1, %2 : <64xi64>, <64xf32>, <64xi64>
+    }""")
+    assert program.placement["host_ops"] == 0
+    shifted, real, whole = program(x, amounts)
+    np.testing.assert_array_equal(shifted, x >> amounts)
+    np.testing.assert_array_max_ulp(real, shifted.astype("f4"))
+    np.testing.assert_array_equal(whole, real.astype("i8"))
+
+
+def test_real_functions(build):
+    x = np.linspace(-0.95, 0.95, 40, dtype="f4")
+    functions = {"erf": np.vectorize(math.erf), "expm1": np.expm1, "log1p": np.log1p}
+    functions |= {op: getattr(np, op) for op in ("tan", "sinh", "cosh", "tanh")}
+    functions |= {f"a{op}": getattr(np, f"arc{op}") for op in ("sin", "cos", "tan", "sinh", "tanh")}
+    for op, actual in apply_each(build, functions, [x], type_of(x)).items():
+        np.testing.assert_allclose(actual, functions[op](x.astype("f8")), rtol=1e-5, err_msg=op)
+
+
+def test_every_float16_widens(build):
+    x = np.arange(2**16, dtype="u2").view("f2")
+    program = build("""
+    func.func @main(%x: <65536xf16>) -> <65536xf32> {
+      %0 = graph.cast %x : <65536xf16> to <65536xf32>
+      return %0 : <65536xf32>
+    }""")
+    assert program.placement["host_ops"] == 0
+    np.testing.assert_array_equal(program(x), x.astype("f4"))
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("dtype", ["i1", "i4", "u4", "i8"])
+def test_gather_index(build, dtype, device):
+    data, indices = np.int32([5, 6, 7]), np.full(40, 2, dtype)
+    program = build(
+        f"""
+        func.func @main(%a: <3xi32>, %b: {type_of(indices)}) -> <40xi32> {{
+          %0 = graph.gather %a, %b axis 0 : (<3xi32>, {type_of(indices)}) -> <40xi32> loc("pick")
+          return %0 : <40xi32>
+        }}""",
+        *DEVICES[device],
+    )
+    assert program.placement["dispatches"] == 1
+    assert program.gpu.needs_int64 == (dtype == "i8" and device == "large")
+    assert program(data, indices).tolist() == [7] * 40
+    # The last would be in range if it were cut to 32 bits.
+    for bad in (3, -1, 2**32 + 1 if dtype == "i8" else np.iinfo(dtype).max):
+        indices[-1] = np.array(bad).astype(dtype)
+        assert program.error(data, indices).endswith("node 'pick': an index is outside [0, 3)")
+
+
+def test_first_failure_is_reported_even_if_unread(build):
+    program = build("""
+    func.func @main(%a: <3xi32>, %i: <40xi32>, %d: <2xi32>) -> <2xi32> {
+      %0 = graph.gather %a, %i axis 0 : (<3xi32>, <40xi32>) -> <40xi32> loc("pick")
+      %zero = graph.constant dense<0> : <1xi32>
+      %two = graph.constant dense<2> : <1xi32>
+      %1 = graph.slice %0, %zero, %two : (<40xi32>, <1xi32>, <1xi32>) -> <2xi32>
+      %2 = graph.div %1, %d : <2xi32> loc("share")
+      return %2 : <2xi32>
+    }""")
+    data, good = np.int32([8, 6, 7]), np.zeros(40, "i4")
+    bad = np.int32([0] * 39 + [3])
+    assert program(data, good, i32(2, 4)).tolist() == [4, 2]
+    assert program.error(data, good, i32(2, 0)).endswith("node 'share': integer division by zero")
+    assert "node 'pick'" in program.error(data, bad, i32(2, 0))
+
+
+def test_chain_of_gathers_is_one_kernel(tmp_path):
+    m = Model()
+    planes = [m.input(rng.integers(0, 9, 50, "i4")) for _ in range(3)]
+    for _ in range(6):
+        sums = [m.op("ADD", [planes[c], planes[c - 1]], dtype="i4") for c in range(3)]
+        tables = rng.integers(0, 9, (3, 17), "i4")
+        planes = [
+            m.op("GATHER", [table, x], options("Gather"), dtype="i4")
+            for table, x in zip(tables, sums, strict=True)
+        ]
+    m.op("MUL", [m.op("ADD", planes[:2], dtype="i4"), planes[2]], dtype="i4")
+    program = check(m, tmp_path)
+    assert program.parts == ["upload upload upload copy | elementwise | download download"]
+    assert program.max_bindings == 4
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_large_convolution(tmp_path, device):
+    """On the large device it goes through shared memory, with a block past each edge."""
+    m = Model()
+    operands = [m.input(reals(1, 17, 15, 8)), reals(68, 3, 3, 8), reals(68)]
+    m.op("CONV_2D", operands, window("Conv2D", activation=RELU))
+    program = check(m, tmp_path, *DEVICES[device])
+    assert vulkan.uses_shared_memory(program.shaders[0]) == (device == "large")
+
+
+@pytest.mark.parametrize(("rows", "depth", "columns"), [(1, 2500, 7), (6, 1030, 12)])
+def test_workgroup_shares_a_product(tmp_path, rows, depth, columns):
+    m = Model()
+    operands = [m.input(reals(rows, depth)), reals(columns, depth), reals(columns)]
+    m.op("FULLY_CONNECTED", operands, options("FullyConnected"))
+    assert vulkan.uses_shared_memory(check(m, tmp_path).shaders[0])
+
+
+@pytest.mark.parametrize(
+    ("code", "dtype", "axis"),
+    [("SUM", "i4", 0), ("SUM", "i8", 1), ("REDUCE_MAX", "i1", 0), ("REDUCE_MIN", "u1", 1)],
+)
+def test_workgroup_shares_a_reduction(tmp_path, code, dtype, axis):
+    m = Model()
+    data = (rng.normal(100 * (dtype == "u1"), 20, (3001, 5) if axis == 0 else (5, 3001))).astype(
+        dtype
+    )
+    m.op(code, [m.input(data), i32(axis)], options("Reducer"), dtype=dtype)
+    assert vulkan.uses_shared_memory(check(m, tmp_path).shaders[0])
+
+
+def test_long_scan_and_search(tmp_path):
+    m = Model()
+    x = m.input(rng.integers(-999, 999, (2, 1500), "i4"))
+    total = m.op("CUMSUM", [x, np.array(1, "i4")], options("Cumsum", exclusive=True), dtype="i4")
+    best = m.op("ARG_MAX", [x, i32(1)], options("ArgMax", outputType=2), dtype="i4")
+    check(m, tmp_path, outputs=[total, best])
+
+
+def test_many_inputs_share_bindings(tmp_path):
+    m = Model()
+    parts = [m.input(integers("i1", 3, 1 + i % 3)) for i in range(19)]
+    m.op("CONCATENATION", parts, options("Concatenation", axis=1), dtype="i1")
+    assert check(m, tmp_path).max_bindings == 4
+
+
+def test_more_workgroups_than_one_axis_takes(build):
+    program = build("""
+    func.func @main(%a: <4100x1xi8>, %b: <4096xi8>) -> <4100x4096xi8> {
+      %0 = graph.add %a, %b : (<4100x1xi8>, <4096xi8>) -> <4100x4096xi8>
+      return %0 : <4100x4096xi8>
+    }""")
+    a, b = integers("i1", 4100, 1), integers("i1", 4096)
+    assert program.placement["host_ops"] == 0
+    assert np.array_equal(program(a, b), a + b)
+
+
+def test_independent_kernels_share_a_barrier(tmp_path):
+    m = Model()
+    x = m.input(reals(40))
+    program = check(m, tmp_path, outputs=[m.op(code, [x]) for code in ("EXP", "NEG", "ABS")])
+    assert program.parts == [f"upload | {'elementwise ' * 3}| download download download"]

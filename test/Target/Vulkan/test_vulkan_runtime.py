@@ -1,0 +1,89 @@
+"""The runtime's devices, profiles and failures."""
+
+import os
+import re
+import subprocess
+
+import pytest
+from support import vulkan
+from support.tools import BUILD, DIGITS, call, compile_model
+
+FAULTY = {"LD_LIBRARY_PATH": str(BUILD / "test/faulty-vulkan")}
+
+
+@pytest.fixture(scope="module")
+def compiled(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("vulkan")
+    (folder / "model.mlir").write_text("""
+    func.func @main(%x: tensor<4xi64>) -> tensor<4xi64> {
+      %c = graph.constant dense<[1, 2, 3, 4]> : tensor<4xi64>
+      %0 = graph.add %x, %c : tensor<4xi64> loc("sum")
+      return %0 : tensor<4xi64>
+    }""")
+    return vulkan.compile_model(folder / "model.mlir", folder, *vulkan.LARGE_DEVICE)
+
+
+def run(model, *flags, status=0, **variables):
+    return call(
+        "xla-run", model, "--fill-mode=ones", *flags, status=status, env=os.environ | variables
+    )
+
+
+def test_listed_description_compiles(compiled, tmp_path):
+    listing = call("xla-run", "--list-devices").stdout
+    number, name, option, description = re.search(
+        r"(\d+): (llvmpipe.*)\n +(\S+) (\S+)", listing
+    ).groups()
+    assert name.endswith(", CPU")
+    model = vulkan.compile_model(compiled.with_suffix(".mlir"), tmp_path, option, description)
+    done = run(model, "--device", number, "--repeat", 3)
+    assert done.stderr.startswith(f"device: {name}\n")
+    assert done.stdout.endswith("= 2 3 4 5\n")
+
+
+def test_wrong_device(compiled, digits):
+    assert "there is no device 99" in run(compiled, "--device", 99, status=1).stderr
+    assert "compiled for the CPU" in run(digits, "--device", 0, status=1).stderr
+
+
+def test_profile(compiled):
+    rows = [line.split() for line in run(compiled, "--profile", "--repeat", 2).stdout.splitlines()]
+    assert [row[-1] for row in rows[2:-1]] == ["upload", "sum", "download"]
+    assert float(rows[3][0]) > 0
+
+
+def test_validation_is_on(compiled):
+    """Without its barriers, the program must trip the layer that all these tests rely on."""
+    done = run(compiled, status=None, **FAULTY, FAULT="vkCmdPipelineBarrier")
+    assert done.returncode != 0
+    assert "SYNC-HAZARD" in done.stderr
+
+
+def test_no_driver(compiled):
+    done = run(compiled, status=1, VK_ICD_FILENAMES="/nonexistent.json", VK_INSTANCE_LAYERS="")
+    assert "error: can't start Vulkan: no driver is installed" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ("vkEnumerateInstanceVersion", "there is no libvulkan for Vulkan 1.1"),
+        ("vkGetPhysicalDeviceFeatures", "the model needs 64-bit integers, which 'llvmpipe"),
+        ("vkAllocateMemory", "can't allocate 256 bytes for the weights: the GPU is out of memory"),
+        ("vkCreateComputePipelines", "can't build a kernel: the GPU is out of memory"),
+        ("vkQueueSubmit", "can't run on the GPU: the GPU was lost"),
+    ],
+)
+def test_failing_driver(compiled, fault, message):
+    assert f"error: {message}" in run(compiled, status=1, **FAULTY, FAULT=fault).stderr
+
+
+def test_cpu_models_load_no_vulkan(tmp_path):
+    needed = subprocess.check_output(
+        ["readelf", "-d", BUILD / "lib/libxlakit_runtime.so"], text=True
+    )
+    assert "libc.so" in needed
+    assert "vulkan" not in "".join(line for line in needed.splitlines() if "NEEDED" in line)
+    loads = run(compile_model(DIGITS / "model.tflite", tmp_path), LD_DEBUG="files").stderr
+    assert "model.so" in loads
+    assert "libvulkan" not in loads
