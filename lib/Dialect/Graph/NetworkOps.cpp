@@ -304,7 +304,28 @@ Shape MatMulOp::inferShape(ShapeContext &context) {
   return shape;
 }
 
+/// A recurrent layer uses each weight once for each row of its input.
+static Dim countRecurrent(Operation *op, ShapeContext &context) {
+  Dim weights = 0;
+  auto add = [&](ValueRange matrices) {
+    for (Value matrix : matrices)
+      if (matrix)
+        weights = weights + getProduct(context.getShape(matrix));
+  };
+  if (auto svdf = dyn_cast<SVDFOp>(op))
+    add({svdf.getFeatureWeights(), svdf.getTimeWeights()});
+  if (auto lstm = dyn_cast<LSTMOp>(op)) {
+    add(lstm.getInputWeights());
+    add(lstm.getRecurrentWeights());
+    add({lstm.getProjection()});
+  }
+  Shape input = context.getShape(op->getOperand(0));
+  return weights * getProduct(ArrayRef(input).drop_back());
+}
+
 Dim xlakit::graph::countMultiplyAdds(Operation *op, ShapeContext &context) {
+  if (isa<LSTMOp, SVDFOp>(op))
+    return countRecurrent(op, context);
   if (!isa<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, DenseOp, MatMulOp>(
           op))
     return 0;
