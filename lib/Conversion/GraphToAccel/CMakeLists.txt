@@ -1,14 +1,7 @@
 # The shipped profiles are part of the binary, so that it needs no data files.
-set(entries "")
 foreach(name ethos-u55 tflite-gpu tidl)
-  set(path ${PROJECT_SOURCE_DIR}/profiles/${name}.json)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
-  file(READ ${path} text)
-  string(APPEND entries "{\"${name}\", R\"json(${text})json\"},\n")
+  xlakit_embed(${PROJECT_SOURCE_DIR}/profiles/${name}.json profiles/${name}.json)
 endforeach()
-file(CONFIGURE OUTPUT
-  ${PROJECT_BINARY_DIR}/generated/Conversion/GraphToAccel/Profiles.inc
-  CONTENT "@entries@" @ONLY)
 
 xlakit_add_library(XlaKitGraphToAccel
   DenseAsConv.cpp

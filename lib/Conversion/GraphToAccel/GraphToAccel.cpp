@@ -88,9 +88,9 @@ void Partitioner::refuseEdgeReshapes(const Schedule &schedule) {
         (llvm::any_of(reshape->getUsers(), isElsewhere) ||
          (isElsewhere(reshape.getInput().getDefiningOp()) &&
           !rules.merges(reshape))))
-      refusals[reshape] =
-          RefusalAttr::get(context, "boundary", "inside a partition",
-                           "at its edge", "it needs no layer at a boundary");
+      refusals[reshape] = RefusalAttr::get(
+          context, "boundary", "inside a partition", "at its edge",
+          "it is not between two ops of one partition");
   }
 }
 

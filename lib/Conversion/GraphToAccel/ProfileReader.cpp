@@ -7,9 +7,9 @@
 
 #include "Conversion/GraphToAccel/Operators.h"
 #include "Conversion/GraphToAccel/Profile.h"
+#include "Support/TextFiles.h"
 
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
@@ -354,7 +354,18 @@ FailureOr<Profile> Reader::read() {
 FailureOr<Profile> accel::readProfile(StringRef nameOrPath,
                                       MLIRContext *context) {
   static constexpr std::pair<StringRef, StringRef> kShipped[] = {
-#include "Conversion/GraphToAccel/Profiles.inc"
+      {
+          "ethos-u55",
+#include "profiles/ethos-u55.json.inc"
+      },
+      {
+          "tflite-gpu",
+#include "profiles/tflite-gpu.json.inc"
+      },
+      {
+          "tidl",
+#include "profiles/tidl.json.inc"
+      },
   };
   for (auto [name, text] : kShipped)
     if (name == nameOrPath)
@@ -367,9 +378,9 @@ FailureOr<Profile> accel::readProfile(StringRef nameOrPath,
            << llvm::join(llvm::make_first_range(kShipped), ", ")
            << " or a profile's file, but '" << nameOrPath
            << "' can't be read: " << file.getError().message();
-  StringRef text = (*file)->getBuffer();
-  if (text.trim().empty() || text.contains('\0') || !llvm::json::isUTF8(text))
+  std::string text = decodeText((*file)->getBuffer());
+  if (StringRef(text).trim().empty() || StringRef(text).contains('\0'))
     return emitError(nowhere)
-           << "the profile '" << nameOrPath << "' must be JSON, in UTF-8";
-  return Reader(**file, context).read();
+           << "the profile '" << nameOrPath << "' holds no JSON";
+  return Reader({text, nameOrPath}, context).read();
 }

@@ -54,7 +54,8 @@ template <typename Measure>
 static Data measureActivations(Operation *op, Measure measure) {
   Data data;
   for (Value tensor : getActivations(op))
-    data.append(numbers(measure(getSizes(tensor))));
+    if (!isConstant(tensor))
+      data.append(numbers(measure(getSizes(tensor))));
   return data;
 }
 
@@ -222,6 +223,18 @@ static Data measureDepthMultiplier(Operation *op) {
              : Data();
 }
 
+/// Returns the rows and columns of a result that lie beyond the last window.
+static Data measureOutputPadding(Operation *op) {
+  if (!isa<TransposeConv2DOp>(op))
+    return {};
+  // The window is that of the convolution in the other direction.
+  return numbers(getWindowPair(op, [](const WindowAxis &axis) {
+    return max(axis.input + axis.padBefore - (axis.output - 1) * axis.stride -
+                   (axis.size - 1) * axis.dilation - 1,
+               0);
+  }));
+}
+
 /// Returns by how much the height and the width grow.
 static Data measureScale(Operation *op) {
   if (!isa<ResizeOp, TransposeConv2DOp>(op))
@@ -230,9 +243,10 @@ static Data measureScale(Operation *op) {
   Data data;
   for (int64_t axis : {1, 2}) {
     int64_t from = getImage(op)[axis], to = getSizes(op->getResult(0))[axis];
-    int64_t ends = resize && resize.getAlignCorners() && from > 1;
-    data.push_back(static_cast<double>(to - ends) /
-                   static_cast<double>(from - ends));
+    int64_t ends = resize && resize.getAlignCorners() && from != to;
+    data.push_back(from == ends ? INFINITY
+                                : static_cast<double>(to - ends) /
+                                      static_cast<double>(from - ends));
   }
   return data;
 }
@@ -386,6 +400,7 @@ ArrayRef<Property> xlakit::accel::getProperties() {
          return numbers(getWindowPair(op, std::mem_fn(&WindowAxis::dilation)));
        }},
       {"padding", Word, measurePadding, kPaddings},
+      {"output_padding", Number, measureOutputPadding},
       {"groups", Number, measureGroups},
       {"depth_multiplier", Number, measureDepthMultiplier},
       {"scale", Number, measureScale},
