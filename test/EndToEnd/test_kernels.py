@@ -7,9 +7,10 @@ import subprocess
 import numpy as np
 import pytest
 from support.operator_grid import WINDOWS, i32, window
+from support.quantized_grid import Quantized
 from support.tflite import RELU, RELU6, SAME, VALID, Model, options, run_litert
 from support.tools import BUILD, ROOT, assert_matches, compile_model, save_inputs
-from test_quantized import Quantized
+
 
 ARM_BUILD = ROOT / "build-aarch64"
 IS_X86 = platform.machine() == "x86_64"

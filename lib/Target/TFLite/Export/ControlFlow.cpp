@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Graph/Signature.h"
+#include "Target/TFLite/Export/Builtins.h"
 #include "Target/TFLite/Export/OpWriter.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -15,6 +16,42 @@ using namespace mlir::xlakit;
 using namespace mlir::xlakit::graph;
 using namespace mlir::xlakit::tflite;
 
+/// Returns the values that LiteRT may compute before the block runs: those that
+/// come from shapes and constants alone.
+static DenseSet<Value> findEarlyValues(Block &block) {
+  DenseSet<Value> early;
+  auto isEarly = [&](Value value) {
+    return early.contains(value) || value.getDefiningOp<ConstantOp>();
+  };
+  for (Operation &op : block) {
+    for (Value operand : op.getOperands())
+      if (isEarly(operand))
+        early.insert(operand);
+    if (isa<ShapeOp>(op) || llvm::all_of(op.getOperands(), isEarly))
+      early.insert_range(op.getResults());
+  }
+  return early;
+}
+
+/// LiteRT frees the result of a branch twice if it computed that early, which
+/// it never does for a SELECT_V2.
+static int32_t addLateCopy(SubgraphWriter &w, Value value) {
+  RankedTensorType type = getTensorType(value);
+  int32_t version =
+      getKernelVersion(BuiltinOperator::SELECT_V2, type.getElementType());
+  if (!version || type.getRank() > getMaxRank(BuiltinOperator::SELECT_V2))
+    return w.getOutput(value);
+  int32_t either = w.addTensor(
+      RankedTensorType::get({}, IntegerType::get(type.getContext(), 1)),
+      "true");
+  w.getTensor(either).buffer = w.model.addBuffer(StringRef("\1"));
+  int32_t tensor = w.get(value),
+          copy = w.addTensor(type, w.getTensor(tensor).name);
+  w.addOperator(BuiltinOperator::SELECT_V2, version, {either, tensor, tensor},
+                copy);
+  return copy;
+}
+
 static SubgraphWriter writeRegion(OpWriter &w, Region &region, StringRef role) {
   SmallVector<StringRef> nodes = getNodeNames(w.op->getLoc());
   SubgraphWriter inner(w.graph.model,
@@ -23,8 +60,13 @@ static SubgraphWriter writeRegion(OpWriter &w, Region &region, StringRef role) {
   for (Value carry : region.getArguments())
     inner.subgraph.inputs.push_back(inner.define(carry));
   inner.writeOps();
+  DenseSet<Value> early;
+  if (isa<IfOp>(w.op))
+    early = findEarlyValues(region.front());
   for (Value value : region.front().back().getOperands())
-    inner.subgraph.outputs.push_back(inner.getOutput(value));
+    inner.subgraph.outputs.push_back(early.contains(value)
+                                         ? addLateCopy(inner, value)
+                                         : inner.getOutput(value));
   return inner;
 }
 

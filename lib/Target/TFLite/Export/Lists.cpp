@@ -57,9 +57,10 @@ static bool isList(Value value) { return isa<ListType>(value.getType()); }
 static std::array<RankedTensorType, 2> getPartTypes(RankedTensorType entry) {
   SmallVector<int64_t> shape = {ShapedType::kDynamic};
   llvm::append_range(shape, entry.getShape());
-  return {entry.clone(shape),
-          RankedTensorType::get({shape[0], std::max<int64_t>(entry.getRank(), 1)},
-                                IntegerType::get(entry.getContext(), 32))};
+  return {
+      entry.clone(shape),
+      RankedTensorType::get({shape[0], std::max<int64_t>(entry.getRank(), 1)},
+                            IntegerType::get(entry.getContext(), 32))};
 }
 
 //===----------------------------------------------------------------------===//
@@ -107,13 +108,14 @@ static Term writeRows(Term table, Term indices, Term rows) {
   else if (!countsUp(indices))
     return table.scatter(Update::Set, (indices + 1).expand(1), rows);
   return table.apply<UpdateSliceOp>(
-      rows, table.join({first, table.ints(SmallVector<int64_t>(table.rank() - 1))}));
+      rows,
+      table.join({first, table.ints(SmallVector<int64_t>(table.rank() - 1))}));
 }
 
 static List set(List list, Term indices, Term values, bool grows) {
   if (grows)
-    list = resize(list, list.getLength().max(
-                            indices.reduceAll(ReduceKind::Max) + 1));
+    list = resize(list,
+                  list.getLength().max(indices.reduceAll(ReduceKind::Max) + 1));
   Term rows = indices.rank() == 0 ? values.expand(0) : values;
   if (list.isRagged()) {
     Term shape = rows.shape().slice(0, 1, rows.rank()), zero = shape.number(0);
@@ -149,8 +151,8 @@ static Term concat(const List &list) {
   Term rows = list.getLength().iota() + 1, entries = list.data.gather(rows);
   int64_t rank = list.entry.getRank();
   if (!list.isRagged())
-    return entries.reshapeTo(
-        {entries.size(0) * entries.size(1), list.getPaddedShape().slice(0, 1, rank)});
+    return entries.reshapeTo({entries.size(0) * entries.size(1),
+                              list.getPaddedShape().slice(0, 1, rank)});
   Term isReal = entries.size(1).iota() < getSizes(list, rows).slice(1, 0, 1);
   Term joined = entries.apply<GatherNdOp>(
       isReal.applyAs<WhereOp>(entries.builder().getI64Type()));
@@ -167,7 +169,8 @@ Value ListLowering::lower(Operation *op) {
   List list = unpack(op->getOperand(0));
   return llvm::TypeSwitch<Operation *, Value>(op)
       .Case([&](ListSizeOp) { return list.getLength(); })
-      .Case([&](ListResizeOp) { return pack(result, resize(list, operand(1))); })
+      .Case(
+          [&](ListResizeOp) { return pack(result, resize(list, operand(1))); })
       .Case([&](ListGetOp) { return get(list, operand(1)); })
       .Case([&](ListSetOp op) {
         return pack(result, set(list, operand(1), operand(2), op.getGrows()));
@@ -202,10 +205,11 @@ void ListLowering::findEntryTypes() {
     // A list that was never written has only its readers' word for its shape.
     if (auto get = dyn_cast<ListGetOp>(op);
         get && !get.getList().getType().getEntryType().hasRank())
-      uses.push_back({get.getList(),
-                      ListType::get(op->getContext(),
-                                    get.getType().clone(get.getType().getShape().drop_front(
-                                        getRank(get.getIndices()))))});
+      uses.push_back(
+          {get.getList(), ListType::get(op->getContext(),
+                                        get.getType().clone(
+                                            get.getType().getShape().drop_front(
+                                                getRank(get.getIndices()))))});
   });
   for (auto [list, type] : uses) {
     Type &whole = joined[groups.getLeaderValue(list)];
@@ -216,7 +220,8 @@ void ListLowering::findEntryTypes() {
   }
   for (auto [list, type] : uses) {
     mlir::TensorType entry =
-        cast<ListType>(joined.lookup(groups.getLeaderValue(list))).getEntryType();
+        cast<ListType>(joined.lookup(groups.getLeaderValue(list)))
+            .getEntryType();
     entryTypes[list] = entry.hasRank() ? cast<RankedTensorType>(entry)
                                        : entry.clone(ArrayRef<int64_t>());
   }
@@ -225,13 +230,15 @@ void ListLowering::findEntryTypes() {
 Value ListLowering::pack(Value original, const List &list) {
   // Both must fit wherever the list flows.
   auto fit = [&](Value value, RankedTensorType type) {
-    return joinTypes(value.getType(), type) == type ? value : retype(b, value, type);
+    return joinTypes(value.getType(), type) == type ? value
+                                                    : retype(b, value, type);
   };
   auto [dataType, sizesType] = getPartTypes(list.entry);
   Value data = fit(list.data, dataType);
-  Value packed = UnrealizedConversionCastOp::create(
-                     b, original.getType(), ValueRange{data, fit(list.sizes, sizesType)})
-                     .getResult(0);
+  Value packed =
+      UnrealizedConversionCastOp::create(
+          b, original.getType(), ValueRange{data, fit(list.sizes, sizesType)})
+          .getResult(0);
   entryTypes[packed] = list.entry;
   return packed;
 }
@@ -245,8 +252,9 @@ List ListLowering::unpack(Value list) {
 SmallVector<Value> ListLowering::flatten(ValueRange values) {
   SmallVector<Value> flat;
   for (Value value : values)
-    llvm::append_range(flat, isList(value) ? ValueRange(value.getDefiningOp()->getOperands())
-                                           : ValueRange(value));
+    llvm::append_range(
+        flat, isList(value) ? ValueRange(value.getDefiningOp()->getOperands())
+                            : ValueRange(value));
   return flat;
 }
 
@@ -270,14 +278,17 @@ void ListLowering::lowerRegions(Operation *op) {
   for (OpResult result : op->getResults()) {
     RankedTensorType entry = entryTypes.lookup(result);
     if (isList(result))
- llvm::append_range(types, getPartTypes(entry));
- else
+      llvm::append_range(types, getPartTypes(entry));
+    else
       types.push_back(result.getType());
-    locations.resize(types.size(),
-                     isa<WhileOp>(op) ? op->getRegion(1).getArgument(result.getResultNumber()).getLoc()
-                                      : op->getLoc());
+    locations.resize(
+        types.size(),
+        isa<WhileOp>(op)
+            ? op->getRegion(1).getArgument(result.getResultNumber()).getLoc()
+            : op->getLoc());
   }
-  OperationState state(op->getLoc(), op->getName(), flatten(op->getOperands()), types);
+  OperationState state(op->getLoc(), op->getName(), flatten(op->getOperands()),
+                       types);
   for (Region &region : op->getRegions()) {
     Region *moved = state.addRegion();
     moved->takeBody(region);
@@ -286,7 +297,9 @@ void ListLowering::lowerRegions(Operation *op) {
       block.addArguments(types, locations);
       OpBuilder::InsertionGuard guard(b);
       b.setInsertionPointToStart(&block);
-      for (auto [old, value] : llvm::zip(block.getArguments(), pack(op->getResults(), block.getArguments().drop_front(count))))
+      for (auto [old, value] : llvm::zip(
+               block.getArguments(),
+               pack(op->getResults(), block.getArguments().drop_front(count))))
         old.replaceAllUsesWith(value);
       block.eraseArguments(0, count);
     }
@@ -296,11 +309,23 @@ void ListLowering::lowerRegions(Operation *op) {
   op->erase();
 }
 
+/// Gives each use of a new list its own, since they may hold different ranks.
+static void unshareNewLists(ModuleOp module) {
+  module.walk([](ListNewOp op) {
+    OpBuilder b(op);
+    for (OpOperand &use : llvm::make_early_inc_range(
+             llvm::drop_begin(op->getUses(), !op->use_empty())))
+      use.set(b.clone(*op)->getResult(0));
+  });
+}
+
 LogicalResult ListLowering::run() {
+  unshareNewLists(module);
   findEntryTypes();
   SmallVector<Operation *> ops;
   module.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (llvm::any_of(op->getOperands(), isList) || llvm::any_of(op->getResults(), isList))
+    if (llvm::any_of(op->getOperands(), isList) ||
+        llvm::any_of(op->getResults(), isList))
       ops.push_back(op);
   });
   for (Operation *op : ops) {

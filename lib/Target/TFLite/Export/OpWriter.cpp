@@ -35,14 +35,16 @@ OperatorT &OpWriter::finish(StringRef customName) {
   auto outputs =
       llvm::map_to_vector(results, [&](Value x) { return graph.define(x); });
   outputs.append(unusedOutputs);
-  OperatorT &added = graph.addOperator(code, version, *inputs, outputs, customName);
+  OperatorT &added =
+      graph.addOperator(code, version, *inputs, outputs, customName);
   added.builtin_options = std::move(options);
   added.intermediates.assign(intermediates.begin(), intermediates.end());
   return added;
 }
 
 /// Takes the first operand, and then a constant.
-static void takeInts(OpWriter &w, ArrayRef<int64_t> values, bool isScalar = false) {
+static void takeInts(OpWriter &w, ArrayRef<int64_t> values,
+                     bool isScalar = false) {
   w.take(w.op->getOperand(0));
   w.inputs->push_back(w.graph.addInts(values, isScalar));
 }
@@ -70,7 +72,8 @@ static void describeSum(OpWriter &w) {
 
 static bool scalesUp(MulOp op) {
   auto getScale = [](Value tensor) {
-    auto type = dyn_cast<quant::UniformQuantizedType>(getElementTypeOrSelf(tensor));
+    auto type =
+        dyn_cast<quant::UniformQuantizedType>(getElementTypeOrSelf(tensor));
     return type ? type.getScale() : 0;
   };
   return isQuantized(op) &&
@@ -98,7 +101,8 @@ static void describeArithmetic(OpWriter &w) {
         w.setOptions<GeluOptionsT>().approximate = op.getApproximate();
       })
       .Case([&](LeakyReluOp op) {
-        w.setOptions<LeakyReluOptionsT>().alpha = op.getAlpha().convertToFloat();
+        w.setOptions<LeakyReluOptionsT>().alpha =
+            op.getAlpha().convertToFloat();
       })
       .Case([&](CastOp op) {
         w.needVersion(getKernelVersion(CAST, op.getType().getElementType()));
@@ -107,7 +111,8 @@ static void describeArithmetic(OpWriter &w) {
         w.needVersion(2, getResultCode(op) == tflite::TensorType::INT16);
         w.needVersion(3, isPerAxis(op));
       })
-      .Case([&](DequantizeOp op) { w.needVersion(5, isPerAxis(op.getInput())); });
+      .Case(
+          [&](DequantizeOp op) { w.needVersion(5, isPerAxis(op.getInput())); });
 }
 
 static void describeReduction(OpWriter &w) {
@@ -135,7 +140,14 @@ static void describeReduction(OpWriter &w) {
 
 static void describeStridedSlice(OpWriter &w, StridedSliceOp op) {
   w.take({op.getInput(), op.getBegin(), op.getEnd()});
-  w.inputs->push_back(w.graph.addInts(op.getStrides()));
+  // XNNPACK reads an end of 0 as "to the end", but leaves other strides alone.
+  SmallVector<int64_t> strides(op.getStrides());
+  if (std::optional<HostTensor> end = HostTensor::match(op.getEnd()))
+    for (auto [i, stride] : llvm::enumerate(strides))
+      if (stride == 1 && end->getInt(static_cast<int64_t>(i)) == 0 &&
+          !((op.getEndMask() | op.getShrinkMask()) >> i & 1))
+        stride = 2;
+  w.inputs->push_back(w.graph.addInts(strides));
   auto mask = llvm::maskTrailingOnes<uint32_t>(op.getStrides().size());
   auto &options = w.setOptions<StridedSliceOptionsT>();
   options.begin_mask = static_cast<int32_t>(op.getBeginMask() & mask);
@@ -160,9 +172,12 @@ static void describeMovement(OpWriter &w) {
         w.setOptions<ShapeOptionsT>().out_type = getResultCode(op);
       })
       .Case([&](SqueezeOp op) {
-        llvm::append_range(w.setOptions<SqueezeOptionsT>().squeeze_dims, op.getAxes());
+        llvm::append_range(w.setOptions<SqueezeOptionsT>().squeeze_dims,
+                           op.getAxes());
       })
-      .Case([&](ExpandDimsOp op) { takeInts(w, op.getAxes(), /*isScalar=*/true); })
+      .Case([&](ExpandDimsOp op) {
+        takeInts(w, op.getAxes(), /*isScalar=*/true);
+      })
       .Case([&](TransposeOp op) {
         takeInts(w, op.getPermutation());
         w.needVersion(4, getRank(op) == 5);
@@ -171,12 +186,13 @@ static void describeMovement(OpWriter &w) {
       .Case([&](ReverseOp op) { takeInts(w, op.getAxes()); })
       .Case([&](PadOp op) { w.needVersion(4, getRank(op) > 4); })
       .Case([&](MirrorPadOp op) {
-        w.setOptions<MirrorPadOptionsT>().mode = op.getMode() == MirrorMode::Reflect
-                                                     ? MirrorPadMode::REFLECT
-                                                     : MirrorPadMode::SYMMETRIC;
+        w.setOptions<MirrorPadOptionsT>().mode =
+            op.getMode() == MirrorMode::Reflect ? MirrorPadMode::REFLECT
+                                                : MirrorPadMode::SYMMETRIC;
       })
       .Case([&](ConcatOp op) {
-        w.setOptions<ConcatenationOptionsT>().axis = static_cast<int32_t>(op.getAxis());
+        w.setOptions<ConcatenationOptionsT>().axis =
+            static_cast<int32_t>(op.getAxis());
       })
       .Case([&](SliceOp op) { w.needVersion(5, getRank(op) > 4); })
       .Case([&](StridedSliceOp op) { describeStridedSlice(w, op); })
@@ -187,7 +203,8 @@ static void describeMovement(OpWriter &w) {
         w.needVersion(5, options.batch_dims != 0);
       })
       .Case([&](IotaOp op) {
-        w.inputs = {w.graph.addInts(0, /*isScalar=*/true), w.graph.get(op.getCount()),
+        w.inputs = {w.graph.addInts(0, /*isScalar=*/true),
+                    w.graph.get(op.getCount()),
                     w.graph.addInts(1, /*isScalar=*/true)};
       });
 }
@@ -221,7 +238,8 @@ void tflite::writeOp(SubgraphWriter &writer, Operation *op) {
     return writeCustom(w, cast<CustomOp>(op));
   if (std::optional<BlockShuffle> shuffle = matchBlockShuffle(op)) {
     describeShuffle(w, *shuffle);
-  } else if (auto shape = w.code == RESHAPE ? getConstantShape(op) : std::nullopt) {
+  } else if (auto shape =
+                 w.code == RESHAPE ? getConstantShape(op) : std::nullopt) {
     int32_t input = writer.get(op->getOperand(0));
     return writer.addReshape(input, *shape, writer.define(op->getResult(0)));
   }
