@@ -1,17 +1,20 @@
-// Kernels for the two custom ops of model.pbtxt. docs/custom-ops.md has the story.
+// Kernels for the two custom ops of model.pbtxt. docs/custom-ops.md has the
+// story.
 
 #include "xlakit/custom_op.h"
 
 static const char *checkTensors(const XlakitOpCall *call) {
   if (call->inputCount != 1 || call->outputCount != 1)
     return "must have one input and one output";
-  if (call->inputs[0].type != XLAKIT_INT32 || call->outputs[0].type != XLAKIT_INT32)
+  if (call->inputs[0].type != XLAKIT_INT32 ||
+      call->outputs[0].type != XLAKIT_INT32)
     return "must be on int32";
   return NULL;
 }
 
 // The runtime calls this before each run too, so the kernels can rely on it.
-static const char *keepShape(const XlakitOpCall *call, int32_t output, XlakitOpShape *shape) {
+static const char *keepShape(const XlakitOpCall *call, int32_t output,
+                             XlakitOpShape *shape) {
   if (call->inputCount != 1)
     return "must have one input";
   shape->rank = call->inputs[0].rank;
@@ -55,4 +58,5 @@ static const XlakitOp kOps[] = {
     {"FsmnForward", runFsmnForward, keepShape},
 };
 
-const XlakitOpLibrary xlakit_op_library = {XLAKIT_OP_VERSION, sizeof kOps / sizeof kOps[0], kOps};
+const XlakitOpLibrary xlakit_op_library = {XLAKIT_OP_VERSION,
+                                           sizeof kOps / sizeof kOps[0], kOps};

@@ -27,10 +27,11 @@ absl::Status Model::save(const std::string &path, const ExportOptions &options,
     // The locations are the nodes' names.
     module->print(os, OpPrintingFlags().enableDebugInfo().assumeVerified());
   } else {
-    return absl::InvalidArgumentError(
-        xlart::quote(path) + " must end in .tflite, .mlir or .mlirbc");
+    return absl::InvalidArgumentError(xlart::quote(path) +
+                                      " must end in .tflite, .mlir or .mlirbc");
   }
-  if (std::error_code error = replaceFile(path, file ? file->getBuffer() : text))
+  if (std::error_code error =
+          replaceFile(path, file ? file->getBuffer() : text))
     return absl::UnavailableError("can't write " + xlart::quote(path) + ": " +
                                   error.message());
   return absl::OkStatus();

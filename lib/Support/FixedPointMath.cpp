@@ -125,20 +125,21 @@ std::vector<int64_t> interpolate(const std::function<Real(Real)> &function,
   constexpr int kSpans = 512, kSpanLength = 128;
   auto getEnds = [](float scale, int64_t zero) {
     return std::pair<Real, Real>(scale * static_cast<float>(INT16_MIN - zero),
-                     scale * static_cast<float>(INT16_MAX - zero));
+                                 scale * static_cast<float>(INT16_MAX - zero));
   };
   auto [low, high] = getEnds(inputScale, inputZero);
   auto [least, most] = getEnds(outputScale, outputZero);
   Real step = (high - low) / kSpans, perUnit = 65536 / (most - least);
   auto sample = [&](Real x) { return function(x) * perUnit; };
   auto store = [](Real x) {
-    return static_cast<int64_t>(std::min<Real>(INT16_MAX, std::max<Real>(INT16_MIN, x)));
+    return static_cast<int64_t>(
+        std::min<Real>(INT16_MAX, std::max<Real>(INT16_MIN, x)));
   };
   std::vector<int64_t> points, table;
   for (int i = 0; i < kSpans; ++i) {
     // Each point takes on half of the error in the middle of its span.
     Real offset = static_cast<Real>(i) * step,
-          here = std::round(sample(low + offset));
+         here = std::round(sample(low + offset));
     Real chord =
         std::round((sample(low + static_cast<Real>(i + 1) * step) + here) / 2);
     Real error = chord - std::round(sample(low + offset + step / 2));
@@ -154,7 +155,9 @@ std::vector<int64_t> interpolate(const std::function<Real(Real)> &function,
   return table;
 }
 
-template std::vector<int64_t> interpolate(const std::function<float(float)> &, float, int64_t, float, int64_t);
-template std::vector<int64_t> interpolate(const std::function<double(double)> &, float, int64_t, float, int64_t);
+template std::vector<int64_t> interpolate(const std::function<float(float)> &,
+                                          float, int64_t, float, int64_t);
+template std::vector<int64_t> interpolate(const std::function<double(double)> &,
+                                          float, int64_t, float, int64_t);
 
 } // namespace mlir::xlakit

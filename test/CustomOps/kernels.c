@@ -2,7 +2,9 @@
 
 #include "xlakit/custom_op.h"
 
-static size_t count(const XlakitOpTensor *tensor) { return tensor->bytes / sizeof(float); }
+static size_t count(const XlakitOpTensor *tensor) {
+  return tensor->bytes / sizeof(float);
+}
 
 static int64_t getTimes(const XlakitOpCall *call) {
   return xlakitOpFindAttribute(call, "times")->ints[0];
@@ -19,9 +21,11 @@ static const char *runRepeat(const XlakitOpCall *call) {
   return NULL;
 }
 
-static const char *getRepeatShape(const XlakitOpCall *call, int32_t output, XlakitOpShape *shape) {
+static const char *getRepeatShape(const XlakitOpCall *call, int32_t output,
+                                  XlakitOpShape *shape) {
   const int64_t *dims = call->inputs[0].dims;
-  *shape = (XlakitOpShape){{dims[0], dims[1] < 0 ? -1 : dims[1] * getTimes(call)}, 2};
+  *shape = (XlakitOpShape){
+      {dims[0], dims[1] < 0 ? -1 : dims[1] * getTimes(call)}, 2};
   return NULL;
 }
 
@@ -34,7 +38,8 @@ static const char *runFork(const XlakitOpCall *call) {
   const float *input = call->inputs[0].data;
   for (int64_t k = 0; k < call->outputCount; ++k)
     for (size_t i = 0; i < count(&call->outputs[k]); ++i)
-      ((float *)call->outputs[k].data)[i] = input[i] + (float)offsets->floats[k];
+      ((float *)call->outputs[k].data)[i] =
+          input[i] + (float)offsets->floats[k];
   return NULL;
 }
 
@@ -49,8 +54,8 @@ static const char *runHalve(const XlakitOpCall *call) {
 }
 
 static const XlakitOp kOps[] = {{"Repeat", runRepeat, NULL},
-                               {"ShapedRepeat", runRepeat, getRepeatShape},
-                               {"Fork", runFork, NULL},
-                               {"Halve", runHalve, NULL}};
+                                {"ShapedRepeat", runRepeat, getRepeatShape},
+                                {"Fork", runFork, NULL},
+                                {"Halve", runHalve, NULL}};
 
 const XlakitOpLibrary xlakit_op_library = {XLAKIT_OP_VERSION, 4, kOps};

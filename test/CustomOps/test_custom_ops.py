@@ -11,7 +11,19 @@ from support.guide import follow
 from support.operator_grid import i32, reals
 from support.tensorflow import graph, save, tf
 from support.tflite import Model, read_model
-from support.tools import (BUILD, PATHS, ROOT, assert_matches, call, compile_model, export_model, refusal, run, save_inputs, xlakit)
+from support.tools import (
+    BUILD,
+    PATHS,
+    ROOT,
+    assert_matches,
+    call,
+    compile_model,
+    export_model,
+    refusal,
+    run,
+    save_inputs,
+    xlakit,
+)
 
 EXAMPLE = ROOT / "examples/custom_ops"
 KERNELS = ("--custom-op-lib", BUILD / "test/kernels.so")
@@ -23,13 +35,14 @@ FORK = (
 
 
 def write_graph(folder, *nodes, shape=(2, 3)):
-    """Each node is its op, its inputs and its attributes. They are n0, n1 and so on; the last is y."""
+    """Each node is its op, its inputs and its attributes. They are n0, n1, ... and lastly y."""
     dims = " ".join(f"dim {{ size: {size} }}" for size in shape)
     text = 'node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } }'
     text += f' attr {{ key: "shape" value {{ shape {{ {dims} }} }} }} }}\n'
     for i, (op, inputs, *attributes) in enumerate(nodes):
         name = "y" if i == len(nodes) - 1 else f"n{i}"
-        text += f'node {{ name: "{name}" op: "{op}" input: {json.dumps(inputs)} {" ".join(attributes)} }}\n'
+        text += f'node {{ name: "{name}" op: "{op}" input: {json.dumps(inputs)} '
+        text += " ".join(attributes) + " }\n"
     (folder / "model.pbtxt").write_text(text)
     return folder / "model.pbtxt"
 
@@ -69,12 +82,17 @@ def test_op_that_changes_the_shape(op, shape, path, tmp_path):
 def test_sources_of_a_shape_in_order(tmp_path):
     recorded = 'attr { key: "_output_shapes" value { list { shape { dim { size: 7 } } } } }'
     model = write_graph(tmp_path, ("ShapedRepeat", ["x"], TIMES, recorded))
-    assert inspect(model, *KERNELS, *declare(tmp_path, "ShapedRepeat", {"shape": [1, 9]})) == ([1, 9], "")
+    assert inspect(model, *KERNELS, *declare(tmp_path, "ShapedRepeat", {"shape": [1, 9]})) == (
+        [1, 9],
+        "",
+    )
     assert inspect(model, *KERNELS) == ([2, 6], "")
     assert inspect(model) == ([7], "")
     shape, warning = inspect(write_graph(tmp_path, ("ShapedRepeat", ["x"], TIMES)))
     assert shape == [2, 3]
-    assert """output 0 of 'ShapedRepeat' a "shape" in a --udo file, such as "input[0]\"""" in warning
+    assert (
+        """output 0 of 'ShapedRepeat' a "shape" in a --udo file, such as "input[0]\"""" in warning
+    )
 
 
 @pytest.mark.parametrize(
@@ -84,7 +102,10 @@ def test_sources_of_a_shape_in_order(tmp_path):
         ([], []),
         (["input[0]", "times", "(input[0][1] + 4) % 4 * 2 - 1"], [2, 3, 2, 5]),
         (["ceil_div(7, times)", "7 / times", "min(1, 2) + max(1, 2)"], [4, 3, 3]),
-        (["input[0][1] +"], "outputs[0].shape[0]: expected a whole number, a name or '(' at the end"),
+        (
+            ["input[0][1] +"],
+            "outputs[0].shape[0]: expected a whole number, a name or '(' at the end",
+        ),
         (["input[0][2]"], "index 2, but that list has length 2"),
         (["input[1]"], "index 1, but the number of inputs is 1"),
         (["tims"], "uses 'tims', but the node has no such integer attribute"),
@@ -187,7 +208,9 @@ def test_file_that_is_no_library(tmp_path):
     model = write_graph(tmp_path, ("Halve", ["x"]))
     assert "can't be loaded" in refusal("inspect", model, "--custom-op-lib", model)
     runtime = BUILD / "lib/libxlakit_runtime.so"
-    assert "does not define xlakit_op_library" in refusal("inspect", model, "--custom-op-lib", runtime)
+    assert "does not define xlakit_op_library" in refusal(
+        "inspect", model, "--custom-op-lib", runtime
+    )
 
 
 def test_declared_op_of_tensorflow(tmp_path):
@@ -206,8 +229,16 @@ def test_declared_op_of_tensorflow(tmp_path):
             "input 0 as INT_32 on CPU or FIXED_8 on DSP",
             "input 0 as float32[2, 3]",
         ),
-        ({"inputs": [{"static": True}]}, "input 0 as static", "input 0 as a value that is computed"),
-        ({"tensor_params": [{"name": "axes"}]}, "the parameter 'axes'", "no attribute of that name"),
+        (
+            {"inputs": [{"static": True}]},
+            "input 0 as static",
+            "input 0 as a value that is computed",
+        ),
+        (
+            {"tensor_params": [{"name": "axes"}]},
+            "the parameter 'axes'",
+            "no attribute of that name",
+        ),
         (
             {"scalar_params": [{"name": "times", "data_type": "STRING"}]},
             "the parameter 'times' as STRING",
@@ -244,8 +275,14 @@ def test_file_as_users_have_it(encoding, tmp_path):
         ('{"a": {"Operators": [\n{"type" "A"}]}}', "is not JSON: [2:"),
         ("[" * 9999, "nest too deep"),
         ("{}", "it declares no op"),
-        ('{"a": {"Operators": [{"outputs": [{}]}]}}', "at a.Operators[0].type: this key is missing"),
-        ('{"a": {"Operators": [{"type": "A", "outputs": [{"data_type": "F32"}]}]}}', "'F32' is not one of"),
+        (
+            '{"a": {"Operators": [{"outputs": [{}]}]}}',
+            "at a.Operators[0].type: this key is missing",
+        ),
+        (
+            '{"a": {"Operators": [{"type": "A", "outputs": [{"data_type": "F32"}]}]}}',
+            "'F32' is not one of",
+        ),
     ],
     ids=range(5),
 )
@@ -300,8 +337,14 @@ def test_template_keeps_names_as_text_and_work_as_it_is(tmp_path):
         x = m.custom(name, [x], {name: 1}, name=f"{name}\\", shape=X.shape)
     model, folder = m.save(tmp_path), tmp_path / "mine"
     xlakit("custom-op-template", model, "-o", folder)
-    subprocess.run(["cc", "-std=c99", "-Wall", "-Werror", "-shared", "-fPIC", "kernels.c", "-o", "k.so"], cwd=folder, check=True)
-    assert "is not written yet" in refusal("run", model, "--fill-mode", "ones", "--custom-op-lib", folder / "k.so")
+    subprocess.run(
+        ["cc", "-std=c99", "-Wall", "-Werror", "-shared", "-fPIC", "kernels.c", "-o", "k.so"],
+        cwd=folder,
+        check=True,
+    )
+    assert "is not written yet" in refusal(
+        "run", model, "--fill-mode", "ones", "--custom-op-lib", folder / "k.so"
+    )
     assert "may hold your work" in refusal("custom-op-template", model, "-o", folder)
 
 

@@ -11,7 +11,6 @@ from support.quantized_grid import Quantized
 from support.tflite import RELU, RELU6, SAME, VALID, Model, options, run_litert
 from support.tools import BUILD, ROOT, assert_matches, compile_model, save_inputs
 
-
 ARM_BUILD = ROOT / "build-aarch64"
 IS_X86 = platform.machine() == "x86_64"
 CPUS = ["native", *(["x86-64", "cortex-a72", "cortex-a76"] if IS_X86 else ["generic"])]

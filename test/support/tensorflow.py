@@ -50,7 +50,7 @@ def evaluate(graph_def, names, feeds):
 
 
 def check_export(model, names, feeds, answers, tolerance):
-    """docs/operators.md pins which ops may be refused."""
+    """docs/tensorflow-ops.md pins which ops may be refused."""
     exported = model.with_suffix(".tflite")
     flags = ["--narrow-float64", *out_nodes(names)]
     done = xlakit("convert", model, "-o", exported, *flags, status=None)

@@ -83,10 +83,11 @@ static Value lowerWordSoftmax(Lowering &l, SoftmaxOp op) {
   };
   constexpr float kSteps = 65535;
   Value exponentials =
-      makeTable(interpolate<double>([](double x) { return std::exp(x); }, 10 / kSteps,
-                            INT16_MAX, 2 / kSteps, 0));
-  Value inverses = makeTable(interpolate<double>([](double x) { return 1 / (1 + x); },
-                                         1 / kSteps, INT16_MIN, 2 / kSteps, 0));
+      makeTable(interpolate<double>([](double x) { return std::exp(x); },
+                                    10 / kSteps, INT16_MAX, 2 / kSteps, 0));
+  Value inverses =
+      makeTable(interpolate<double>([](double x) { return 1 / (1 + x); },
+                                    1 / kSteps, INT16_MIN, 2 / kSteps, 0));
   FixedPoint f(l);
   Arithmetic words(l, op.getInput());
   auto lookUp = [&](Value table, Value position) {

@@ -58,6 +58,7 @@ std::string tflite::moveArchive(StringRef archive, uint32_t offset) {
   std::string moved = archive.drop_front(directory->start).str();
   for (size_t field : directory->fields)
     write32le(&moved[field - directory->start],
-              read32le(archive.data() + field) - directory->recordedStart + offset);
+              read32le(archive.data() + field) - directory->recordedStart +
+                  offset);
   return moved;
 }

@@ -122,26 +122,31 @@ static Steps getByteRsqrt(Scales scales) {
   };
 }
 
-/// Interpolates between 256 values of the logistic function, 1/24 apart, for both
-/// of these. The result has 15 fractional bits.
+/// Interpolates between 256 values of the logistic function, 1/24 apart, for
+/// both of these. The result has 15 fractional bits.
 static Steps getWordSquash(float inputScale, bool isTanh) {
   auto logistic = [](double i) { return 0x1p16 / (1 + std::exp(-i / 24)); };
   // Each point takes on half of the error in the middle of its span.
   std::vector<int64_t> points(256, UINT16_MAX);
   for (int i = 0; i < 255; ++i)
-    points[i] = std::llround(0.75 * logistic(i) + 0.5 * logistic(i + 0.5) - 0.25 * logistic(i + 1));
+    points[i] = std::llround(0.75 * logistic(i) + 0.5 * logistic(i + 0.5) -
+                             0.25 * logistic(i + 1));
   double factor = inputScale * (3 * 0x1p12);
   int64_t shift = 0;
   for (; factor <= INT16_MAX / 2.0 && shift <= 30; ++shift)
     factor *= 2;
   int bits = isTanh ? 8 : 9;
   return [=](int64_t x) {
-    x = (x * static_cast<int64_t>(std::min(factor, 0x1p31)) + (int64_t{1} << shift) / 2) >> shift;
+    x = (x * static_cast<int64_t>(std::min(factor, 0x1p31)) +
+         (int64_t{1} << shift) / 2) >>
+        shift;
     int64_t span = std::abs(x) >> bits, past = std::abs(x) - (span << bits);
     int64_t above = span >= 255 ? (isTanh ? 0xffff : 0xfffe) << bits
-                                : (points[span] << bits) + past * (points[span + 1] - points[span]);
+                                : (points[span] << bits) +
+                                      past * (points[span + 1] - points[span]);
     int64_t value = x >= 0 ? above : (int64_t{1} << (16 + bits)) - above - 1;
-    return isTanh ? (value - (1 << 23) + (1 << 7)) >> 8 : (value + (1 << 9)) >> 10;
+    return isTanh ? (value - (1 << 23) + (1 << 7)) >> 8
+                  : (value + (1 << 9)) >> 10;
   };
 }
 

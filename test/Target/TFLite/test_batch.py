@@ -28,7 +28,9 @@ def test_reshapes(shapes, batch, tmp_path):
     x = m.input(reals(1, 2, 3, 4))
     for shape in shapes:
         stored = np.zeros(24).reshape(shape).shape
-        x = m.op("SOFTMAX", [m.op("RESHAPE", [x, i32(*shape)])], options("Softmax", beta=1), shape=stored)
+        x = m.op(
+            "SOFTMAX", [m.op("RESHAPE", [x, i32(*shape)])], options("Softmax", beta=1), shape=stored
+        )
     check(m, tmp_path, batch)
 
 

@@ -78,8 +78,8 @@ static Term clamp(ClampOp op, Term x) {
     if (!isInteger)
       return real;
     bool hasSign = !isUnsigned(x.getElementType());
-    double past = std::ldexp(
-        1.0, x.getElementType().getIntOrFloatBitWidth() - (hasSign ? 1 : 0));
+    double past = std::ldexp(1.0, x.getElementType().getIntOrFloatBitWidth() -
+                                      (hasSign ? 1 : 0));
     return std::clamp(inward(real), hasSign ? -past : 0,
                       std::floor(std::nextafter(past, 0.0)));
   };
@@ -100,7 +100,9 @@ static Value expandScan(ScanOp op, Term x) {
     Term from = length.iota() + (op.getReverse() ? distance : -distance);
     Term isOutside = (from < 0) | (from >= length);
     return values.gather(from.min(length - 1).max(0), axis)
-        .where(isOutside.expand(llvm::to_vector(llvm::seq<int64_t>(1, x.rank() - axis))), 1);
+        .where(isOutside.expand(
+                   llvm::to_vector(llvm::seq<int64_t>(1, x.rank() - axis))),
+               1);
   };
   Term one = length.number(1);
   return x.builder().loop(
@@ -125,7 +127,8 @@ static Term transposeMatrices(Term x) {
 
 static Value expandIntegerOp(Operation *op, Term x, Term y) {
   return llvm::TypeSwitch<Operation *, Value>(op)
-      .Case([&](AbsOp) { return isUnsigned(x.getElementType()) ? x : x.max(-x); })
+      .Case(
+          [&](AbsOp) { return isUnsigned(x.getElementType()) ? x : x.max(-x); })
       .Case([&](SignOp) {
         return (x > 0).to(x.getElementType()) - (x < 0).to(x.getElementType());
       })
@@ -135,7 +138,8 @@ static Value expandIntegerOp(Operation *op, Term x, Term y) {
       .Case([&](SquaredDifferenceOp) { return (x - y) * (x - y); })
       .Case([&](MatMulOp op) {
         return multiplyMatrices(op.getTransposeLhs() ? transposeMatrices(x) : x,
-                                op.getTransposeRhs() ? y : transposeMatrices(y));
+                                op.getTransposeRhs() ? y
+                                                     : transposeMatrices(y));
       })
       .Case([&](DenseOp op) {
         Term sums = (x.expand(-2) * y).reduce(ReduceKind::Sum, -1);
@@ -143,8 +147,9 @@ static Value expandIntegerOp(Operation *op, Term x, Term y) {
       })
       .Case<ArgMaxOp, ArgMinOp>([&](auto op) {
         int64_t axis = op.getAxis();
-        Term best = x.reduce(isa<ArgMaxOp>(op) ? ReduceKind::Max : ReduceKind::Min,
-                             axis, /*keepDims=*/true);
+        Term best =
+            x.reduce(isa<ArgMaxOp>(op) ? ReduceKind::Max : ReduceKind::Min,
+                     axis, /*keepDims=*/true);
         return x.equals(best).template applyAs<ArgMaxOp>(
             op.getType().getElementType(), axis);
       })

@@ -16,7 +16,8 @@ using namespace mlir::xlakit::tflite;
 
 /// Writes the subgraph that gives resource variables their first values, if
 /// there are any.
-static std::optional<int32_t> writeInitializer(ModelWriter &model, ModuleOp module) {
+static std::optional<int32_t> writeInitializer(ModelWriter &model,
+                                               ModuleOp module) {
   SetVector<VariableOp> variables;
   SymbolTable symbols(module);
   module.walk([&](ReadOp op) {
@@ -38,7 +39,9 @@ static std::optional<int32_t> writeInitializer(ModelWriter &model, ModuleOp modu
 
 /// A tensor that still has the shape it was read with keeps its signature.
 static void restoreShapeSignature(TensorT &tensor, DenseI64ArrayAttr sizes) {
-  auto agrees = [](int64_t given, int32_t size) { return given == -1 || given == size; };
+  auto agrees = [](int64_t given, int32_t size) {
+    return given == -1 || given == size;
+  };
   if (sizes && tensor.shape_signature.empty() &&
       llvm::equal(sizes.asArrayRef(), tensor.shape, agrees))
     llvm::append_range(tensor.shape_signature, sizes.asArrayRef());
@@ -48,7 +51,8 @@ static void writeFunction(SubgraphWriter &w, func::FuncOp function,
                           const Signature &signature) {
   constexpr StringRef kSizes = GraphDialect::kShapeSignatureAttr;
   ValueRange results = function.front().back().getOperands();
-  for (auto [port, value] : llvm::zip_equal(signature.inputs, function.getArguments()))
+  for (auto [port, value] :
+       llvm::zip_equal(signature.inputs, function.getArguments()))
     w.reserveName(value, port.name);
   for (auto [port, value] : llvm::zip_equal(signature.outputs, results))
     w.reserveName(value, port.name);
@@ -56,11 +60,13 @@ static void writeFunction(SubgraphWriter &w, func::FuncOp function,
   for (BlockArgument argument : function.getArguments())
     restoreShapeSignature(
         w.getTensor(w.subgraph.inputs.emplace_back(w.define(argument))),
-        function.getArgAttrOfType<DenseI64ArrayAttr>(argument.getArgNumber(), kSizes));
+        function.getArgAttrOfType<DenseI64ArrayAttr>(argument.getArgNumber(),
+                                                     kSizes));
   w.writeOps();
   for (auto [i, port, value] : llvm::enumerate(signature.outputs, results))
     restoreShapeSignature(
-        w.getTensor(w.subgraph.outputs.emplace_back(w.getOutput(value, port.name))),
+        w.getTensor(
+            w.subgraph.outputs.emplace_back(w.getOutput(value, port.name))),
         function.getResultAttrOfType<DenseI64ArrayAttr>(i, kSizes));
 }
 
@@ -71,7 +77,8 @@ static void addSignature(const SubgraphWriter &w, const Signature &signature) {
       llvm::none_of(signature.inputs, hasAlias) &&
       llvm::none_of(signature.outputs, hasAlias))
     return;
-  auto addPorts = [](auto &list, ArrayRef<Port> ports, ArrayRef<int32_t> tensors) {
+  auto addPorts = [](auto &list, ArrayRef<Port> ports,
+                     ArrayRef<int32_t> tensors) {
     for (auto [port, tensor] : llvm::zip_equal(ports, tensors)) {
       TensorMapT &entry = *list.emplace_back(new TensorMapT);
       entry.name = port.alias.empty() ? port.name : port.alias;
@@ -90,7 +97,8 @@ static void addMetadata(ModelWriter &model, ModuleOp module) {
   for (Attribute entry : entries ? entries.getValue() : ArrayRef<Attribute>()) {
     auto pair = dyn_cast<ArrayAttr>(entry);
     if (pair && pair.size() == 2 && isa<StringAttr>(pair[0]))
-      model.addMetadata(cast<StringAttr>(pair[0]), getByteArray(pair[1]).value_or(""));
+      model.addMetadata(cast<StringAttr>(pair[0]),
+                        getByteArray(pair[1]).value_or(""));
   }
 }
 
@@ -101,8 +109,9 @@ xlakit::exportTFLite(ModuleOp original, const ExportOptions &options) {
   if (failed(getSignatures(*module)) || failed(legalize(*module, options)))
     return nullptr;
   std::vector<Signature> signatures = *getSignatures(*module);
-  auto functions = llvm::filter_to_vector(
-      module->getOps<func::FuncOp>(), [](func::FuncOp f) { return f.isPublic(); });
+  auto functions =
+      llvm::filter_to_vector(module->getOps<func::FuncOp>(),
+                             [](func::FuncOp f) { return f.isPublic(); });
 
   // The signatures' subgraphs come first, since LiteRT runs subgraph 0.
   ModelWriter model;
@@ -110,7 +119,8 @@ xlakit::exportTFLite(ModuleOp original, const ExportOptions &options) {
   for (func::FuncOp function : functions)
     writers.emplace_back(model, function.getName(), &function.front());
   std::optional<int32_t> initializer = writeInitializer(model, *module);
-  for (auto [w, function, signature] : llvm::zip_equal(writers, functions, signatures)) {
+  for (auto [w, function, signature] :
+       llvm::zip_equal(writers, functions, signatures)) {
     if (initializer) {
       CallOnceOptionsT once;
       once.init_subgraph_index = *initializer;
@@ -122,11 +132,13 @@ xlakit::exportTFLite(ModuleOp original, const ExportOptions &options) {
   }
   addMetadata(model, *module);
 
-  std::unique_ptr<llvm::MemoryBuffer> file = model.finish(
-      getByteArray((*module)->getAttr(GraphDialect::kArchiveAttr)).value_or(""));
+  std::unique_ptr<llvm::MemoryBuffer> file =
+      model.finish(getByteArray((*module)->getAttr(GraphDialect::kArchiveAttr))
+                       .value_or(""));
   if (!file)
-    emitError(UnknownLoc::get(module->getContext()),
-              "the weights take about 2 GiB or more, which is too much to write "
-              "as a .tflite; 'xlakit compile' can run the model");
+    emitError(
+        UnknownLoc::get(module->getContext()),
+        "the weights take about 2 GiB or more, which is too much to write "
+        "as a .tflite; 'xlakit compile' can run the model");
   return file;
 }

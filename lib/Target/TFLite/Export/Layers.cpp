@@ -21,7 +21,8 @@ static bool isDynamicRange(Layer op) {
 
 template <typename Layer>
 static bool isPerChannel(Layer op) {
-  return isa<quant::UniformQuantizedPerAxisType>(getElementTypeOrSelf(op.getFilter()));
+  return isa<quant::UniformQuantizedPerAxisType>(
+      getElementTypeOrSelf(op.getFilter()));
 }
 
 template <typename Layer>
@@ -39,12 +40,15 @@ static int32_t getBias(OpWriter &w, Layer op) {
   if (!bias && ShapedType::isDynamic(channels))
     return -1;
   int32_t tensor = w.graph.get(bias);
-  auto input = dyn_cast<quant::UniformQuantizedType>(getElementTypeOrSelf(op.getInput()));
+  auto input = dyn_cast<quant::UniformQuantizedType>(
+      getElementTypeOrSelf(op.getInput()));
   if (!bias) {
     auto type = RankedTensorType::get(
-        channels, input ? b.getIntegerType(isInt16(op) ? 64 : 32) : Type(b.getF32Type()));
+        channels,
+        input ? b.getIntegerType(isInt16(op) ? 64 : 32) : Type(b.getF32Type()));
     tensor = w.graph.addConstant(
-        *HostTensor::get(HostTensorBuilder(type, /*splat=*/true).finish(), type),
+        *HostTensor::get(HostTensorBuilder(type, /*splat=*/true).finish(),
+                         type),
         w.graph.getTensor(w.graph.get(op.getFilter())).name + "/bias");
   }
   TensorT &stored = w.graph.getTensor(tensor);
@@ -60,7 +64,8 @@ static int32_t getBias(OpWriter &w, Layer op) {
 
 /// A 16-bit layer assumes a 64-bit bias, unless its options say otherwise.
 template <typename Layer, typename Options>
-static void describeBiasType(OpWriter &w, Layer op, Options &options, int32_t version) {
+static void describeBiasType(OpWriter &w, Layer op, Options &options,
+                             int32_t version) {
   if (isInt16(op) && op.getBias() &&
       getElementBytes(getElementTypeOrSelf(op.getBias())) == 4) {
     options.quantized_bias_type = tflite::TensorType::INT32;
@@ -71,8 +76,9 @@ static void describeBiasType(OpWriter &w, Layer op, Options &options, int32_t ve
 template <typename Options, typename WindowOp>
 static Options &describeWindow(OpWriter &w, WindowOp op) {
   auto &options = w.setOptions<Options>();
-  options.padding = op.getPadding() == graph::Padding::Same ? tflite::Padding::SAME
-                                                            : tflite::Padding::VALID;
+  options.padding = op.getPadding() == graph::Padding::Same
+                        ? tflite::Padding::SAME
+                        : tflite::Padding::VALID;
   options.stride_h = static_cast<int32_t>(op.getStrides()[0]);
   options.stride_w = static_cast<int32_t>(op.getStrides()[1]);
   options.fused_activation_function = w.activation;
@@ -130,7 +136,9 @@ static void describe(OpWriter &w, DenseOp op) {
   options.asymmetric_quantize_inputs = op.getAsymmetricInputs();
   describeBiasType(w, op, options, 11);
   w.needVersion(5, options.keep_num_dims);
-  w.needVersion(isPerChannel(op) ? 12 : op.getAsymmetricInputs() ? 9 : 3,
+  w.needVersion(isPerChannel(op)           ? 12
+                : op.getAsymmetricInputs() ? 9
+                                           : 3,
                 isDynamicRange(op));
 }
 
@@ -165,7 +173,8 @@ static void describe(OpWriter &w, ResizeOp op) {
     fill(w.setOptions<ResizeNearestNeighborOptionsT>());
   else
     fill(w.setOptions<ResizeBilinearOptionsT>());
-  w.needVersion(3, op.getHalfPixelCenters() || (isNearest && op.getAlignCorners()));
+  w.needVersion(3, op.getHalfPixelCenters() ||
+                       (isNearest && op.getAlignCorners()));
 }
 
 //===----------------------------------------------------------------------===//
@@ -192,11 +201,14 @@ static Options &describeRecurrent(OpWriter &w, RecurrentOp op) {
 }
 
 static void describe(OpWriter &w, SVDFOp op) {
-  w.take({op.getInput(), op.getFeatureWeights(), op.getTimeWeights(), op.getBias()});
+  w.take({op.getInput(), op.getFeatureWeights(), op.getTimeWeights(),
+          op.getBias()});
   w.inputs->push_back(addState(w, op.getState()));
-  describeRecurrent<SVDFOptionsT>(w, op).rank = static_cast<int32_t>(op.getRank());
+  describeRecurrent<SVDFOptionsT>(w, op).rank =
+      static_cast<int32_t>(op.getRank());
   w.needVersion(op.getAsymmetricInputs() ? 4 : 2,
-                !isQuantized(op.getInput()) && isQuantized(op.getFeatureWeights()));
+                !isQuantized(op.getInput()) &&
+                    isQuantized(op.getFeatureWeights()));
 }
 
 static void describe(OpWriter &w, LSTMOp op) {
@@ -224,12 +236,14 @@ static void describe(OpWriter &w, LSTMOp op) {
   options.proj_clip = op.getProjectionClip().convertToFloat();
   options.time_major = op.getTimeMajor();
   w.needVersion(op.getAsymmetricInputs() ? 3 : 2,
-                !isQuantized(op.getInput()) && isQuantized(op.getInputWeights()[0]));
+                !isQuantized(op.getInput()) &&
+                    isQuantized(op.getInputWeights()[0]));
 }
 
 void tflite::describeLayer(OpWriter &w) {
   llvm::TypeSwitch<Operation *>(w.op)
       .Case<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, DenseOp, MatMulOp,
-            SoftmaxOp, ResizeOp, SVDFOp, LSTMOp>([&](auto op) { describe(w, op); })
+            SoftmaxOp, ResizeOp, SVDFOp, LSTMOp>(
+          [&](auto op) { describe(w, op); })
       .Case<MaxPoolOp, AvgPoolOp>([&](auto op) { describePool(w, op); });
 }

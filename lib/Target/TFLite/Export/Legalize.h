@@ -20,7 +20,8 @@ Value expandArithmetic(graph::GraphBuilder &b, Operation *op);
 Value expandMovement(graph::GraphBuilder &b, Operation *op);
 
 /// Returns the variable that only carries `state` of a recurrent op over to its
-/// next run as `next`, and starts as zeros. LiteRT calls that a variable tensor.
+/// next run as `next`, and starts as zeros. LiteRT calls that a variable
+/// tensor.
 graph::VariableOp getOwnVariable(Value state, Value next);
 
 } // namespace mlir::xlakit::tflite

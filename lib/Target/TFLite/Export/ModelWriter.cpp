@@ -103,9 +103,10 @@ std::unique_ptr<llvm::MemoryBuffer> ModelWriter::finish(StringRef archive) {
   });
   auto packedCodes =
       pack(codes, [&](auto &code) { return OperatorCode::Pack(b, &code); });
-  FinishModelBuffer(b, CreateModel(b, /*version=*/3, packedCodes, packedSubgraphs,
-                                   b.CreateString("xlakit"), packedBuffers,
-                                   packedMetadata, packedSignatures));
+  FinishModelBuffer(b,
+                    CreateModel(b, /*version=*/3, packedCodes, packedSubgraphs,
+                                b.CreateString("xlakit"), packedBuffers,
+                                packedMetadata, packedSignatures));
 
   std::string placed = moveArchive(archive, b.GetSize());
   auto file = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(b.GetSize() +

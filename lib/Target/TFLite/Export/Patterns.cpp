@@ -31,10 +31,13 @@ ClampOp tflite::getFusedClamp(Operation *op) {
 
 ReshapeOp tflite::getFusedFlatten(DenseOp op) {
   auto reshape = op.getInput().getDefiningOp<ReshapeOp>();
-  std::optional<HostTensor> shape =
-      getOnlyUser<DenseOp>(reshape) ? HostTensor::match(reshape.getShape())
-                                    : std::nullopt;
-  return shape && shape->size() == 2 && shape->getInt(0) == -1 && !matchBlockShuffle(reshape) ? reshape : nullptr;
+  std::optional<HostTensor> shape = getOnlyUser<DenseOp>(reshape)
+                                        ? HostTensor::match(reshape.getShape())
+                                        : std::nullopt;
+  return shape && shape->size() == 2 && shape->getInt(0) == -1 &&
+                 !matchBlockShuffle(reshape)
+             ? reshape
+             : nullptr;
 }
 
 std::optional<BlockShuffle> tflite::matchBlockShuffle(Operation *last) {
@@ -55,17 +58,20 @@ std::optional<BlockShuffle> tflite::matchBlockShuffle(Operation *last) {
   auto block = static_cast<int32_t>(s[4]);
   if (s[2] == block && goes({s[0], s[1] * block, s[3] * block, s[5]},
                             {s[0], s[1], s[3], s[5] * block * block}))
-    return BlockShuffle{BuiltinOperator::SPACE_TO_DEPTH, split.getInput(), block};
+    return BlockShuffle{BuiltinOperator::SPACE_TO_DEPTH, split.getInput(),
+                        block};
   if (s[3] == block && goes({s[0], s[1], s[2], s[5] * block * block},
                             {s[0], s[1] * block, s[2] * block, s[5]}))
-    return BlockShuffle{BuiltinOperator::DEPTH_TO_SPACE, split.getInput(), block};
+    return BlockShuffle{BuiltinOperator::DEPTH_TO_SPACE, split.getInput(),
+                        block};
   return std::nullopt;
 }
 
 /// Holds for the read or write of a variable tensor.
 static bool carriesOwnState(Operation *op) {
   Operation *layer = isa<WriteOp>(op)  ? op->getOperand(0).getDefiningOp()
-                     : op->hasOneUse() ? *op->user_begin() : nullptr;
+                     : op->hasOneUse() ? *op->user_begin()
+                                       : nullptr;
   if (!isa_and_present<LSTMOp, SVDFOp>(layer))
     return false;
   return llvm::any_of(layer->getResults().drop_front(), [&](OpResult next) {

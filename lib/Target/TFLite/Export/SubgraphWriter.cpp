@@ -83,7 +83,8 @@ int32_t SubgraphWriter::getHandle(StringRef variable, MLIRContext *context) {
 }
 
 std::string SubgraphWriter::getName(Value value) {
-  if (auto reserved = reservedNames.find(value); reserved != reservedNames.end()) {
+  if (auto reserved = reservedNames.find(value);
+      reserved != reservedNames.end()) {
     names.erase(reserved->second);
     return reserved->second;
   }
@@ -92,15 +93,17 @@ std::string SubgraphWriter::getName(Value value) {
 }
 
 /// Holds if an output needs a copy. Python's interpreter can't read an empty
-/// tensor whose shape came from data, and a copy takes its shape from the tensor.
+/// tensor whose shape came from data, and a copy takes its shape from the
+/// tensor.
 static bool needsCopy(Value output) {
   Operation *op = output.getDefiningOp();
   if (isa_and_present<WhileOp, IfOp>(op))
     return !getTensorType(output).hasStaticShape();
   return isa_and_present<ConstantOp>(op) ||
          (!getTensorType(output).hasStaticShape() &&
-          isa_and_present<ReshapeOp, BroadcastToOp, TileOp, PadOp, MirrorPadOp, SliceOp,
-                          StridedSliceOp, IotaOp, WhereOp, TopKOp>(op) &&
+          isa_and_present<ReshapeOp, BroadcastToOp, TileOp, PadOp, MirrorPadOp,
+                          SliceOp, StridedSliceOp, IotaOp, WhereOp, TopKOp>(
+              op) &&
           llvm::any_of(op->getOperands().drop_front(op->getNumOperands() > 1),
                        [](Value x) { return !x.getDefiningOp<ConstantOp>(); }));
 }
@@ -126,11 +129,15 @@ int32_t SubgraphWriter::defineConstant(ConstantOp op) {
     return isa<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, DenseOp, LSTMOp,
                SVDFOp, DequantizeOp>(user);
   });
-  if (!data.isSplat() || data.size() <= kMaxSplatElements || isWeight || !version)
+  if (!data.isSplat() || data.size() <= kMaxSplatElements || isWeight ||
+      !version)
     return addConstant(data, getName(op));
-  int32_t scalar = addTensor(type.clone(ArrayRef<int64_t>()), getName(op) + "/value");
-  getTensor(scalar).buffer = model.addBuffer(llvm::toStringRef(data.getBytes()));
-  int32_t shape = addInts(type.getShape()), tensor = addTensor(type, getName(op));
+  int32_t scalar =
+      addTensor(type.clone(ArrayRef<int64_t>()), getName(op) + "/value");
+  getTensor(scalar).buffer =
+      model.addBuffer(llvm::toStringRef(data.getBytes()));
+  int32_t shape = addInts(type.getShape()),
+          tensor = addTensor(type, getName(op));
   addOperator(BuiltinOperator::BROADCAST_TO, version, {scalar, shape}, tensor);
   return tensor;
 }
@@ -154,19 +161,23 @@ int32_t SubgraphWriter::getOutput(Value value, StringRef name) {
   bool isOwn = value.getDefiningOp() && value.getParentBlock() == block &&
                !value.getDefiningOp<ConstantOp>() &&
                !llvm::is_contained(subgraph.outputs, tensor);
-  if (name.empty() ? isOwn : getTensor(tensor).name == name && !value.getDefiningOp<ConstantOp>())
+  if (name.empty() ? isOwn
+                   : getTensor(tensor).name == name &&
+                         !value.getDefiningOp<ConstantOp>())
     return tensor;
 
   RankedTensorType type = getTensorType(value);
   names.erase(name);
-  int32_t copy = addTensor(type, name.empty() ? getTensor(tensor).name : name.str());
+  int32_t copy =
+      addTensor(type, name.empty() ? getTensor(tensor).name : name.str());
   if (type.hasStaticShape()) {
     addReshape(tensor, type.getShape(), copy);
     return copy;
   }
-  int32_t shape = addTensor(
-      RankedTensorType::get(type.getRank(), IntegerType::get(type.getContext(), 32)),
-      getTensor(copy).name + "/shape");
+  int32_t shape =
+      addTensor(RankedTensorType::get(type.getRank(),
+                                      IntegerType::get(type.getContext(), 32)),
+                getTensor(copy).name + "/shape");
   ShapeOptionsT options;
   options.out_type = tflite::TensorType::INT32;
   addOperator(BuiltinOperator::SHAPE, 1, tensor, shape)
