@@ -83,6 +83,12 @@ def test_deny_rules_that_match_nothing(model):
     assert "'SOFTMAX' matches none" in xlakit(*start, "SOFTMAX").stderr
 
 
+def test_a_node_that_is_named_like_an_operator(model):
+    start = ["partition", model, "--accelerator", "tidl", "--deny"]
+    assert "'node:dense' would deny only the node" in xlakit(*start, "dense").stderr
+    assert not xlakit(*start, "node:dense").stderr
+
+
 def test_table_gives_the_rule_the_limit_and_the_value(tmp_path, model):
     profile = write_profile(
         tmp_path, ops={"CONV_2D": {"kernel_size": {"max": 2}}, "FULLY_CONNECTED": {}}

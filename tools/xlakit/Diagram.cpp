@@ -147,7 +147,9 @@ absl::Status xlakit::writeSVG(const Diagram &diagram, const std::string &path) {
   if (!error)
     error = llvm::sys::fs::createTemporaryFile("xlakit", "svg", picture);
   llvm::FileRemover removeSource(source), removePicture(picture);
-  if (error || (error = replaceFile(source, toDot(diagram))))
+  if (!error)
+    error = replaceFile(source, toDot(diagram));
+  if (error)
     return refuse(error.message());
 
   constexpr unsigned kMaxSeconds = 120;

@@ -125,6 +125,7 @@ static void printTable(const PartitionReport &report, bool allOps,
     os << llvm::left_justify(place, 10) << llvm::left_justify(title, width)
        << llvm::right_justify(work, 16) << "  " << node << '\n';
   };
+  DenseSet<const Totals *> printedGroups;
   printRow("runs on", "op", "multiply-adds", "node");
   for (const Row &op : report.ops) {
     Totals totals;
@@ -133,11 +134,11 @@ static void printTable(const PartitionReport &report, bool allOps,
     if (auto group = groups.find(getKey(op));
         group != groups.end() && group->second.ops > kMaxRepeats) {
       // Its first op stands for the group.
-      totals = std::exchange(group->second, {INT64_MAX});
-      if (totals.ops == INT64_MAX)
+      if (!printedGroups.insert(&group->second).second)
         continue;
+      totals = group->second;
       title = op.name;
-      node = count(totals.ops, "op") + ", such as " + node;
+      node.insert(0, count(totals.ops, "op") + ", such as ");
     }
     std::optional<int64_t> work = totals.multiplyAdds.getConstant();
     printRow(getPlace(report, op), title,

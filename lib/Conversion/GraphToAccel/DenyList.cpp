@@ -50,8 +50,13 @@ FailureOr<DenyList> DenyList::parse(ArrayRef<std::string> rules,
     Rule &rule = list.rules.emplace_back(Rule{text});
     if (!text.consume_front("node:"))
       rule.op = findOperator(text, root->getContext());
-    if (!rule.op.empty())
+    if (!rule.op.empty()) {
+      if (Rule{text, "", text}.matchesAny(root))
+        emitRemark(UnknownLoc::get(root->getContext()))
+            << "'" << text << "' denies every such op; 'node:" << text
+            << "' would deny only the node of that name";
       continue;
+    }
     // A name may hold a bracket, and so be no pattern.
     rule.node = text;
     rule.glob = llvm::expectedToOptional(llvm::GlobPattern::create(text));

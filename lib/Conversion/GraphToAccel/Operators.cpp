@@ -69,7 +69,7 @@ static Operation *getStateOwner(Operation *access, Operation *layer,
     auto read = dyn_cast<ReadOp>(op);
     auto write = dyn_cast<WriteOp>(op);
     bool isForeign = (read && read.getVariableAttr() == variable &&
-                      !(read->hasOneUse() && *read->user_begin() == layer)) ||
+                      (!read->hasOneUse() || *read->user_begin() != layer)) ||
                      (write && write.getVariableAttr() == variable &&
                       write.getValue().getDefiningOp() != layer);
     return isForeign ? WalkResult::interrupt() : WalkResult::advance();
