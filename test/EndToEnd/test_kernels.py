@@ -1,11 +1,13 @@
 """The tuned kernels against LiteRT's reference ones, for each kind of CPU that can run here."""
 
 import platform
+import re
 import shutil
 import subprocess
 
 import numpy as np
 import pytest
+from support.mlir import constant
 from support.operator_grid import WINDOWS, i32, window
 from support.quantized_grid import Quantized
 from support.tflite import RELU, RELU6, SAME, VALID, Model, options, run_litert
@@ -178,3 +180,46 @@ def test_quantized_network(execute, tmp_path):
     for operator in m.graph.operators:
         operator.inputs = [fed.get(tensor, tensor) for tensor in operator.inputs]
     assert_within_a_step(apart, run_litert(m.save(tmp_path), m.feeds))
+
+
+def test_extreme_sums_are_exact(execute, tmp_path):
+    """A saturating instruction, or a Winograd sum that wraps too far, would show here."""
+    rng = np.random.default_rng(0)
+    x = rng.choice(np.array([-128, 127], "i1"), (1, 18, 18, 128))
+    x[:, :9] = -128
+    # With this zero point, those inputs are the largest that there are.
+    image = "tensor<1x18x18x128x!quant.uniform<i8:f32, 1.0:127>>"
+    filters = "tensor<64x3x3x128x!quant.uniform<i8:f32, 1.0>>"
+    sums = "tensor<1x16x16x64x!quant.uniform<i32:f32, 1.0>>"
+    lines, expected = [], []
+    for i, largest in enumerate((114, 127)):
+        weights = rng.choice(np.array([-largest, largest], "i1"), (64, 3, 3, 128))
+        weights[0], weights[1] = largest, -largest
+        lines.append(f"%w{i} = {constant(weights)} as {filters}")
+        lines.append(f"%{i} = graph.conv2d %x, %w{i} valid : ({image}, {filters}) -> {sums}")
+        patches = np.lib.stride_tricks.sliding_window_view(x.astype("i4") - 127, (3, 3), (1, 2))
+        expected.append(np.einsum("nhwcyx,oyxc->nhwo", patches, weights))
+    lines.append(f"return %0, %1 : {sums}, {sums}")
+    path = tmp_path / "model.mlir"
+    path.write_text(f"func.func @f(%x: {image}) -> ({sums}, {sums}) {{{' '.join(lines)}}}")
+    actual, _ = execute(path, {"input_0": x})
+    np.testing.assert_array_equal(list(actual.values()), expected)
+
+
+@pytest.mark.parametrize(
+    ("cpu", "instruction"),
+    [
+        ("skylake-avx512", r"vpmaddwd\s.*zmm"),
+        ("icelake-server", r"vpdpbusd\s.*zmm"),
+        ("alderlake", r"vpdpbusd\s.*ymm"),
+        ("cortex-a72", r"smlal"),
+        ("cortex-a76", r"sdot"),
+    ],
+)
+def test_each_cpu_gets_its_instruction(cpu, instruction, tmp_path):
+    m = Quantized("i1")
+    Image.feed(m, 1, 4, 4, 32).conv(32)
+    triple = "aarch64-linux-gnu" if cpu.startswith("cortex") else "x86_64-linux-gnu"
+    compiled = compile_model(m.save(tmp_path), tmp_path, "--triple", triple, "--cpu", cpu)
+    code = subprocess.check_output(["llvm-objdump", "--disassemble", compiled], text=True)
+    assert re.search(instruction, code)

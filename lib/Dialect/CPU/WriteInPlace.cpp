@@ -18,17 +18,11 @@ namespace mlir::xlakit::cpu {
 using namespace mlir;
 using namespace mlir::xlakit;
 
-/// Returns true if `tensor` is being put together from parts, and so has no
-/// reader that an early write could disturb.
+/// Returns true if `tensor` is new, and is being put together from parts. Any
+/// other might be read by the producer, and bufferization would then copy it.
 static bool isUnderConstruction(Value tensor) {
-  while (auto insert = tensor.getDefiningOp<tensor::InsertSliceOp>()) {
-    if (!insert->hasOneUse() &&
-        !llvm::all_of(
-            insert->getUsers(),
-            llvm::IsaPred<tensor::InsertSliceOp, tensor::ExtractSliceOp>))
-      return false;
+  while (auto insert = tensor.getDefiningOp<tensor::InsertSliceOp>())
     tensor = insert.getDest();
-  }
   return tensor.getDefiningOp<tensor::EmptyOp>();
 }
 
