@@ -65,11 +65,11 @@ def load_onnx_runtime(model: Path, inputs: Sequence[Array], threads: int) -> Run
     return Runner(lambda: session.run(None, feeds), lambda: list(session.run(None, feeds)))
 
 
-def compile_with_iree(model: Path, output: Path) -> float:
+def compile_with_iree(model: Path, output: Path, flags: Sequence[str] = IREE_FLAGS) -> float:
     with tempfile.NamedTemporaryFile(suffix=".mlirbc") as tosa:
         subprocess.run([TOOLS / "tosa-converter-for-tflite", model, "-o", tosa.name], check=True)
         start = time.perf_counter()
-        subprocess.run([TOOLS / "iree-compile", tosa.name, *IREE_FLAGS, "-o", output], check=True)
+        subprocess.run([TOOLS / "iree-compile", tosa.name, *flags, "-o", output], check=True)
         return time.perf_counter() - start
 
 
