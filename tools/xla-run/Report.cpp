@@ -68,23 +68,27 @@ void Profile::record(void *user, const XlakitEvent *event) {
   total.bytes += event->bytes;
 }
 
-void Profile::print(int runs) const {
+void Profile::print(int runs, bool withPeak) const {
   double all = 0;
   for (const XlakitEvent &total : totals)
     all += static_cast<double>(total.nanoseconds);
-  double peak = measurePeak();
-  absl::PrintF("%9s %6s %8s %5s %7s  %-13s %s\n", "ms", "share", "GFLOP/s",
-               "peak", "GB/s", "kernel", "node");
+  double peak = withPeak ? measurePeak() : 0;
+  absl::PrintF("%9s %6s %8s%s %7s  %-13s %s\n", "ms", "share", "GFLOP/s",
+               withPeak ? "  peak" : "", "GB/s", "kernel", "node");
   for (const XlakitEvent &total : totals) {
     double time = std::max(static_cast<double>(total.nanoseconds), 1.0),
            speed = static_cast<double>(total.flops) / time;
-    absl::PrintF("%9.4f %5.1f%% %8.1f %4.0f%% %7.1f  %-13s %s\n",
-                 time / runs / 1e6, 100 * time / all, speed, 100 * speed / peak,
+    absl::PrintF("%9.4f %5.1f%% %8.1f%s %7.1f  %-13s %s\n", time / runs / 1e6,
+                 100 * time / all, speed,
+                 withPeak ? absl::StrFormat(" %4.0f%%", 100 * speed / peak)
+                          : "",
                  static_cast<double>(total.bytes) / time, total.kind,
                  escape(total.node));
   }
-  absl::PrintF("%9.4f in all; one core's float32 peak is %.1f GFLOP/s\n",
-               all / runs / 1e6, peak);
+  absl::PrintF("%9.4f in all", all / runs / 1e6);
+  if (withPeak)
+    absl::PrintF("; one core's float32 peak is %.1f GFLOP/s", peak);
+  absl::PrintF("\n");
 }
 
 } // namespace xlart

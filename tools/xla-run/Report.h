@@ -22,7 +22,8 @@ class Profile {
 public:
   /// An `XlakitProfiler`, whose `user` is a `Profile`.
   static void record(void *user, const XlakitEvent *event);
-  void print(int runs) const;
+  /// `withPeak` compares each kernel with what a core of this CPU can do.
+  void print(int runs, bool withPeak) const;
 
 private:
   std::vector<XlakitEvent> totals;

@@ -121,7 +121,8 @@ absl::Status runModel(const std::string &path, const RunOptions &options) try {
     for (const Array &output : results.outputs)
       printSummary(output);
   if (options.profile)
-    results.profile.print(options.repeat);
+    results.profile.print(options.repeat,
+                          /*withPeak=*/*xlakitModelPlacement(model) == '\0');
   if (options.printTime)
     printTimes(results.milliseconds);
   return absl::OkStatus();
