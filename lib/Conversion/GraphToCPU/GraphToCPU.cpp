@@ -1,6 +1,6 @@
 //===- GraphToCPU.cpp - Gives layers their tiled kernels ------------------===//
 
-#include "Conversion/GraphToCPU/Kernels.h"
+#include "Conversion/GraphToCPU/QuantizedLayers.h"
 #include "Conversion/InternalPasses.h"
 #include "Dialect/CPU/CPU.h"
 #include "Dialect/Exec/Exec.h"
@@ -43,9 +43,10 @@ struct GraphToCPUPass : xlakit::impl::GraphToCPUPassBase<GraphToCPUPass> {
     constexpr int64_t kSumBytes = 4;
     KernelFactory kernels(
         {vectorBytes / kSumBytes, registers, cacheBytes, *instruction});
+    QuantizedLowering quantized(kernels);
     auto addKernels = [&](LoweringSet &set) {
       addFloatKernels(set, kernels);
-      addQuantizedKernels(set, kernels);
+      quantized.addTo(set);
     };
     if (failed(lowerGraph(getOperation(), addKernels)))
       signalPassFailure();

@@ -54,8 +54,6 @@ private:
 
 /// Adds the lowerings of float32 layers.
 void addFloatKernels(LoweringSet &set, KernelFactory &kernels);
-/// Adds the lowerings of 8-bit layers, and of the arithmetic between them.
-void addQuantizedKernels(LoweringSet &set, KernelFactory &kernels);
 
 /// Returns `values` as a constant vector of f32 or i32, padded with zeros.
 Value makeConstantVector(Lowering &l, Type element, ArrayRef<double> values,

@@ -7,7 +7,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/GraphToCPU/Kernels.h"
+#include "Conversion/GraphToCPU/QuantizedLayers.h"
+
 #include "Conversion/GraphToLinalg/Arithmetic.h"
 
 #include <cmath>
@@ -17,45 +18,6 @@ using namespace mlir::xlakit;
 using namespace mlir::xlakit::graph;
 using Access = Lowering::Access;
 using cpu::Dot;
-
-namespace {
-
-/// How a tensor holds steps, which count from a real zero: plus `offset`, as a
-/// float or as an integer with or without sign.
-struct Encoding {
-  Type element;
-  int64_t offset = 0;
-
-  bool operator==(const Encoding &) const = default;
-};
-
-struct Encoded {
-  Value tensor;
-  Encoding encoding;
-};
-
-class QuantizedLowering {
-public:
-  explicit QuantizedLowering(KernelFactory &kernels) : kernels(kernels) {}
-
-  Value lowerLayer(Lowering &l, Operation *op);
-  Value lowerArithmetic(Lowering &l, Operation *op);
-
-private:
-  Dot chooseDot(Operation *layer);
-  Encoding getInputEncoding(Operation *layer);
-  Encoding chooseEncoding(Operation *producer, Value result);
-  Encoded read(Lowering &l, Value tensor);
-  /// Rounds and clamps what `body` gives, which is in steps of the result.
-  Value finish(Lowering &l, Operation *op, ArrayRef<Access> inputs,
-               Lowering::Body body);
-
-  KernelFactory &kernels;
-  /// By the original value.
-  DenseMap<Value, Encoded> results;
-};
-
-} // namespace
 
 //===----------------------------------------------------------------------===//
 // What is lowered here
@@ -70,7 +32,7 @@ static bool isBytes(Value tensor) {
   return type && type.getStorageTypeIntegralWidth() == 8;
 }
 
-/// Returns what a unit of each column's sum is worth, in steps of the result.
+/// As `getSumScales`, but in f32 as XNNPACK has it, so that layers round alike.
 static SmallVector<double> getScales(Operation *layer) {
   auto perAxis = dyn_cast<quant::UniformQuantizedPerAxisType>(
       getElementTypeOrSelf(layer->getOperand(1)));
@@ -333,14 +295,9 @@ Value QuantizedLowering::lowerArithmetic(Lowering &l, Operation *op) {
   });
 }
 
-void xlakit::addQuantizedKernels(LoweringSet &set, KernelFactory &kernels) {
-  auto state = std::make_shared<QuantizedLowering>(kernels);
+void QuantizedLowering::addTo(LoweringSet &set) {
   set.add<Conv2DOp, DepthwiseConv2DOp, DenseOp, MatMulOp>(
-      [state](Lowering &l, Operation *op) { return state->lowerLayer(l, op); },
-      isLayer);
+      std::bind_front(&QuantizedLowering::lowerLayer, this), isLayer);
   set.add<AddOp, SubOp, MulOp, ClampOp, QuantizeOp>(
-      [state](Lowering &l, Operation *op) {
-        return state->lowerArithmetic(l, op);
-      },
-      isArithmetic);
+      std::bind_front(&QuantizedLowering::lowerArithmetic, this), isArithmetic);
 }

@@ -75,10 +75,9 @@ static bool mayOverwrite(Operation *op, ArrayRef<KernelOp> layers) {
 
 /// Returns true if `layers` may wait for `next`, and then run along with it.
 static bool canDelay(ArrayRef<KernelOp> layers, KernelOp next) {
-  for (Operation *op = layers.back(); op != next;)
-    if (mayOverwrite(op = op->getNextNode(), layers))
-      return false;
-  return true;
+  return std::none_of(std::next(layers.back()->getIterator()),
+                      std::next(next->getIterator()),
+                      [&](Operation &op) { return mayOverwrite(&op, layers); });
 }
 
 /// Returns true if `layers` are worth running as one chain.
