@@ -6,6 +6,7 @@ import math
 import re
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -114,13 +115,13 @@ def load_xlakit(compiled: Path, case: Case, threads: int) -> Runner:
 
 @dataclass
 class Timing:
-    """One model at one thread count. A runner that failed has a reason, and no times."""
+    """One model at one thread count. A peer that can't run it has no times."""
 
     case: Case
     threads: int
     milliseconds: dict[str, list[float]] = field(default_factory=dict)
     first_result: dict[str, float] = field(default_factory=dict)
-    failures: dict[str, str] = field(default_factory=dict)
+    disagreeing: set[str] = field(default_factory=set)
 
     def get_ratios(self, peer: str) -> list[float]:
         return [
@@ -139,12 +140,13 @@ def time_case(
             runner = load(threads)
             runner.run()
             timing.first_result[name] = 1e3 * (time.perf_counter() - start)
-            case.check(runner.get_outputs())
             runners[name] = runner.run
+            case.check(runner.get_outputs())
         except (Exception, SystemExit) as error:
             if name not in PEERS:
                 raise
-            timing.failures[name] = "wrong" if isinstance(error, SystemExit) else "fails"
+            print(f"{case.name} in {name}: {error}", file=sys.stderr)
+            timing.disagreeing.add(name)
     # The other peers can be very slow, so they take part in fewer rounds.
     few = min(rounds, 3) if len(runners) > 2 else 0
     for count, names in ((few, list(runners)), (rounds - few, ["xlakit", "LiteRT"])):
@@ -165,10 +167,12 @@ def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]
 def print_speed(timings: Sequence[Timing], others: Sequence[str], peak: float) -> None:
     def describe(timing: Timing, name: str) -> str:
         if name not in timing.milliseconds:
-            return timing.failures.get(name, "no import")
+            return "fails"
         median = statistics.median(timing.milliseconds[name])
         share = timing.case.flops / median / 1e6 / (peak * timing.threads)
-        return f"{median:.{3 if median < 1 else 1}f} ({share:.0%})"
+        return (
+            f"{median:.{3 if median < 1 else 1}f} ({share:.0%}){'*' * (name in timing.disagreeing)}"
+        )
 
     names = ["xlakit", "LiteRT", *others]
     for threads in sorted({timing.threads for timing in timings}):
@@ -183,6 +187,7 @@ def print_speed(timings: Sequence[Timing], others: Sequence[str], peak: float) -
         ]
         title = f"Threads: {threads}. Milliseconds, and the share of {peak:.0f} GFLOP/s a core."
         print_table(title, ["Model", "Speed over LiteRT", *names], rows)
+    print("\n* Its outputs are farther from LiteRT's than xlakit's may be.")
 
 
 def print_chart(timings: Sequence[Timing]) -> None:

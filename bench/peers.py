@@ -86,7 +86,8 @@ def load_iree(model: Path, inputs: Sequence[Array], threads: int) -> Runner:
 
     def get_outputs() -> list[Array]:
         results = main(*arrays)
-        return [x.to_host() for x in (results if isinstance(results, tuple) else [results])]
+        # Copies, since a view that outlives the device crashes when it is freed.
+        return [x.to_host().copy() for x in (results if isinstance(results, tuple) else [results])]
 
     return Runner(lambda: main(*arrays), get_outputs)
 
