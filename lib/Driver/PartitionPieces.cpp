@@ -179,10 +179,8 @@ LogicalResult PieceExporter::add(const Piece &piece) {
     for (Value result : op->getResults())
       if (isNeededOutside(result, piece))
         outputs.push_back(result);
-  if (outputs.empty())
-    return success();
 
-  OpBuilder b(outputs[0].getContext());
+  OpBuilder b(piece.ops.front()->getContext());
   Location loc = b.getUnknownLoc();
   OwningOpRef<ModuleOp> module = ModuleOp::create(loc);
   b.setInsertionPointToStart(module->getBody());
@@ -222,6 +220,9 @@ LogicalResult PieceExporter::add(const Piece &piece) {
   }
   if (failed(copySymbols(function)))
     return failure();
+  // Such a piece only asserts, or writes what no other piece reads.
+  if (outputs.empty())
+    return success();
   std::unique_ptr<llvm::MemoryBuffer> file = exportTFLite(*module);
   if (!file)
     return failure();

@@ -166,7 +166,9 @@ def test_state_and_constant_outputs_pass_between_pieces(tmp_path):
       %c = graph.constant dense<7.0> : !t
       return %1, %c, %x : !t, !t, !t
     }""")
-    assert partition(source, "tidl", "-o", folder)["partitions"]
+    profile = write_profile(tmp_path, ops={"ADD": {}, "READ_VARIABLE": {}, "ASSIGN_VARIABLE": {}})
+    ops = partition(source, profile, "-o", folder)["ops"]
+    assert [op["runs_on"] for op in ops] == ["host", "npu_0", "host"]
     chain, feeds = Chain(folder), {"input_0": np.float32([10, 20])}
     chain(feeds)
     assert [x.tolist() for x in chain(feeds).values()] == [[21, 42], [7, 7], [10, 20]]
@@ -229,16 +231,16 @@ def test_a_variable_that_two_files_would_share_is_refused(tmp_path):
     source.write_text("""
     !t = tensor<2xf32>
     graph.variable @last : !t
-    func.func @main(%x: !t, %p: tensor<i1>) -> (!t, !t) {
+    func.func @main(%x: !t, %p: tensor<i1>) -> !t {
       %0 = graph.read @last : !t
       %1 = graph.add %0, %x : !t
-      %2 = graph.if %p -> !t {
+      graph.if %p {
         graph.write @last, %1 : !t
-        graph.yield %1 : !t
+        graph.yield
       } else {
-        graph.yield %x : !t
+        graph.yield
       }
-      return %1, %2 : !t, !t
+      return %1 : !t
     }""")
     done = xlakit("partition", source, "--accelerator", "tidl", "-o", folder, status=1)
     assert "two files can't share it" in done.stderr

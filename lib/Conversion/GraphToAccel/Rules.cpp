@@ -220,6 +220,10 @@ RefusalAttr Rules::check(Operation *op) const {
   if (op->getNumRegions() != 0)
     return RefusalAttr::get(op->getContext(), "control_flow", "none",
                             getKind(op), "control flow runs on the host");
+  // State passes between pieces as tensors, so the host must hold it.
+  if (isa<ReadOp, WriteOp>(op))
+    return RefusalAttr::get(op->getContext(), "state", "none", getKind(op),
+                            "variables stay on the host");
   auto listed = profile.ops.find(getKind(op));
   if (listed == profile.ops.end())
     listed = profile.ops.find(getOperatorName(op));
