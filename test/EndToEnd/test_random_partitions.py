@@ -182,7 +182,9 @@ def test_folded_reshapes_give_the_same_outputs(tmp_path, seed):
     dynamic = ["--input-shape", "x=?,4,6,2"] if n.pick(0, 1) else []
     source = call("xla-translate", "--tflite-to-mlir", path, *dynamic).stdout
     call("xla-opt", "--fold-reshape", "--emit-bytecode", "-o", folded, input=source)
-    actual = run(folded, tmp_path, n.model.feeds, *n.pick([], ["-O0"]))
+    # The tuned path rounds bytes in its own way, folded or not.
+    flags = ["-O0"] if n.is_quantized else n.pick([], ["-O0"])
+    actual = run(folded, tmp_path, n.model.feeds, *flags)
     for name, expected in run(path, tmp_path, n.model.feeds, "-O0").items():
         assert_matches(actual[name], expected)
 

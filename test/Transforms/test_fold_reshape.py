@@ -18,7 +18,7 @@ def list_kernels(folder, shape, view, flags):
     return [line.split()[-2] for line in profile.splitlines() if line.endswith("layer")]
 
 
-@pytest.mark.parametrize("flags", [[], ["-O0"]])
+@pytest.mark.parametrize("flags", [[], ["-O0"], ["--target", "vulkan"]])
 def test_a_folded_reshape_adds_no_kernel(tmp_path, flags):
     plain = list_kernels(tmp_path, "1x4x6x8", "", flags)
     assert plain
