@@ -113,16 +113,14 @@ static Reuse findReuse(linalg::GenericOp op, unsigned column) {
 
 /// Takes the tile that loads least in all, for which registers suffice.
 static void chooseTile(Schedule &s, const Reuse &reuse, int64_t registers) {
-  // Without a shared operand, more rows save little and cost as much.
-  if (!reuse.acrossColumns)
-    registers = std::min<int64_t>(registers, 4 * kLanes);
   int64_t fewest = INT64_MAX, narrowest = s.width;
   bool canWiden = reuse.acrossColumns && s.columns % (2 * kLanes) == 0;
   for (int64_t width : {narrowest, canWiden ? 2 * kLanes : narrowest}) {
     for (int64_t height = 1;
          height <= kMaxTileSide && height * width <= registers; ++height) {
       bool fits = reuse.lineLength % height == 0 && reuse.alongLine;
-      if (height > 1 && !fits && !reuse.acrossRows)
+      // Windows overlap only within a line.
+      if (height > 1 && !fits && !(reuse.acrossRows && reuse.acrossColumns))
         continue;
       int64_t loads = llvm::divideCeil(s.rows, height) *
                       llvm::divideCeil(s.columns, width) * (height + width);

@@ -152,10 +152,10 @@ void LoadedProgram::makePipelines() {
   for (const Kernel &kernel : program.kernels.in(program)) {
     Pipeline &pipeline = byBindings[kernel.bindings];
     if (!pipeline.layout) {
-      std::vector<VkDescriptorSetLayoutBinding> bindings;
+      std::vector<VkDescriptorSetLayoutBinding> bindings(kernel.bindings);
       for (uint32_t i = 0; i < kernel.bindings; ++i)
-        bindings.push_back({i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1,
-                            VK_SHADER_STAGE_COMPUTE_BIT});
+        bindings[i] = {i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1,
+                       VK_SHADER_STAGE_COMPUTE_BIT};
       pipeline.bindings = device.make(
           device.vkCreateDescriptorSetLayout,
           device.vkDestroyDescriptorSetLayout,
