@@ -15,15 +15,15 @@ using namespace mlir::xlakit::graph;
 static Value storeSteps(Lowering &l, Value steps, Value result) {
   quant::UniformQuantizedType type = getUniform(result);
   Arithmetic reals(l, l.getF32Type()), words(l, l.getI32Type());
-  // Counted from the lowest value, steps are positive, and so truncate down.
-  auto lowest = static_cast<double>(type.getStorageTypeMin());
-  auto highest = static_cast<double>(type.getStorageTypeMax());
   auto zero = static_cast<double>(type.getZeroPoint());
-  steps = reals.add(steps, reals.number(zero - lowest + 0.5));
-  steps = reals.atMost(reals.atLeast(steps, reals.number(0)),
-                       reals.number(highest - lowest));
-  Value whole = arith::FPToSIOp::create(l, words.type, steps);
-  return words.convertTo(type, words.add(whole, words.number(lowest)));
+  auto lowest = static_cast<double>(type.getStorageTypeMin()) - zero;
+  auto highest = static_cast<double>(type.getStorageTypeMax()) - zero;
+  steps = reals.atLeast(steps, reals.number(lowest));
+  steps = reals.atMost(steps, reals.number(highest));
+  // Ties go to even, as on the CPU.
+  Value whole = arith::FPToSIOp::create(l, words.type,
+                                        math::RoundEvenOp::create(l, steps));
+  return words.convertTo(type, words.add(whole, words.number(zero)));
 }
 
 static Value lowerLayer(Lowering &l, Operation *op, Value bias) {
@@ -136,7 +136,13 @@ void vulkan::addFloatScaling(LoweringSet &set) {
       [](Lowering &l, MatMulOp op) { return lowerLayer(l, op, nullptr); },
       isOnSteps<1>);
   set.add<Conv2DOp, DepthwiseConv2DOp, DenseOp>(sumProducts, isUnscaledLayer);
-  set.add<AddOp, SubOp>(lowerAddOrSub, isOnSteps<1>);
+  set.add<AddOp, SubOp>(lowerAddOrSub, [](Operation *op) {
+    // With larger factors, terms that cancel would show float32's rounding.
+    constexpr double kMaxFactor = 1024;
+    return isOnSteps<1>(op) && llvm::all_of(op->getOperands(), [&](Value term) {
+             return getScale(term) <= kMaxFactor * getScale(op->getResult(0));
+           });
+  });
   set.add<MulOp>(lowerMul, isOnSteps<1>);
   set.add<QuantizeOp>(lowerRequantize, isOnSteps<1>);
   set.add<ClampOp>(lowerClamp, isOnSteps<1>);

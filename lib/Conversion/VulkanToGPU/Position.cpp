@@ -24,8 +24,10 @@ Position Position::operator+(const Position &other) const {
         std::ranges::lower_bound(sum.terms, term.variable, {}, &Term::variable);
     if (at == sum.terms.end() || at->variable != term.variable)
       sum.terms.insert(at, term);
-    else if ((at->factor += term.factor) == 0)
+    else if (at->factor == -term.factor)
       sum.terms.erase(at);
+    else
+      at->factor += term.factor;
   }
   return sum;
 }
