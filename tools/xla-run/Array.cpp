@@ -73,12 +73,13 @@ Array Array::copy(std::string name, const XlakitTensor &tensor) {
 }
 
 XlakitTensor Array::view() const {
-  return {bytes.data(), dims.data(), static_cast<int32_t>(dims.size()), type};
+  return {getBytes().data(), dims.data(), static_cast<int32_t>(dims.size()),
+          type};
 }
 
 long double Array::get(size_t i) const {
   return withType(type, [&](auto value) {
-    std::memcpy(&value, &bytes[i * sizeof value], sizeof value);
+    std::memcpy(&value, &getBytes()[i * sizeof value], sizeof value);
     return static_cast<long double>(value);
   });
 }

@@ -17,6 +17,8 @@ struct Array {
   int32_t type = XLAKIT_FLOAT32;
   std::vector<int64_t> dims;
   std::vector<char> bytes;
+  /// Stands in for `bytes` where someone else owns the data. Can't be `set`.
+  std::span<const char> borrowed = {};
 
   /// Makes an array of zeros.
   static Array create(std::string name, int32_t type,
@@ -24,7 +26,10 @@ struct Array {
   static Array copy(std::string name, const XlakitTensor &tensor);
   XlakitTensor view() const;
 
-  size_t size() const { return bytes.size() / xlakitTypeSize(type); }
+  std::span<const char> getBytes() const {
+    return bytes.empty() ? borrowed : std::span(bytes);
+  }
+  size_t size() const { return getBytes().size() / xlakitTypeSize(type); }
   /// `long double` holds every value of every type exactly.
   long double get(size_t i) const;
   void set(size_t i, long double value);

@@ -2,8 +2,6 @@
 
 #include "BindInputs.h"
 
-#include "Console.h"
-
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -112,7 +110,8 @@ static std::string explainShape(const XlakitPort &port,
   return "";
 }
 
-static absl::StatusOr<Array> conform(const XlakitPort &port, Array array) {
+static absl::StatusOr<Array> conform(const XlakitPort &port, Array array,
+                                     NoteHandler note) {
   std::string mismatch =
       absl::StrCat("input ", quote(port.name), " must be ", describe(port),
                    ", but got ", describe(array));
@@ -141,9 +140,9 @@ static absl::StatusOr<Array> conform(const XlakitPort &port, Array array) {
           "%s, and its value %.20Lg does not fit", mismatch, array.get(i)));
     converted.set(i, array.get(i));
   }
-  printNote(absl::StrCat("converted input ", quote(port.name), " from ",
-                         xlakitTypeName(array.type), " to ",
-                         xlakitTypeName(port.type)));
+  note(absl::StrCat("converted input ", quote(port.name), " from ",
+                    xlakitTypeName(array.type), " to ",
+                    xlakitTypeName(port.type)));
   return converted;
 }
 
@@ -163,17 +162,17 @@ static Array makeFilled(const XlakitPort &port, FillMode fill,
   return array;
 }
 
-absl::StatusOr<std::vector<Array>>
-bindInputs(Ports ports, std::vector<Array> arrays, FillMode fill) {
+absl::StatusOr<std::vector<Array>> bindInputs(Ports ports,
+                                              std::vector<Array> arrays,
+                                              FillMode fill, NoteHandler note) {
   std::vector<std::optional<Array>> given(ports.size());
   for (Array &array : arrays) {
     const XlakitPort *port = findPort(ports, array.name);
     if (!port && ports.size() == 1 && arrays.size() == 1) {
       port = ports.data();
       if (!array.name.empty())
-        printNote(absl::StrCat("using ", quote(array.name),
-                               " for the model's only input, ",
-                               quote(port->name)));
+        note(absl::StrCat("using ", quote(array.name),
+                          " for the model's only input, ", quote(port->name)));
     }
     if (!port)
       return refuseKey(ports, array.name);
@@ -194,8 +193,8 @@ bindInputs(Ports ports, std::vector<Array> arrays, FillMode fill) {
           "input ", quote(port.name),
           " is missing; give it with --inputs, or make it up with --fill-mode",
           listPorts(ports)));
-    absl::StatusOr<Array> array =
-        slot ? conform(port, *std::move(slot)) : makeFilled(port, fill, random);
+    absl::StatusOr<Array> array = slot ? conform(port, *std::move(slot), note)
+                                       : makeFilled(port, fill, random);
     if (!array.ok())
       return array.status();
     bound.push_back(*std::move(array));

@@ -4,18 +4,23 @@
 #define XLAKIT_TOOLS_XLA_RUN_BINDINPUTS_H
 
 #include "Array.h"
+#include "Console.h"
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 
 namespace xlart {
 
 enum class FillMode { None, Zeros, Ones, Random };
 
+using NoteHandler = absl::FunctionRef<void(const std::string &)>;
+
 /// Returns one array for each of `ports`, in their order and of their types.
-/// Prints a note for each liberty that it takes.
+/// Tells `note` of each liberty that it takes.
 absl::StatusOr<std::vector<Array>> bindInputs(std::span<const XlakitPort> ports,
                                               std::vector<Array> arrays,
-                                              FillMode fill);
+                                              FillMode fill,
+                                              NoteHandler note = printNote);
 
 } // namespace xlart
 

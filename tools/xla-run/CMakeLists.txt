@@ -13,6 +13,7 @@ add_library(XlaKitRun STATIC
   Peak.cpp
   Report.cpp
   Run.cpp
+  RuntimeStatus.cpp
 )
 set_source_files_properties(Peak.cpp PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast")
 target_include_directories(XlaKitRun PUBLIC .)

@@ -5,6 +5,7 @@
 #include "Console.h"
 #include "NumPyFiles.h"
 #include "Report.h"
+#include "RuntimeStatus.h"
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -13,26 +14,6 @@
 #include <filesystem>
 
 namespace xlart {
-
-static absl::Status getRuntimeError() {
-  std::string node = xlakitErrorNode();
-  return absl::InvalidArgumentError(
-      (node.empty() ? "" : "node " + quote(node) + ": ") +
-      escape(xlakitErrorMessage()));
-}
-
-static absl::StatusOr<int32_t> findSignature(const XlakitModel *model,
-                                             const std::string &name) {
-  std::string known;
-  for (int32_t i = 0; i < xlakitModelSignatureCount(model); ++i) {
-    const char *candidate = xlakitModelSignature(model, i)->name;
-    if (name.empty() || name == candidate)
-      return i;
-    absl::StrAppend(&known, i ? ", " : "", quote(candidate));
-  }
-  return absl::NotFoundError(absl::StrCat("the model has no signature ",
-                                          quote(name), "; it has ", known));
-}
 
 static absl::StatusOr<std::vector<Array>>
 getInputs(const XlakitSignature &signature, const RunOptions &options) {
