@@ -58,6 +58,11 @@ struct PartitionReport {
   std::vector<Link> links;
   std::vector<Partition> partitions;
   std::vector<std::string> advice;
+
+  /// What `xlakit partition` prints, without and with `--json`. Unless
+  /// `allOps`, many host ops with one reason share a row.
+  std::string toText(bool allOps = false) const;
+  std::string toJSON() const;
 };
 
 /// One signature of a model, in the accel dialect.

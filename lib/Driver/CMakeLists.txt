@@ -12,6 +12,7 @@ xlakit_add_library(XlaKitDriver
   PartitionNames.cpp
   PartitionPieces.cpp
   PartitionReport.cpp
+  PartitionText.cpp
   Vulkan.cpp
   LINK XlaKitVulkanTarget XlaKitTensorFlow XlaKitTFLite XlaKitTFToGraph
        XlaKitGraphToAccel XlaKitText absl::statusor

@@ -51,10 +51,7 @@ static absl::Status split(const Arguments &arguments, raw_ostream &os) {
 
   // The report stands even if a file can't be written.
   const PartitionReport &report = parts->getReport();
-  if (arguments.json)
-    printReportAsJSON(report, os);
-  else
-    printReport(report, arguments.allOps, os);
+  os << (arguments.json ? report.toJSON() : report.toText(arguments.allOps));
   absl::Status status;
   if (!arguments.output.empty()) {
     progress.setActivity("writing the pieces");

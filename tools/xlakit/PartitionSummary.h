@@ -8,9 +8,6 @@
 
 namespace mlir::xlakit {
 
-/// Unless `allOps`, many host ops with one reason share a row.
-void printReport(const PartitionReport &report, bool allOps, raw_ostream &os);
-void printReportAsJSON(const PartitionReport &report, raw_ostream &os);
 Diagram drawReport(const PartitionReport &report);
 
 void printMerges(ArrayRef<MergeSummary> merges, raw_ostream &os);
