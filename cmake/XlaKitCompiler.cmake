@@ -1,7 +1,9 @@
 # Finds MLIR, and defines the functions that declare the compiler's targets.
 
-find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
-if(NOT LLVM_VERSION_MAJOR EQUAL 22)
+find_package(MLIR CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+if(NOT MLIR_FOUND)
+  message(FATAL_ERROR "xlakit needs MLIR 22: scripts/build installs it, or set MLIR_DIR")
+elseif(NOT LLVM_VERSION_MAJOR EQUAL 22)
   message(FATAL_ERROR "xlakit needs MLIR 22, but ${MLIR_DIR} is ${LLVM_PACKAGE_VERSION}")
 endif()
 find_package(LLD REQUIRED CONFIG HINTS ${LLVM_LIBRARY_DIR}/cmake/lld)
@@ -9,8 +11,11 @@ find_package(FlatBuffers REQUIRED NAMES FlatBuffers Flatbuffers flatbuffers)
 
 add_library(XlaKitMLIR INTERFACE)
 target_include_directories(XlaKitMLIR SYSTEM INTERFACE
-  ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${PROJECT_BINARY_DIR}/generated)
-target_include_directories(XlaKitMLIR INTERFACE ${PROJECT_SOURCE_DIR}/include)
+  "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS};${MLIR_INCLUDE_DIRS};${PROJECT_BINARY_DIR}/generated>")
+target_include_directories(XlaKitMLIR INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:${XLAKIT_INSTALL_HEADERS}>)
+target_compile_features(XlaKitMLIR INTERFACE $<INSTALL_INTERFACE:cxx_std_20>)
 target_link_libraries(XlaKitMLIR INTERFACE MLIR LLVM)
 
 # Everything that TableGen, flatc and protoc write.
@@ -45,10 +50,15 @@ function(xlakit_finish_target target)
   add_dependencies(${target} xlakit-generated)
 endfunction()
 
-# xlakit_add_library(<name> <source>... [LINK <library>...])
+# xlakit_add_library(<name> <source>... [LINK <library>...]). One under lib/ is
+# installed, so XlaKitConfig.cmake.in must find whatever it links from outside.
 function(xlakit_add_library name)
   add_library(${name} STATIC)
   xlakit_finish_target(${name} ${ARGN})
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  if(folder MATCHES "^lib")
+    set_property(GLOBAL APPEND PROPERTY XLAKIT_LIBRARIES ${name})
+  endif()
 endfunction()
 
 # xlakit_add_tool(<name> <source>... [LINK <library>...])
@@ -68,8 +78,8 @@ endfunction()
 # xlakit_tablegen(<path/File.td> <suffix> <flag>...) writes
 # generated/<path/File><suffix>, where path is relative to include/ or lib/.
 function(xlakit_tablegen source suffix)
-  file(RELATIVE_PATH stem ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${source})
-  string(REGEX REPLACE "^[a-z]+/(.*)\\.td$" "\\1" stem ${stem})
+  file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+  string(REGEX REPLACE "^[a-z]+/(.*)\\.td$" "\\1" stem ${path})
   set(output ${PROJECT_BINARY_DIR}/generated/${stem}${suffix})
   list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
   add_custom_command(OUTPUT ${output}
@@ -79,6 +89,11 @@ function(xlakit_tablegen source suffix)
             --write-if-changed -o ${output} -d ${output}.d
     DEPENDS ${source} DEPFILE ${output}.d COMMENT "Generating ${stem}${suffix}")
   xlakit_track_generated(${output})
+  if(path MATCHES "^include/" AND suffix MATCHES "\\.h\\.inc$")
+    cmake_path(GET stem PARENT_PATH folder)
+    install(FILES ${output} DESTINATION ${XLAKIT_INSTALL_HEADERS}/${folder}
+      COMPONENT Development)
+  endif()
 endfunction()
 
 # xlakit_tablegen_pair(<File.td> <infix> <kind> <flag>...) writes both the

@@ -4,10 +4,13 @@ find_package(Threads REQUIRED)
 
 add_library(XlaKitABI STATIC abi/ElfImage.cpp abi/OpLibrary.cpp)
 target_link_libraries(XlaKitABI PRIVATE ${CMAKE_DL_LIBS})
-target_include_directories(XlaKitABI PUBLIC abi include)
+target_include_directories(XlaKitABI PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/abi>
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 
 add_library(XlaKitText STATIC support/Text.cpp)
-target_include_directories(XlaKitText PUBLIC support)
+target_include_directories(XlaKitText PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/support>)
 
 add_library(xlakit_runtime SHARED
   lib/CustomOps.cpp
@@ -20,7 +23,9 @@ add_library(xlakit_runtime SHARED
   lib/Threads.cpp
   lib/Types.cpp
 )
-target_include_directories(xlakit_runtime PUBLIC include)
+target_include_directories(xlakit_runtime PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(xlakit_runtime
   PRIVATE XlaKitABI Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(xlakit_runtime PROPERTIES SOVERSION 1)

@@ -13,6 +13,7 @@ xlakit_add_library(XlaKitDriver
   PartitionPieces.cpp
   PartitionReport.cpp
   PartitionText.cpp
+  Passes.cpp
   Vulkan.cpp
   LINK XlaKitVulkanTarget XlaKitTensorFlow XlaKitTFLite XlaKitTFToGraph
        XlaKitGraphToAccel XlaKitText absl::statusor

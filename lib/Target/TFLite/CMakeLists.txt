@@ -5,6 +5,12 @@ add_custom_command(OUTPUT ${generated}/Schema_generated.h
   DEPENDS Schema.fbs)
 xlakit_track_generated(${generated}/Schema_generated.h)
 
+# Debian's static library can't be part of a shared one.
+set(flatbuffers flatbuffers::flatbuffers_shared)
+if(NOT TARGET ${flatbuffers})
+  set(flatbuffers flatbuffers::flatbuffers)
+endif()
+
 xlakit_add_library(XlaKitTFLite
   Archive.cpp
   CustomOptions.cpp
@@ -35,5 +41,5 @@ xlakit_add_library(XlaKitTFLite
   SubgraphReader.cpp
   Types.cpp
   Variables.cpp
-  LINK XlaKitSupport XlaKitTransforms flatbuffers::flatbuffers
+  LINK XlaKitSupport XlaKitTransforms ${flatbuffers}
 )

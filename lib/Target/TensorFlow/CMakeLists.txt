@@ -1,6 +1,5 @@
 find_package(Protobuf REQUIRED)
-find_path(LEVELDB_INCLUDE_DIR leveldb/table.h REQUIRED)
-find_library(LEVELDB_LIBRARY leveldb REQUIRED)
+find_package(LevelDB REQUIRED)
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
 set(stem ${generated}/Target/TensorFlow/Formats.pb)
@@ -20,6 +19,5 @@ xlakit_add_library(XlaKitTensorFlow
   NodeImporter.cpp
   SavedModel.cpp
   ${stem}.cc
-  LINK XlaKitSupport XlaKitTFDialect protobuf::libprotobuf ${LEVELDB_LIBRARY}
+  LINK XlaKitSupport XlaKitTFDialect protobuf::libprotobuf LevelDB::LevelDB
 )
-target_include_directories(XlaKitTensorFlow SYSTEM PRIVATE ${LEVELDB_INCLUDE_DIR})

@@ -1,0 +1,32 @@
+# `cpack` makes a Debian package of each component.
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME xlakit)
+set(CPACK_PACKAGE_CONTACT "The xlakit maintainers" CACHE STRING "The packages' maintainer")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_ENABLE_COMPONENT_DEPENDS ON)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_NAME xlakit-runtime)
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_SUGGESTS libvulkan1)
+
+set(CPACK_DEBIAN_TOOLS_PACKAGE_NAME xlakit)
+set(CPACK_DEBIAN_TOOLS_PACKAGE_RECOMMENDS graphviz)
+
+# What XlaKitConfig.cmake looks for, and what LLVM's package files do.
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME xlakit-dev)
+set(llvm ${LLVM_VERSION_MAJOR})
+string(JOIN ", " CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS
+  libmlir-${llvm}-dev mlir-${llvm}-tools llvm-${llvm}-dev liblld-${llvm}-dev lld-${llvm}
+  libabsl-dev libflatbuffers-dev flatbuffers-compiler libleveldb-dev libprotobuf-dev
+  libzstd-dev zlib1g-dev)
+
+include(CPack)
+cpack_add_component(Runtime DESCRIPTION "The runtime, its C headers, and xla-run.")
+cpack_add_component(Tools DEPENDS Runtime
+  DESCRIPTION "The commands xlakit, xla-opt and xla-translate.")
+cpack_add_component(Development DEPENDS Runtime
+  DESCRIPTION "The compiler's libraries, headers and TableGen files.")

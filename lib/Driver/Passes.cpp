@@ -1,0 +1,88 @@
+//===- Passes.cpp - All dialects and passes at once -----------------------===//
+
+#include "Driver/Passes.h"
+
+#include "Conversion/Passes.h"
+#include "Dialect/Accel/AccelOps.h"
+#include "Dialect/TF/TFOps.h"
+#include "Driver/Messages.h"
+#include "Text.h"
+#include "Transforms/Passes.h"
+
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/InitAllPasses.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/Support/SourceMgr.h"
+
+#include <mutex>
+
+using namespace mlir;
+using namespace mlir::xlakit;
+
+void xlakit::registerDialects(DialectRegistry &registry) {
+  registerAllDialects(registry);
+  registerAllExtensions(registry);
+  registerVulkanDialects(registry);
+  registry.insert<accel::AccelDialect, tf::TFDialect>();
+}
+
+void xlakit::registerPasses() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    registerAllPasses();
+    tf::registerTFPasses();
+    registerTransformsPasses();
+    registerConversionPasses();
+    registerCPUPasses();
+    registerVulkanPasses();
+  });
+}
+
+static absl::Status addPipeline(StringRef pipeline, PassManager &passes) {
+  // Left as it is, the anchor would mean the modules inside this one.
+  StringRef list = pipeline.trim();
+  if (list.starts_with("builtin.module(") && list.ends_with(")"))
+    list = list.split('(').second.drop_back();
+  std::string log;
+  llvm::raw_string_ostream stream(log);
+  if (succeeded(parsePassPipeline(list, passes, stream)))
+    return absl::OkStatus();
+  StringRef cause = StringRef(log).trim().split('\n').first;
+  if (cause.contains("error: "))
+    cause = cause.split("error: ").second;
+  return absl::InvalidArgumentError("the pipeline " + xlart::quote(pipeline) +
+                                    " is wrong: " + xlart::escape(cause));
+}
+
+absl::StatusOr<std::string> xlakit::runPasses(llvm::MemoryBufferRef source,
+                                              StringRef pipeline,
+                                              bool locations,
+                                              const Model::Listener &listener) {
+  registerPasses();
+  DialectRegistry registry;
+  registerDialects(registry);
+  MLIRContext context(registry);
+  context.printOpOnDiagnostic(false);
+  MessageCollector messages(&context, listener);
+  PassManager passes =
+      PassManager::on<ModuleOp>(&context, OpPassManager::Nesting::Implicit);
+  if (absl::Status status = addPipeline(pipeline, passes); !status.ok())
+    return status;
+
+  // The parser needs a terminator, and bytecode an aligned start.
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBufferCopy(source.getBuffer(),
+                                           source.getBufferIdentifier()),
+      SMLoc());
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  if (!module || failed(passes.run(*module)))
+    return messages.getError();
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  module->print(os,
+                OpPrintingFlags().enableDebugInfo(locations).assumeVerified());
+  return text;
+}
