@@ -45,7 +45,14 @@ def time_import(folder: Path) -> Iterator[str]:
     for nodes in (10_000, 100_000):
         path = folder / f"{nodes}.pb"
         path.write_bytes(make_chain(nodes).SerializeToString())
-        command = [str(harness.BUILD / "bin/xlakit"), "inspect", str(path), "--out-node", "y"]
+        command = [
+            str(harness.BUILD / "bin/xlakit"),
+            "inspect",
+            str(path),
+            "--target=none",
+            "--out-node",
+            "y",
+        ]
         runners.append(functools.partial(subprocess.run, command, check=True, capture_output=True))
     small, large = harness.time_interleaved(runners, rounds=3, least=1)
     yield describe("Import and functionalize, 100,000 nodes over 10,000", large, small)

@@ -9,9 +9,10 @@ xlakit_add_tool(xla-translate xla-translate/xla-translate.cpp
 xlakit_add_tool(xlakit
   xlakit/Commands.cpp
   xlakit/Diagram.cpp
+  xlakit/ModelDiagram.cpp
   xlakit/Partition.cpp
   xlakit/PartitionSummary.cpp
-  xlakit/Summary.cpp
+  xlakit/Verify.cpp
   xlakit/xlakit.cpp
   LINK XlaKitDriver XlaKitRun XlaKitShapeSyntax
 )

@@ -39,8 +39,24 @@ struct ModelSummary {
   int64_t weightBytes = 0;
   /// Outer ones first.
   std::vector<LoopSummary> loops;
-  /// For a GPU; `Model::placeOnVulkan` gives it.
+
+  /// For each target that was tried, what it would refuse, if anything.
+  std::map<std::string, std::optional<std::string>> refusals;
+  /// The CPU's working memory, without tensors of dynamic size.
+  std::optional<int64_t> arenaBytes;
+  /// For Vulkan.
   std::optional<Placement> placement;
+
+  /// What `xlakit inspect` prints: plainly, with `--loops`, and with `--json`.
+  std::string toText() const;
+  std::string loopsToText() const;
+  std::string toJSON() const;
+};
+
+/// The targets to try, each of which takes a part of a compilation.
+struct InspectOptions {
+  bool cpu = true, vulkan = true, tflite = true;
+  std::string deviceDescription;
 };
 
 /// A model in the graph dialect.
@@ -54,7 +70,10 @@ public:
                                     const ImportOptions &options = {},
                                     const Listener &listener = nullptr);
 
-  ModelSummary summarize() const;
+  /// It is shared with copies of the model, so change only a clone of it.
+  ModuleOp getModule() const { return cast<ModuleOp>(module.get()); }
+
+  ModelSummary inspect(const InspectOptions &options = {}) const;
 
   /// Writes a `model.so`. On failure, an earlier file at `path` stays as it
   /// was.
@@ -69,9 +88,8 @@ public:
   /// Writes a C file and a CMake project for the kernels of the custom ops.
   absl::Status writeKernelTemplate(const std::string &folder) const;
 
-  /// Says where the ops would run, on a GPU of the description `device`.
-  absl::StatusOr<Placement> placeOnVulkan(StringRef device = "") const;
-  /// As `compile`, for such a GPU. `options` are for the host.
+  /// As `compile`, for a GPU of the description `device`. `options` are for the
+  /// host.
   absl::StatusOr<Placement>
   compileForVulkan(const std::string &path, StringRef device = "",
                    const CPUTargetOptions &options = {}) const;

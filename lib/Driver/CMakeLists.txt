@@ -3,7 +3,9 @@ foreach(header runtime.h custom_op.h)
 endforeach()
 
 xlakit_add_library(XlaKitDriver
+  Comparison.cpp
   Convert.cpp
+  Execution.cpp
   KernelTemplate.cpp
   Load.cpp
   Messages.cpp
@@ -14,7 +16,12 @@ xlakit_add_library(XlaKitDriver
   PartitionReport.cpp
   PartitionText.cpp
   Passes.cpp
+  Summary.cpp
+  SummaryText.cpp
+  Trace.cpp
+  Verify.cpp
+  VerifyReport.cpp
   Vulkan.cpp
   LINK XlaKitVulkanTarget XlaKitTensorFlow XlaKitTFLite XlaKitTFToGraph
-       XlaKitGraphToAccel XlaKitText absl::statusor
+       XlaKitGraphToAccel XlaKitText xlakit_runtime absl::statusor
 )

@@ -5,15 +5,6 @@
 using namespace mlir;
 using namespace mlir::xlakit;
 
-absl::StatusOr<Placement> Model::placeOnVulkan(StringRef device) const {
-  MessageCollector messages(context.get(), nullptr);
-  OwningOpRef<ModuleOp> copy = cast<ModuleOp>(module->clone());
-  FailureOr<Placement> placement = xlakit::placeOnVulkan(*copy, device);
-  if (failed(placement))
-    return messages.getError();
-  return *placement;
-}
-
 absl::StatusOr<Placement>
 Model::compileForVulkan(const std::string &path, StringRef device,
                         const CPUTargetOptions &options) const {

@@ -14,6 +14,10 @@ bool onlyMovesData(Operation *op);
 /// integers.
 bool needsFloats(Operation *op);
 
+/// Marks a `graph.quantize` that stands for the rescaling inside a uint8
+/// CONCATENATION, which rounds in floats where QUANTIZE does in fixed point.
+constexpr llvm::StringLiteral kConcatRescaleAttr = "graph.concat_rescale";
+
 } // namespace mlir::xlakit
 
 #endif // XLAKIT_SUPPORT_QUANTIZEDFORMS_H

@@ -1,4 +1,4 @@
-// Kernels for test_custom_ops.py, all on float32 matrices.
+// Kernels for the tests, all on float32.
 
 #include "xlakit/custom_op.h"
 
@@ -53,9 +53,21 @@ static const char *runHalve(const XlakitOpCall *call) {
   return NULL;
 }
 
+// Stands for a fault in fusion. It copies its input rightly only in the three
+// runs of `xlakit verify` that keep all nodes apart.
+static const char *runFickle(const XlakitOpCall *call) {
+  static int calls = 0;
+  ++calls;
+  memcpy(call->outputs[0].data, call->inputs[0].data, call->outputs[0].bytes);
+  if (calls < 2 || calls > 4)
+    *(float *)call->outputs[0].data += 1;
+  return NULL;
+}
+
 static const XlakitOp kOps[] = {{"Repeat", runRepeat, NULL},
                                 {"ShapedRepeat", runRepeat, getRepeatShape},
                                 {"Fork", runFork, NULL},
+                                {"Fickle", runFickle, NULL},
                                 {"Halve", runHalve, NULL}};
 
-const XlakitOpLibrary xlakit_op_library = {XLAKIT_OP_VERSION, 4, kOps};
+const XlakitOpLibrary xlakit_op_library = {XLAKIT_OP_VERSION, 5, kOps};

@@ -41,9 +41,13 @@ def test_wrong_usage_exits_with_2(arguments):
     assert not done.stdout
 
 
-@pytest.mark.parametrize("command", ["inspect", "compile", "run"])
-def test_help_has_an_example(command):
-    assert f"Example: xlakit {command} " in xlakit(command, "--help").stdout
+@pytest.mark.parametrize(
+    "command", ["inspect", "convert", "compile", "run", "verify", "partition", "custom-op-template"]
+)
+def test_help_is_short_and_has_an_example(command):
+    text = xlakit(command, "--help").stdout
+    assert f"Example: xlakit {command} " in text
+    assert len(text.splitlines()) < 50
 
 
 def test_unknown_command_gets_the_list():

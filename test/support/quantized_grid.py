@@ -209,17 +209,59 @@ def recurrent(m):
     )
 
 
+def movement(m):
+    grid = m.grid()
+    x, other = m.feed(2, 4, 6, 8, grid=grid), m.feed(2, 4, 6, 8, grid=grid)
+    margins, blocks = i32([0, 0], [1, 1], [2, 0], [0, 1]), i32(2, 2)
+    cases = [
+        ("RESHAPE", [x, i32(8, -1)], None),
+        ("TRANSPOSE", [x, i32(3, 1, 0, 2)], None),
+        ("EXPAND_DIMS", [x, i32(1)], None),
+        ("CONCATENATION", [x, other], options("Concatenation", axis=2)),
+        ("PACK", [x, other], options("Pack", valuesCount=2, axis=1)),
+        ("PAD", [x, margins], None),
+        ("MIRROR_PAD", [x, margins], options("MirrorPad")),
+        ("SLICE", [x, i32(0, 1, 2, 3), i32(2, 2, 3, -1)], None),
+        (
+            "STRIDED_SLICE",
+            [x, i32(0, 3, 0, 1), i32(2, 0, 6, 8), i32(1, -1, 2, 3)],
+            options("StridedSlice"),
+        ),
+        ("GATHER", [x, m.input(i32(5, 0, 5))], options("Gather", axis=2)),
+        ("GATHER_ND", [x, m.input(i32([1, 3], [0, 2]))], None),
+        ("SELECT_V2", [m.input(np.arange(8) % 3 == 0), x, other], None),
+        ("REVERSE_V2", [x, i32(2)], None),
+        ("BROADCAST_TO", [x, i32(3, 2, 4, 6, 8)], None),
+        ("RESIZE_NEAREST_NEIGHBOR", [x, i32(7, 9)], options("ResizeNearestNeighbor")),
+        ("SPACE_TO_BATCH_ND", [x, blocks, i32([1, 1], [0, 2])], None),
+    ]
+    if m.limits.bits == 8:
+        cases += [
+            ("TILE", [x, i32(1, 2, 1, 3)], None),
+            ("SPACE_TO_DEPTH", [x], options("SpaceToDepth", blockSize=2)),
+            ("DEPTH_TO_SPACE", [x], options("DepthToSpace", blockSize=2)),
+        ]
+    for code, operands, table in cases:
+        yield m.result(code, operands, table, grid)
+    table = options("Split", numSplits=2)
+    yield from m.op("SPLIT", [i32(3), x], table, dtype=m.dtype, count=2, quantization=grid)
+
+
 def through_floats(m):
     yield m.result("LOG_SOFTMAX", [m.feed(50, 9)], grid=(1 / 16, m.limits.max))
     yield m.result("DIV", [m.feed(999), m.feed(999, least=m.limits.max - 90)], options("Div"))
-    yield m.result("CONCATENATION", [m.feed(99), m.feed(99)], options("Concatenation"))
+
+
+def rescaled_concatenation(m):
+    yield m.result("CONCATENATION", [m.feed(999) for _ in range(8)], options("Concatenation"))
 
 
 # Each builder, a type for it, and how many steps -O0 may be from the reference.
 QUANTIZED_GRID = [
     *product((convolutions, dense, pools, arithmetic, softmax, functions), TYPES, [0]),
-    *product((pairs, reductions, resizes, squashes), TYPES, [0]),
+    *product((pairs, reductions, resizes, squashes, movement), TYPES, [0]),
     *product([products], ("i1", "i2"), [0]),
     (recurrent, "i1", 0),
+    (rescaled_concatenation, "u1", 0),
     (through_floats, "u1", 1),
 ]

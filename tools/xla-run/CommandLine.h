@@ -12,8 +12,8 @@
 
 namespace xlart {
 
-/// Adds the options that `xla-run` and `xlakit run` share.
-inline void addRunOptions(CLI::App &app, RunOptions &options) {
+/// Adds the options that say what a model runs on.
+inline void addInputOptions(CLI::App &app, RunOptions &options) {
   static const std::map<std::string, FillMode> fillModes = {
       {"zeros", FillMode::Zeros},
       {"ones", FillMode::Ones},
@@ -21,9 +21,6 @@ inline void addRunOptions(CLI::App &app, RunOptions &options) {
   auto positive = CLI::Range(1, INT32_MAX).description("");
   app.add_option("-i,--inputs", options.inputs,
                  "Inputs by name (.npz), or one (.npy)")
-      ->type_name("FILE");
-  app.add_option("-o,--outputs,--output", options.outputs,
-                 "Write the outputs as .npz")
       ->type_name("FILE");
   app.add_option_function<std::string>(
          "--fill-mode",
@@ -38,6 +35,15 @@ inline void addRunOptions(CLI::App &app, RunOptions &options) {
                  "The Vulkan device's number; default: the best")
       ->check(CLI::Range(0, INT32_MAX).description(""))
       ->type_name("N");
+}
+
+/// Adds the options that `xla-run` and `xlakit run` share.
+inline void addRunOptions(CLI::App &app, RunOptions &options) {
+  auto positive = CLI::Range(1, INT32_MAX).description("");
+  addInputOptions(app, options);
+  app.add_option("-o,--outputs,--output", options.outputs,
+                 "Write the outputs as .npz")
+      ->type_name("FILE");
   // Like --help, it needs no model.
   app.add_flag_callback(
          "--list-devices",

@@ -3,29 +3,22 @@
 #include "Commands.h"
 
 #include "Console.h"
+#include "LoadModel.h"
+#include "ModelDiagram.h"
 #include "NumPyFiles.h"
-#include "Summary.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Signals.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
 
-static absl::StatusOr<Model> load(const Arguments &arguments) {
-  std::string notes;
-  // Notes wait until the progress line is gone.
-  llvm::scope_exit printNotes([&] { llvm::errs() << notes; });
-  xlart::ProgressLine progress("reading the model");
-  return Model::load(arguments.model, arguments.import,
-                     [&](const std::string &note) { notes += note + "\n"; });
-}
-
 /// Returns what there is to say of where the ops run.
 static absl::StatusOr<std::string> compileTo(const std::string &path,
                                              const Arguments &arguments) {
-  absl::StatusOr<Model> model = load(arguments);
+  absl::StatusOr<Model> model = loadModel(arguments.model, arguments.import);
   if (!model.ok())
     return model.status();
   xlart::ProgressLine progress("compiling");
@@ -44,30 +37,36 @@ static absl::StatusOr<std::string> compileTo(const std::string &path,
 }
 
 absl::Status xlakit::inspect(const Arguments &arguments) {
-  absl::StatusOr<Model> model = load(arguments);
+  if (llvm::sys::fs::equivalent(arguments.model, arguments.svg))
+    return absl::InvalidArgumentError("the output would overwrite the model");
+  absl::StatusOr<Model> model = loadModel(arguments.model, arguments.import);
   if (!model.ok())
     return model.status();
-  ModelSummary summary = model->summarize();
-  if (arguments.vulkan) {
-    absl::StatusOr<Placement> placement =
-        model->placeOnVulkan(arguments.deviceDescription);
-    if (!placement.ok())
-      return placement.status();
-    summary.placement = *placement;
-  }
-  std::string text;
-  llvm::raw_string_ostream stream(text);
-  (arguments.json    ? printJSON
-   : arguments.loops ? printLoops
-                     : printText)(summary, stream);
+  auto tries = [&](StringRef target) {
+    return arguments.target.empty() ? !arguments.loops
+                                    : arguments.target == target;
+  };
+  ModelSummary summary = [&] {
+    xlart::ProgressLine progress("trying the targets");
+    return model->inspect({tries("cpu"), tries("vulkan"), tries("tflite"),
+                           arguments.deviceDescription});
+  }();
+  std::string text = arguments.json    ? summary.toJSON()
+                     : arguments.loops ? summary.loopsToText()
+                                       : summary.toText();
   std::fwrite(text.data(), 1, text.size(), stdout);
-  return absl::OkStatus();
+  if (arguments.svg.empty())
+    return absl::OkStatus();
+  return writeSVG(drawModel(*model, llvm::sys::path::filename(
+                                        StringRef(arguments.model).rtrim('/'))
+                                        .str()),
+                  arguments.svg);
 }
 
 absl::Status xlakit::convert(const Arguments &arguments) {
   if (llvm::sys::fs::equivalent(arguments.model, arguments.output))
     return absl::InvalidArgumentError("the output would overwrite the model");
-  absl::StatusOr<Model> model = load(arguments);
+  absl::StatusOr<Model> model = loadModel(arguments.model, arguments.import);
   if (!model.ok())
     return model.status();
   return model->save(
@@ -76,7 +75,7 @@ absl::Status xlakit::convert(const Arguments &arguments) {
 }
 
 absl::Status xlakit::writeTemplate(const Arguments &arguments) {
-  absl::StatusOr<Model> model = load(arguments);
+  absl::StatusOr<Model> model = loadModel(arguments.model, arguments.import);
   return model.ok() ? model->writeKernelTemplate(arguments.output)
                     : model.status();
 }

@@ -6,6 +6,8 @@
 #include "Run.h"
 #include "Target/ImportOptions.h"
 
+#include <optional>
+
 namespace mlir::xlakit {
 
 /// The command line, parsed. This header includes neither MLIR nor CLI11, so
@@ -13,12 +15,14 @@ namespace mlir::xlakit {
 struct Arguments {
   std::string model, output;
   ImportOptions import;
-  std::string triple, cpu, deviceDescription;
+  std::string target, triple, cpu, deviceDescription;
   bool vulkan = false, reference = false, narrowFloat64 = false;
   bool json = false, loops = false;
   std::string accelerator, svg;
   std::vector<std::string> deny;
   bool allOps = false, listMerges = false;
+  std::string otherModel;
+  std::optional<double> tolerance;
   xlart::RunOptions run;
 };
 
@@ -27,6 +31,7 @@ absl::Status convert(const Arguments &arguments);
 absl::Status writeTemplate(const Arguments &arguments);
 absl::Status compile(const Arguments &arguments);
 absl::Status run(const Arguments &arguments);
+absl::Status verify(const Arguments &arguments);
 absl::Status partition(const Arguments &arguments);
 
 } // namespace mlir::xlakit

@@ -102,6 +102,22 @@ static void printHeading(const Diagram &diagram, raw_ostream &os) {
   os << "</table>>;\n";
 }
 
+static void printGroups(const Diagram &diagram, std::optional<size_t> parent,
+                        raw_ostream &os) {
+  for (auto [number, group] : llvm::enumerate(diagram.groups)) {
+    if (group.parent != parent)
+      continue;
+    os << "subgraph cluster_" << number
+       << R"( { style="rounded,filled"; fillcolor="#f6f9fc"; color="#8296aa"; )"
+       << "labeljust=l; label=<<b>" << escape(group.heading) << "</b>>;";
+    for (auto [index, box] : llvm::enumerate(diagram.boxes))
+      if (box.group == number)
+        os << " n" << index << ';';
+    printGroups(diagram, number, os);
+    os << " }\n";
+  }
+}
+
 static std::string toDot(const Diagram &diagram) {
   std::string text;
   llvm::raw_string_ostream os(text);
@@ -113,15 +129,7 @@ edge [fontname=Helvetica fontsize=10 color="#6b6b6b" arrowsize=0.7];
   printHeading(diagram, os);
   for (size_t index = 0; index < diagram.boxes.size(); ++index)
     printBox(diagram, index, os);
-  for (auto [group, heading] : llvm::enumerate(diagram.groups)) {
-    os << "subgraph cluster_" << group
-       << R"( { style="rounded,filled"; fillcolor="#f6f9fc"; color="#8296aa"; )"
-       << "labeljust=l; label=<<b>" << escape(heading) << "</b>>;";
-    for (auto [index, box] : llvm::enumerate(diagram.boxes))
-      if (box.group == group)
-        os << " n" << index << ';';
-    os << " }\n";
-  }
+  printGroups(diagram, std::nullopt, os);
   for (const Diagram::Arrow &arrow : diagram.arrows) {
     os << 'n' << arrow.from << " -> n" << arrow.to;
     if (!arrow.label.empty())

@@ -29,11 +29,15 @@ struct Diagram {
     size_t from, to;
     std::string label = {};
   };
+  /// A frame around boxes.
+  struct Group {
+    std::string heading;
+    std::optional<size_t> parent = {};
+  };
 
   std::string title;
   std::vector<Style> styles;
-  /// The headings of the frames around boxes.
-  std::vector<std::string> groups;
+  std::vector<Group> groups;
   std::vector<Box> boxes;
   std::vector<Arrow> arrows;
 };

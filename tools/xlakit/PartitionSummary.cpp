@@ -61,7 +61,7 @@ Diagram xlakit::drawReport(const PartitionReport &report) {
   size_t portStyle = diagram.styles.size() - 1;
   diagram.title = summarize(report);
   for (const PartitionReport::Partition &partition : report.partitions)
-    diagram.groups.push_back(partition.name);
+    diagram.groups.push_back({partition.name});
 
   std::map<std::pair<Link::Kind, size_t>, size_t> boxes;
   auto addBox = [&](Link::Kind kind, size_t index, Diagram::Box box) {

@@ -83,19 +83,19 @@ static void addImportOptions(CLI::App &command, ImportOptions &options) {
       ->group("");
 }
 
-static void addTargetChoice(CLI::App &command, Arguments &arguments) {
-  command
-      .add_option_function<std::string>(
-          "--target",
-          [&](const std::string &name) { arguments.vulkan = name == "vulkan"; },
-          "Where the model runs")
-      ->check(CLI::IsMember({"cpu", "vulkan"}))
+static void
+addTargetChoice(CLI::App &command, Arguments &arguments,
+                const std::vector<std::string> &targets = {"cpu", "vulkan"},
+                const char *description = "Where the model runs") {
+  command.add_option("--target", arguments.target, description)
+      ->check(CLI::IsMember(targets))
       ->type_name("");
   command
       .add_option("--device-description", arguments.deviceDescription,
                   "What the GPU has beyond Vulkan 1.1; --list-devices says")
       ->type_name("TEXT");
   command.callback([&] {
+    arguments.vulkan = arguments.target == "vulkan";
     if (arguments.vulkan && arguments.reference)
       throw CLI::ValidationError("-O0", "the reference runs only on the CPU");
     if (!arguments.vulkan && !arguments.deviceDescription.empty())
@@ -139,7 +139,10 @@ int main(int argc, char **argv) {
                  "inspect model.tflite");
   inspectCommand->add_flag("--loops", arguments.loops,
                            "Show each loop's carries and their types");
-  addTargetChoice(*inspectCommand, arguments);
+  addTargetChoice(*inspectCommand, arguments,
+                  {"cpu", "vulkan", "tflite", "none"}, "Try only this target");
+  inspectCommand->add_option("--svg", arguments.svg, "Draw the graph")
+      ->type_name("FILE");
   inspectCommand->add_flag("--json", arguments.json, "Print JSON");
 
   CLI::App *convertCommand =
@@ -175,6 +178,22 @@ int main(int argc, char **argv) {
   addTargetOptions(*runCommand, arguments);
   xlart::addRunOptions(*runCommand, arguments.run);
 
+  CLI::App *verifyCommand =
+      addCommand("verify", "Find the first node whose values differ from -O0's",
+                 "verify model.tflite --inputs in.npz --target vulkan");
+  addTargetChoice(*verifyCommand, arguments);
+  xlart::addInputOptions(*verifyCommand, arguments.run);
+  verifyCommand
+      ->add_option("--reference", arguments.otherModel,
+                   "Compare with this model's -O0")
+      ->type_name("MODEL");
+  verifyCommand
+      ->add_option("--tolerance", arguments.tolerance,
+                   "For floats; default: 2e-4 of the largest")
+      ->check(CLI::Range(0.0, 1.0).description(""))
+      ->type_name("X");
+  verifyCommand->add_flag("--json", arguments.json, "Print JSON");
+
   CLI::App *partitionCommand =
       addCommand("partition", "Split a model between an NPU and its host",
                  "partition model.tflite --accelerator ethos-u55 -o pieces");
@@ -199,6 +218,7 @@ int main(int argc, char **argv) {
                        : *convertCommand   ? convert(arguments)
                        : *templateCommand  ? writeTemplate(arguments)
                        : *compileCommand   ? compile(arguments)
+                       : *verifyCommand    ? verify(arguments)
                        : *partitionCommand ? partition(arguments)
                                            : run(arguments));
 }

@@ -54,6 +54,11 @@ struct CPUTargetOptions {
 std::unique_ptr<llvm::MemoryBuffer>
 compileForCPU(ModuleOp module, const CPUTargetOptions &options);
 
+/// Returns the bytes of the arena that `model.so` would have. `module` is of no
+/// use afterwards.
+FailureOr<int64_t> planArenaForCPU(ModuleOp module,
+                                   const CPUTargetOptions &options);
+
 } // namespace mlir::xlakit
 
 #endif // XLAKIT_TARGET_CPU_CPUTARGET_H

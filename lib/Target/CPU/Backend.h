@@ -27,6 +27,9 @@ llvm::Expected<CPUDescription> describeCPU(const CPUTargetOptions &options);
 std::unique_ptr<llvm::TargetMachine>
 createTargetMachine(const CPUDescription &cpu);
 
+/// Adds the passes of `--lower-to-cpu` up to the planning of the arena.
+void addBufferPlanning(OpPassManager &passes, const LowerToCPUOptions &options);
+
 /// Returns the name that the function of signature `index` is compiled under.
 /// A signature's own name is user text, and might be `memcpy`.
 std::string getEntryName(size_t index);

@@ -1,5 +1,6 @@
 //===- Compile.cpp - From the graph dialect to model.so -------------------===//
 
+#include "Dialect/Exec/Exec.h"
 #include "Target/CPU/Backend.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -8,6 +9,20 @@
 
 using namespace mlir;
 using namespace mlir::xlakit;
+
+static LogicalResult runPasses(
+    ModuleOp module, const CPUDescription &cpu, bool reference,
+    function_ref<void(OpPassManager &, const LowerToCPUOptions &)> addPasses) {
+  LowerToCPUOptions options;
+  options.reference = reference;
+  options.vectorBytes = cpu.vectorBytes;
+  options.registers = cpu.registers;
+  options.cacheBytes = cpu.cacheBytes;
+  options.dot = cpu.dot;
+  PassManager passes(module.getContext());
+  addPasses(passes, options);
+  return passes.run(module);
+}
 
 static LogicalResult
 lowerToLLVMDialect(ModuleOp module, const CPUDescription &cpu, bool reference) {
@@ -20,15 +35,19 @@ lowerToLLVMDialect(ModuleOp module, const CPUDescription &cpu, bool reference) {
       return failure();
     function.setName(name);
   }
-  LowerToCPUOptions options;
-  options.reference = reference;
-  options.vectorBytes = cpu.vectorBytes;
-  options.registers = cpu.registers;
-  options.cacheBytes = cpu.cacheBytes;
-  options.dot = cpu.dot;
-  PassManager passes(module.getContext());
-  buildLowerToCPUPipeline(passes, options);
-  return passes.run(module);
+  return runPasses(module, cpu, reference, buildLowerToCPUPipeline);
+}
+
+FailureOr<int64_t> xlakit::planArenaForCPU(ModuleOp module,
+                                           const CPUTargetOptions &options) {
+  llvm::Expected<CPUDescription> cpu = describeCPU(options);
+  if (!cpu)
+    return emitError(UnknownLoc::get(module.getContext()),
+                     llvm::toString(cpu.takeError()));
+  if (failed(runPasses(module, *cpu, options.reference, addBufferPlanning)))
+    return failure();
+  return module->getAttrOfType<IntegerAttr>(exec::ExecDialect::kArenaBytesAttr)
+      .getInt();
 }
 
 std::unique_ptr<llvm::MemoryBuffer>

@@ -4,7 +4,7 @@
 #include "Conversion/Passes.h"
 #include "Dialect/CPU/CPU.h"
 #include "Dialect/Exec/Exec.h"
-#include "Target/CPU/CPUTarget.h"
+#include "Target/CPU/Backend.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
@@ -38,8 +38,8 @@ static void addTunedLowering(OpPassManager &passes,
   passes.addNestedPass<func::FuncOp>(cpu::createWriteInPlacePass());
 }
 
-void xlakit::buildLowerToCPUPipeline(OpPassManager &passes,
-                                     const LowerToCPUOptions &options) {
+void xlakit::addBufferPlanning(OpPassManager &passes,
+                               const LowerToCPUOptions &options) {
   passes.addPass(createInlinerPass({}, [](OpPassManager &) {}));
   passes.addPass(createSymbolDCEPass());
   if (options.reference)
@@ -53,6 +53,11 @@ void xlakit::buildLowerToCPUPipeline(OpPassManager &passes,
         cpu::createChainLayersPass({options.cacheBytes}));
   passes.addPass(cpu::createOutlineKernelsPass({options.reference}));
   passes.addPass(exec::createPlanArenaPass());
+}
+
+void xlakit::buildLowerToCPUPipeline(OpPassManager &passes,
+                                     const LowerToCPUOptions &options) {
+  addBufferPlanning(passes, options);
   bufferization::buildBufferDeallocationPipeline(passes);
   passes.addPass(createConvertBufferizationToMemRefPass());
   passes.addPass(exec::createCountReferencesPass());

@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Support/FixedPointMath.h"
+#include "Support/QuantizedForms.h"
 #include "Transforms/Decompose/Decompositions.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -201,6 +202,15 @@ Terms xlakit::decomposeToTable(GraphBuilder &b, Operation *op) {
     steps = isa<RsqrtOp>(op) ? getByteRsqrt(scales) : getHardSwish(scales);
   if (bytes == 2 && isa<LogisticOp, TanhOp>(op) && scales.output == 0x1p-15)
     steps = getWordSquash(scales.input, isa<TanhOp>(op));
+
+  if (op->hasAttr(kConcatRescaleAttr))
+    steps = [ratio = scales.input * (1 / scales.output),
+             zero = input.getZeroPoint()](int64_t v) {
+      // Apart, so that no multiply-add is fused.
+      float scaled = static_cast<float>(v + zero) * ratio,
+            offset = static_cast<float>(zero) * ratio;
+      return toSteps(std::round(scaled - offset));
+    };
 
   if (bytes == 2 && isa<ExpOp, LogOp, RsqrtOp, GeluOp>(op) &&
       input.isSigned()) {

@@ -191,6 +191,10 @@ static void describeMovement(OpWriter &w) {
                                                 : MirrorPadMode::SYMMETRIC;
       })
       .Case([&](ConcatOp op) {
+        w.take(llvm::map_to_vector(op.getInputs(), [](Value input) {
+          auto rescale = input.getDefiningOp<QuantizeOp>();
+          return rescale && isCovered(rescale) ? rescale.getInput() : input;
+        }));
         w.setOptions<ConcatenationOptionsT>().axis =
             static_cast<int32_t>(op.getAxis());
       })

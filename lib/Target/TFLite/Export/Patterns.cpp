@@ -3,6 +3,7 @@
 #include "Target/TFLite/Export/Patterns.h"
 
 #include "Dialect/Graph/Constants.h"
+#include "Support/QuantizedForms.h"
 #include "Target/TFLite/Export/Builtins.h"
 
 using namespace mlir;
@@ -83,6 +84,8 @@ static bool carriesOwnState(Operation *op) {
 bool tflite::isCovered(Operation *op) {
   if (auto clamp = dyn_cast<ClampOp>(op))
     return getFusedClamp(clamp.getInput().getDefiningOp()) == clamp;
+  if (op->hasAttr(kConcatRescaleAttr))
+    return llvm::all_of(op->getUsers(), llvm::IsaPred<ConcatOp>);
   if (isa<ReadOp, WriteOp>(op))
     return carriesOwnState(op);
   if (isa<TransposeOp>(op))

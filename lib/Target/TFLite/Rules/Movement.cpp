@@ -1,6 +1,7 @@
 //===- Movement.cpp - Operators that rearrange a tensor -------------------===//
 
 #include "Dialect/Graph/Idioms.h"
+#include "Support/QuantizedForms.h"
 #include "Target/TFLite/Rules/Rules.h"
 
 using namespace mlir;
@@ -71,10 +72,15 @@ static Value readTranspose(OpReader &r) {
 }
 
 static Value readConcatenation(OpReader &r) {
-  for (Value &input : r.inputs)
-    if (isQuantized(input) &&
-        getElementTypeOrSelf(input) != r.outputElements[0])
-      input = r.emit<QuantizeOp>(input);
+  for (Value &input : r.inputs) {
+    Type element = getElementTypeOrSelf(input);
+    if (!isQuantized(input) || element == r.outputElements[0])
+      continue;
+    input = r.emit<QuantizeOp>(input);
+    auto rescale = input.getDefiningOp<QuantizeOp>();
+    if (rescale && isUnsigned(element) && isUnsigned(r.outputElements[0]))
+      rescale->setAttr(kConcatRescaleAttr, r.getUnitAttr());
+  }
   return activate<ConcatenationOptions>(
       r, r.concat(r.inputs, r.getOptions<ConcatenationOptions>().axis()));
 }

@@ -1,7 +1,6 @@
-//===- Summary.cpp - What xlakit inspect prints ---------------------------===//
+//===- SummaryText.cpp - What xlakit inspect prints -----------------------===//
 
-#include "Summary.h"
-
+#include "Driver/Model.h"
 #include "Driver/PortJSON.h"
 #include "Text.h"
 
@@ -31,30 +30,47 @@ static void printPorts(StringRef role, ArrayRef<graph::Port> ports,
   }
 }
 
-void xlakit::printText(const ModelSummary &summary, raw_ostream &os) {
-  for (const graph::Signature &signature : summary.signatures) {
+/// Indents the lines of `text` after its first.
+static void printTarget(StringRef name, StringRef text, raw_ostream &os) {
+  os << name << ": " << llvm::join(llvm::split(text.rtrim(), '\n'), "\n  ")
+     << '\n';
+}
+
+std::string ModelSummary::toText() const {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  for (const graph::Signature &signature : signatures) {
     os << "signature " << xlart::quote(signature.name) << '\n';
     printPorts("input ", signature.inputs, os);
     printPorts("output", signature.outputs, os);
   }
   os << "ops\n";
-  for (const auto &[name, count] : summary.opCounts)
+  for (const auto &[name, count] : opCounts)
     os << llvm::formatv("  {0,-20} {1,5}\n", xlart::escape(name), count);
   os << "multiply-adds: ";
-  if (summary.multiplyAdds)
-    os << llvm::formatv("{0:N}\n", *summary.multiplyAdds);
+  if (multiplyAdds)
+    os << llvm::formatv("{0:N}\n", *multiplyAdds);
   else
     os << "depend on the inputs\n";
-  os << llvm::formatv("weights: {0:N} bytes\n", summary.weightBytes);
-  if (summary.placement)
-    os << summary.placement->toText();
+  os << llvm::formatv("weights: {0:N} bytes\n", weightBytes);
+  if (arenaBytes)
+    os << llvm::formatv("arena: {0:N} bytes\n", *arenaBytes);
+  for (const auto &[name, refusal] : refusals)
+    printTarget(name,
+                refusal                         ? *refusal
+                : name == "vulkan" && placement ? placement->toText()
+                                                : "takes every op",
+                os);
+  return text;
 }
 
-void xlakit::printLoops(const ModelSummary &summary, raw_ostream &os) {
+std::string ModelSummary::loopsToText() const {
+  std::string text;
+  llvm::raw_string_ostream os(text);
   constexpr char kRow[] = "  {0,5}  {1,-24} {2,-24} {3,-24} {4}\n";
-  if (summary.loops.empty())
+  if (loops.empty())
     os << "the model has no loops\n";
-  for (const LoopSummary &loop : summary.loops) {
+  for (const LoopSummary &loop : loops) {
     os << "loop " << xlart::quote(loop.node) << '\n'
        << llvm::formatv(kRow, "carry", "enters as", "body returns", "result",
                         "node");
@@ -62,6 +78,7 @@ void xlakit::printLoops(const ModelSummary &summary, raw_ostream &os) {
       os << llvm::formatv(kRow, index, carry.entryType, carry.bodyType,
                           carry.type, xlart::escape(carry.node));
   }
+  return text;
 }
 
 static json::Array toJSON(ArrayRef<graph::Port> ports) {
@@ -84,33 +101,38 @@ static void addPlacement(const Placement &placement, json::Object &object) {
   object["dispatches"] = placement.dispatches;
 }
 
-void xlakit::printJSON(const ModelSummary &summary, raw_ostream &os) {
-  json::Array loops;
-  for (const LoopSummary &loop : summary.loops) {
+std::string ModelSummary::toJSON() const {
+  json::Array loopList;
+  for (const LoopSummary &loop : loops) {
     json::Array carries;
     for (const LoopSummary::Carry &carry : loop.carries)
       carries.push_back(json::Object{{"node", toUTF8(carry.node)},
                                      {"entry", carry.entryType},
                                      {"body", carry.bodyType},
                                      {"result", carry.type}});
-    loops.push_back(json::Object{{"node", toUTF8(loop.node)},
-                                 {"carries", std::move(carries)}});
+    loopList.push_back(json::Object{{"node", toUTF8(loop.node)},
+                                    {"carries", std::move(carries)}});
   }
   json::Object ops;
-  for (const auto &[name, count] : summary.opCounts)
+  for (const auto &[name, count] : opCounts)
     ops[toUTF8(name)] = count;
-  json::Array signatures;
-  for (const graph::Signature &signature : summary.signatures)
-    signatures.push_back(
+  json::Array signatureList;
+  for (const graph::Signature &signature : signatures)
+    signatureList.push_back(
         json::Object{{"name", toUTF8(signature.name)},
                      {"inputs", ::toJSON(signature.inputs)},
                      {"outputs", ::toJSON(signature.outputs)}});
-  json::Object object{{"signatures", std::move(signatures)},
+  json::Object refused;
+  for (const auto &[name, refusal] : refusals)
+    refused[name] = refusal ? json::Value(toUTF8(*refusal)) : nullptr;
+  json::Object object{{"signatures", std::move(signatureList)},
                       {"ops", std::move(ops)},
-                      {"loops", std::move(loops)},
-                      {"multiply_adds", summary.multiplyAdds},
-                      {"weight_bytes", summary.weightBytes}};
-  if (summary.placement)
-    addPlacement(*summary.placement, object);
-  os << llvm::formatv("{0:2}\n", json::Value(std::move(object)));
+                      {"loops", std::move(loopList)},
+                      {"multiply_adds", multiplyAdds},
+                      {"weight_bytes", weightBytes},
+                      {"arena_bytes", arenaBytes},
+                      {"refusals", std::move(refused)}};
+  if (placement)
+    addPlacement(*placement, object);
+  return llvm::formatv("{0:2}\n", json::Value(std::move(object)));
 }

@@ -1,0 +1,76 @@
+//===- Execution.cpp - Compiles a module and runs it once -----------------===//
+
+#include "Driver/Execution.h"
+
+#include "Driver/Messages.h"
+#include "Support/Files.h"
+#include "Text.h"
+
+#include "llvm/Support/FileUtilities.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+
+static absl::Status getRuntimeError() {
+  std::string node = xlakitErrorNode();
+  return absl::InvalidArgumentError(
+      (node.empty() ? "" : "node " + xlart::quote(node) + ": ") +
+      xlart::escape(xlakitErrorMessage()));
+}
+
+absl::StatusOr<Execution> Execution::compile(OwningOpRef<ModuleOp> module,
+                                             Path path,
+                                             const VerifyOptions &options) {
+  MessageCollector messages(module->getContext(), nullptr);
+  if (path == Path::Tested && options.vulkan &&
+      failed(offloadToVulkan(*module, options.deviceDescription)))
+    return messages.getError();
+  std::unique_ptr<llvm::MemoryBuffer> compiled =
+      compileForCPU(*module, {"", "", path == Path::Reference, nullptr});
+  if (!compiled)
+    return messages.getError();
+  Execution execution;
+  if (absl::Status status = execution.load(compiled->getBuffer(), options);
+      !status.ok())
+    return status;
+  return execution;
+}
+
+absl::Status Execution::load(StringRef compiled, const VerifyOptions &options) {
+  SmallString<128> path;
+  std::error_code error =
+      llvm::sys::fs::createTemporaryFile("xlakit", "so", path);
+  llvm::FileRemover remover(path);
+  if (!error)
+    error = replaceFile(path, compiled);
+  if (error)
+    return absl::UnavailableError("can't write a temporary file: " +
+                                  error.message());
+
+  XlakitModel *loaded = nullptr;
+  if (xlakitModelLoad(path.c_str(), &loaded) != XLAKIT_OK)
+    return getRuntimeError();
+  model.reset(loaded, xlakitModelDestroy);
+  for (const std::string &library : options.customOpLibraries)
+    if (xlakitModelLoadOps(loaded, library.c_str()) != XLAKIT_OK)
+      return getRuntimeError();
+  XlakitInstance *created = nullptr;
+  if (xlakitInstanceCreateOnDevice(loaded, options.threads, options.device,
+                                   &created) != XLAKIT_OK)
+    return getRuntimeError();
+  // The model must outlive it.
+  instance.reset(created, [model = model](XlakitInstance *old) {
+    xlakitInstanceDestroy(old);
+  });
+  return absl::OkStatus();
+}
+
+absl::Status Execution::run(ArrayRef<XlakitTensor> inputs) {
+  int32_t count = getSignature().outputCount;
+  outputs.resize(count);
+  return xlakitInstanceRun(instance.get(), 0, inputs.data(),
+                           static_cast<int32_t>(inputs.size()), outputs.data(),
+                           count) == XLAKIT_OK
+             ? absl::OkStatus()
+             : getRuntimeError();
+}

@@ -1,0 +1,67 @@
+//===- Verify.cpp - What xlakit verify does -------------------------------===//
+
+#include "Driver/Verify.h"
+
+#include "Commands.h"
+#include "LoadModel.h"
+#include "NumPyFiles.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+
+static absl::StatusOr<VerifyReport> compare(const Arguments &arguments,
+                                            std::vector<xlart::Array> arrays) {
+  ImportOptions import = arguments.import;
+  for (const xlart::Array &array : arrays)
+    import.dataShapes.push_back({array.name, array.dims});
+  absl::StatusOr<Model> model = loadModel(arguments.model, import),
+                        reference = model;
+  if (model.ok() && !arguments.otherModel.empty())
+    reference = loadModel(arguments.otherModel, import);
+  if (!reference.ok())
+    return reference.status();
+
+  const xlart::RunOptions &run = arguments.run;
+  VerifyOptions options;
+  options.getInputs = [&](const XlakitSignature &signature)
+      -> absl::StatusOr<std::vector<XlakitTensor>> {
+    bool isUnfed = run.inputs.empty() && run.fill == xlart::FillMode::None;
+    auto bound = xlart::bindInputs(
+        {signature.inputs, signature.inputs + signature.inputCount},
+        std::move(arrays), isUnfed ? xlart::FillMode::Random : run.fill);
+    if (!bound.ok())
+      return bound.status();
+    arrays = *std::move(bound);
+    std::vector<XlakitTensor> views;
+    llvm::transform(arrays, std::back_inserter(views),
+                    std::mem_fn(&xlart::Array::view));
+    return views;
+  };
+  options.reference = &*reference;
+  options.vulkan = arguments.vulkan;
+  options.deviceDescription = arguments.deviceDescription;
+  options.device = run.device;
+  options.threads = run.threads;
+  options.customOpLibraries = import.customOpLibraries;
+  options.tolerance = arguments.tolerance.value_or(options.tolerance);
+  xlart::ProgressLine progress("compiling and comparing");
+  return verify(*model, options);
+}
+
+absl::Status xlakit::verify(const Arguments &arguments) {
+  absl::StatusOr<std::vector<xlart::Array>> arrays =
+      std::vector<xlart::Array>();
+  if (!arguments.run.inputs.empty())
+    arrays = xlart::readArrays(arguments.run.inputs);
+  if (!arrays.ok())
+    return arrays.status();
+  absl::StatusOr<VerifyReport> report = compare(arguments, *std::move(arrays));
+  if (!report.ok())
+    return report.status();
+  std::string text = arguments.json ? report->toJSON() : report->toText();
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  std::fflush(stdout);
+  return report->divergence
+             ? absl::DataLossError("the results differ from the reference")
+             : absl::OkStatus();
+}
