@@ -1,11 +1,13 @@
 """What examples/ ships."""
 
+import shutil
 import subprocess
 
 import numpy as np
 import pytest
+from support.guide import follow
 from support.tflite import run_litert
-from support.tools import BUILD, DIGITS, PATHS, assert_matches, run
+from support.tools import BUILD, DIGITS, PATHS, ROOT, assert_matches, run
 
 SEVEN = np.load(DIGITS / "seven.npy")
 
@@ -17,6 +19,10 @@ def test_demo_predicts_seven(tmp_path, path):
     (expected,) = run_litert(model, {"image": SEVEN}).values()
     assert scores.argmax() == 7
     assert_matches(scores, expected)
+
+
+def test_guides(tmp_path):
+    follow("guides.md", shutil.copytree(ROOT / "examples", tmp_path / "examples"))
 
 
 def test_classify(digits, tmp_path):
