@@ -3,6 +3,7 @@ project(XlaKit VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Compiles TensorFlow and TFLite models to native code")
 
 option(XLAKIT_BUILD_COMPILER "Build the compiler, not only the runtime" ON)
+option(XLAKIT_BUILD_PYTHON "Build the Python package; needs nanobind" OFF)
 option(XLAKIT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 20)
@@ -31,6 +32,9 @@ if(XLAKIT_BUILD_COMPILER)
   add_subdirectory(include)
   add_subdirectory(lib)
   add_subdirectory(tools)
+  if(XLAKIT_BUILD_PYTHON)
+    add_subdirectory(python)
+  endif()
   if(XLAKIT_BUILD_TESTS)
     add_subdirectory(test)
   endif()

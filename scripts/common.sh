@@ -10,6 +10,9 @@ venv=$cache/venv
 preset=${XLAKIT_PRESET:-default}
 build=build
 [[ $preset == default ]] || build=build-$preset
+# Python itself is not built with the sanitizers.
+with_python=${XLAKIT_PYTHON:-ON}
+[[ $preset != sanitize ]] || with_python=OFF
 
 die() {
   printf '%s\n' "$@" >&2

@@ -1,0 +1,132 @@
+//===- Compiler.cpp - xlakit._compiler, which is the driver ---------------===//
+
+#include "Compiler.h"
+
+#include "Driver/Partition.h"
+#include "Driver/Passes.h"
+
+#include "mlir/Bytecode/BytecodeWriter.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace xlart::python;
+
+using Shapes = std::vector<std::tuple<std::string, std::vector<int64_t>>>;
+
+static SharedModel load(const std::string &path, const Shapes &inputShapes,
+                        ImportOptions options) {
+  for (const auto &[name, dims] : inputShapes)
+    options.inputShapes.push_back({name, dims});
+  return SharedModel(withoutGIL(
+      [&](const auto &note) { return Model::load(path, options, note); }));
+}
+
+static Report inspect(SharedModel &shared, const InspectOptions &options) {
+  return shared.use([&](const auto &) -> absl::StatusOr<Report> {
+    ModelSummary summary = shared.model.inspect(options);
+    return Report(summary.toJSON(), summary.toText());
+  });
+}
+
+static void compile(SharedModel &shared, const std::string &path,
+                    const CPUTargetOptions &options, bool vulkan,
+                    const std::string &deviceDescription) {
+  shared.use([&](const auto &) {
+    return vulkan
+               ? shared.model.compileForVulkan(path, deviceDescription, options)
+                     .status()
+               : shared.model.compile(path, options);
+  });
+}
+
+static void save(SharedModel &shared, const std::string &path,
+                 bool narrowFloat64) {
+  shared.use([&](const auto &note) {
+    return shared.model.save(path, {narrowFloat64}, note);
+  });
+}
+
+static std::string runOnText(const std::string &text,
+                             const std::string &pipeline, bool locations) {
+  return withoutGIL([&](const auto &note) {
+    return runPasses({text, "<string>"}, pipeline, locations, note);
+  });
+}
+
+static std::string runOnModel(SharedModel &shared, const std::string &pipeline,
+                              bool locations) {
+  // Its own context has only the dialects that the driver needs.
+  return shared.use([&](const auto &note) {
+    std::string bytecode;
+    llvm::raw_string_ostream stream(bytecode);
+    std::ignore = writeBytecodeToFile(shared.model.getModule(), stream);
+    return runPasses({bytecode, "<model>"}, pipeline, locations, note);
+  });
+}
+
+namespace {
+struct Pieces {
+  SharedModel whole;
+  PartitionedModel parts;
+};
+} // namespace
+
+static Pieces partition(SharedModel &shared, const std::string &accelerator,
+                        const Strings &deny) {
+  return {shared, shared.use([&](const auto &note) {
+            return PartitionedModel::create(shared.model, {accelerator, deny},
+                                            note);
+          })};
+}
+
+static void savePieces(Pieces &pieces, const std::string &folder) {
+  pieces.whole.use(
+      [&](const auto &note) { return pieces.parts.save(folder, note); });
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the macro's.
+NB_MODULE(_compiler, m) {
+  nb::class_<ImportOptions>(m, "ImportOptions")
+      .def(nb::init<>())
+      .def_rw("outputs", &ImportOptions::outputs)
+      .def_rw("signature", &ImportOptions::signature)
+      .def_rw("tags", &ImportOptions::tags)
+      .def_rw("udo_files", &ImportOptions::udoFiles)
+      .def_rw("custom_op_libraries", &ImportOptions::customOpLibraries)
+      .def_rw("show_unconsumed_nodes", &ImportOptions::showUnconsumedNodes);
+
+  nb::class_<InspectOptions>(m, "InspectOptions")
+      .def(nb::init<>())
+      .def_rw("cpu", &InspectOptions::cpu)
+      .def_rw("vulkan", &InspectOptions::vulkan)
+      .def_rw("tflite", &InspectOptions::tflite)
+      .def_rw("device_description", &InspectOptions::deviceDescription);
+
+  nb::class_<CPUTargetOptions>(m, "CPUOptions")
+      .def(nb::init<>())
+      .def_rw("triple", &CPUTargetOptions::triple)
+      .def_rw("cpu", &CPUTargetOptions::cpu)
+      .def_rw("reference", &CPUTargetOptions::reference);
+
+  nb::class_<SharedModel>(m, "Model")
+      .def("inspect", inspect)
+      .def("compile", compile)
+      .def("save", save)
+      .def("partition", partition)
+      .def("run_passes", runOnModel);
+
+  nb::class_<Pieces>(m, "Pieces")
+      .def("report",
+           [](const Pieces &pieces) {
+             const PartitionReport &report = pieces.parts.getReport();
+             return Report(report.toJSON(), report.toText());
+           })
+      .def("save", savePieces)
+      .def_static("is_output_name", [](const std::string &name) {
+        return PartitionedModel::isOutputName(name);
+      });
+
+  m.def("load", load);
+  m.def("run_passes", runOnText);
+  bindVerify(m);
+}

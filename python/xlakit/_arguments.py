@@ -1,0 +1,105 @@
+"""Checks what callers give, and puts it in the form that the native modules take."""
+
+import functools
+import operator
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _runtime
+from ._messages import Error
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Paths: TypeAlias = PathLike | Iterable[PathLike]
+Inputs: TypeAlias = Mapping[str, ArrayLike] | NDArray[Any]
+NamedArray: TypeAlias = tuple[str, int, NDArray[Any]]
+FillMode = Literal["zeros", "ones", "random"]
+Target = Literal["cpu", "vulkan"]
+
+
+def choose(keyword: str, value: object, choices: Iterable[str]) -> None:
+    if value not in (choices := tuple(choices)):
+        raise ValueError(f"{keyword} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+def is_vulkan(target: Target, device: int | None, device_description: str) -> bool:
+    choose("target", target, get_args(Target))
+    if target != "vulkan" and (device is not None or device_description):
+        raise ValueError("device and device_description need target='vulkan'")
+    return target == "vulkan"
+
+
+def to_count(keyword: str, value: int | None, least: int) -> int:
+    """In the C API, the number below the least asks for the default."""
+    if value is not None and not least <= operator.index(value) < 2**31:
+        raise ValueError(f"{keyword} must be None, or from {least} to {2**31 - 1}, not {value}")
+    return least - 1 if value is None else operator.index(value)
+
+
+def to_path(path: PathLike) -> str:
+    name = os.fsdecode(path)
+    if "\0" in name:
+        raise ValueError(f"the path {name!r} holds a null character")
+    return name
+
+
+def to_paths(paths: Paths) -> list[str]:
+    """They are absolute, since they are read later, perhaps from another folder."""
+    each = [paths] if isinstance(paths, str | os.PathLike) else paths
+    return [str(Path(to_path(path)).absolute()) for path in each]
+
+
+def to_names(keyword: str, names: str | Iterable[str]) -> list[str]:
+    each = [names] if isinstance(names, str) else list(names)
+    if not all(isinstance(name, str) for name in each):
+        raise TypeError(f"{keyword} must be a string or a list of strings, not {names!r}")
+    return each
+
+
+def protect(source: Path | None, output: PathLike, role: str = "model") -> None:
+    """Refuses to write over what was read."""
+    if source and source.exists() and Path(output).exists() and source.samefile(output):
+        raise Error(f"the output would overwrite the {role}")
+
+
+def to_fill_mode(mode: FillMode | None) -> _runtime.FillMode:
+    if mode is None:
+        return _runtime.FillMode.none
+    choose("fill_mode", mode, get_args(FillMode))
+    return _runtime.FillMode[mode]
+
+
+@functools.cache
+def _find_type(dtype: np.dtype[Any]) -> int | None:
+    return _runtime.TYPES.index(dtype.name) if dtype.name in _runtime.TYPES else None
+
+
+_BFLOAT16 = _runtime.TYPES.index("bfloat16")
+
+
+def _to_array(name: str, value: ArrayLike) -> NamedArray:
+    if not isinstance(name, str):
+        raise TypeError(f"an input's name must be a string, not {name!r}")
+    array = np.asarray(value)
+    code = _find_type(array.dtype)
+    if code is None:
+        raise Error(f"input {name!r} holds {array.dtype}, but a model takes only real numbers")
+    if not (array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative):
+        array = array.astype(array.dtype.newbyteorder("="), order="C")
+    # ml_dtypes' arrays can't be shared under their own type.
+    return name, code, array.view(np.uint16) if code == _BFLOAT16 else array
+
+
+def to_arrays(inputs: Inputs | None) -> list[NamedArray]:
+    """Copies only what is not dense, row-major and aligned."""
+    if isinstance(inputs, np.ndarray):
+        return [_to_array("", inputs)]
+    if inputs is not None and not isinstance(inputs, Mapping):
+        raise TypeError(
+            f"inputs must be a dict of arrays or one array, not {type(inputs).__name__}"
+        )
+    return [_to_array(name, value) for name, value in (inputs or {}).items()]

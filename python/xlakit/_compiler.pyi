@@ -1,0 +1,54 @@
+from ._arguments import NamedArray
+from ._oracles import Oracle
+from ._runtime import FillMode
+
+class ImportOptions:
+    outputs: list[str]
+    signature: str
+    tags: list[str]
+    udo_files: list[str]
+    custom_op_libraries: list[str]
+    show_unconsumed_nodes: bool
+
+class InspectOptions:
+    cpu: bool
+    vulkan: bool
+    tflite: bool
+    device_description: str
+
+class CPUOptions:
+    triple: str
+    cpu: str
+    reference: bool
+
+class VerifyOptions:
+    vulkan: bool
+    device_description: str
+    device: int
+    threads: int
+    custom_op_libraries: list[str]
+    tolerance: float
+
+class Pieces:
+    def report(self) -> tuple[str, str]: ...
+    def save(self, folder: str, /) -> None: ...
+    @staticmethod
+    def is_output_name(name: str, /) -> bool: ...
+
+class Model:
+    def inspect(self, options: InspectOptions, /) -> tuple[str, str]: ...
+    def compile(self, path: str, options: CPUOptions, vulkan: bool, device: str, /) -> None: ...
+    def save(self, path: str, narrow_float64: bool, /) -> None: ...
+    def partition(self, accelerator: str, deny: list[str], /) -> Pieces: ...
+    def run_passes(self, pipeline: str, locations: bool, /) -> str: ...
+
+def load(path: str, shapes: list[tuple[str, list[int]]], options: ImportOptions, /) -> Model: ...
+def run_passes(text: str, pipeline: str, locations: bool, /) -> str: ...
+def verify(
+    model: Model,
+    against: Model | Oracle,
+    inputs: list[NamedArray],
+    fill: FillMode,
+    options: VerifyOptions,
+    /,
+) -> tuple[str, str]: ...

@@ -1,0 +1,217 @@
+"""Models before they are compiled."""
+
+import functools
+import operator
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Literal
+
+from ._arguments import (
+    FillMode,
+    Inputs,
+    PathLike,
+    Paths,
+    Target,
+    choose,
+    is_vulkan,
+    protect,
+    to_arrays,
+    to_count,
+    to_fill_mode,
+    to_names,
+    to_path,
+    to_paths,
+)
+from ._isolation import _compiler
+from ._messages import Error
+from ._oracles import Oracle
+from ._ports import Port, Signature, read_signatures
+from ._program import Program
+from ._reports import Partitioning, Report, Verification
+
+_TARGETS = ("cpu", "vulkan", "tflite")
+
+
+class Model:
+    """A model in the `graph` dialect. `load` makes one, and nothing changes it."""
+
+    def __init__(
+        self, native: "_compiler.Model", path: Path, tags: list[str], libraries: list[str]
+    ) -> None:
+        self._native, self._path, self._tags, self._libraries = native, path, tags, libraries
+
+    @functools.cached_property
+    def signatures(self) -> tuple[Signature, ...]:
+        """The first is the default."""
+        return read_signatures(self.inspect(targets=())["signatures"])
+
+    @property
+    def inputs(self) -> tuple[Port, ...]:
+        """Those of the default signature."""
+        return self.signatures[0].inputs
+
+    @property
+    def outputs(self) -> tuple[Port, ...]:
+        """Those of the default signature."""
+        return self.signatures[0].outputs
+
+    def inspect(
+        self,
+        *,
+        targets: Iterable[Literal["cpu", "vulkan", "tflite"]] = ("cpu", "vulkan", "tflite"),
+        device_description: str = "",
+    ) -> Report:
+        """Describes the model, and what each of `targets` would refuse."""
+        chosen = to_names("targets", targets)
+        for target in chosen:
+            choose("each of targets", target, _TARGETS)
+        options = _compiler.InspectOptions()
+        options.cpu, options.vulkan, options.tflite = (name in chosen for name in _TARGETS)
+        options.device_description = device_description
+        return Report(*self._native.inspect(options))
+
+    def compile(
+        self,
+        target: Target = "cpu",
+        threads: int | None = None,
+        *,
+        optimize: bool = True,
+        cpu: str = "",
+        triple: str = "",
+        device: int | None = None,
+        device_description: str = "",
+    ) -> Program:
+        """Compiles the model, by default for this machine, with a thread for each CPU.
+
+        `optimize=False` is `-O0`: plain loops, and the reference.
+        """
+        vulkan = is_vulkan(target, device, device_description)
+        if vulkan and not optimize:
+            raise ValueError("optimize=False is the reference, which runs only on the CPU")
+        counts = to_count("threads", threads, 1), to_count("device", device, 0)
+        options = _compiler.CPUOptions()
+        options.cpu, options.triple, options.reference = cpu, triple, not optimize
+        program = Program(*counts, self._libraries)
+        program._source = self._path
+        with tempfile.TemporaryDirectory(prefix="xlakit") as folder:
+            path = f"{folder}/model.so"
+            self._native.compile(path, options, vulkan, device_description)
+            program._keep(path)
+        return program
+
+    def save(self, path: PathLike, *, narrow_float64: bool = False) -> None:
+        """Writes a `.tflite`, `.mlir` or `.mlirbc`, as the extension says."""
+        name = to_path(path)
+        protect(self._path, name)
+        self._native.save(name, narrow_float64)
+
+    def partition(
+        self, accelerator: PathLike, *, deny: str | int | Iterable[str | int] = ()
+    ) -> Partitioning:
+        """Splits the model between its host and an NPU, given by name or by a profile's path.
+
+        `deny` keeps on the host operators, their codes, kinds of reshape, or nodes.
+        """
+        rules = [str(rule) for rule in ([deny] if isinstance(deny, str | int) else deny)]
+        pieces = self._native.partition(to_path(accelerator), rules)
+        return Partitioning(pieces, {"model": self._path, "profile": Path(accelerator).absolute()})
+
+    def verify(
+        self,
+        inputs: Inputs | None = None,
+        *,
+        against: "Literal['O0', 'litert', 'tensorflow'] | Model" = "O0",
+        original: PathLike | None = None,
+        target: Target = "cpu",
+        threads: int | None = None,
+        device: int | None = None,
+        device_description: str = "",
+        tolerance: float | None = None,
+        fill_mode: FillMode | None = None,
+    ) -> Verification:
+        """Finds the first node at which `target` diverges from a reference.
+
+        The reference is this model's `-O0`, another model's, or a framework. That runs `original`,
+        by default the file that was loaded, in a process of its own. With no inputs, they are
+        random. `tolerance` is for floats, as a share of a tensor's largest value.
+        """
+        options = _compiler.VerifyOptions()
+        options.vulkan = is_vulkan(target, device, device_description)
+        options.threads = to_count("threads", threads, 1)
+        options.device = to_count("device", device, 0)
+        options.device_description = device_description
+        options.custom_op_libraries = self._libraries
+        if tolerance is not None:
+            if not 0 <= tolerance <= 1:
+                raise ValueError(f"tolerance must be from 0 to 1, not {tolerance}")
+            options.tolerance = tolerance
+
+        reference: _compiler.Model | Oracle
+        if isinstance(against, Model) or against == "O0":
+            if original is not None:
+                raise ValueError("original needs against='litert' or 'tensorflow'")
+            reference = against._native if isinstance(against, Model) else self._native
+        else:
+            choose("against, if not a Model,", against, ["O0", "litert", "tensorflow"])
+            path = self._path if original is None else Path(to_path(original))
+            reference = Oracle(against, path, self.signatures[0], self._tags)
+        fill = to_fill_mode("random" if inputs is None and fill_mode is None else fill_mode)
+        return Verification(
+            *_compiler.verify(self._native, reference, to_arrays(inputs), fill, options)
+        )
+
+
+def _to_dims(name: str, shape: Sequence[int | None]) -> tuple[str, list[int]]:
+    try:
+        dims = [-1 if size is None else operator.index(size) for size in shape]
+        if isinstance(name, str) and all(-1 <= size < 2**31 for size in dims):
+            return name, dims
+    except TypeError:
+        pass
+    raise ValueError(f"write input_shapes as in {{'x': [None, 224, 3]}}, not {name!r}: {shape!r}")
+
+
+def load(
+    path: PathLike,
+    *,
+    input_shapes: Mapping[str, Sequence[int | None]] | None = None,
+    out_nodes: str | Iterable[str] = (),
+    signature: str | None = None,
+    tags: str | Iterable[str] = (),
+    udo: Paths = (),
+    custom_op_libs: Paths = (),
+    show_unconsumed_nodes: bool = False,
+) -> Model:
+    """Reads a `.tflite`, a GraphDef, a SavedModel or MLIR. `load_program` reads a `model.so`.
+
+    In `input_shapes`, None is a dynamic size, and a tensor that is not an input cuts the graph
+    there. `out_nodes` replace the outputs. `udo` files declare custom ops.
+    """
+    shapes = [_to_dims(name, shape) for name, shape in dict(input_shapes or {}).items()]
+    options = _compiler.ImportOptions()
+    options.outputs = to_names("out_nodes", out_nodes)
+    options.signature = signature or ""
+    options.tags = to_names("tags", tags)
+    options.udo_files = to_paths(udo)
+    options.custom_op_libraries = to_paths(custom_op_libs)
+    options.show_unconsumed_nodes = show_unconsumed_nodes
+    try:
+        native = _compiler.load(to_path(path), shapes, options)
+    except Error as error:
+        if "is already compiled" in str(error):
+            error.add_note("note: xlakit.load_program loads it")
+        raise
+    return Model(native, Path(path).absolute(), options.tags, options.custom_op_libraries)
+
+
+def run_passes(source: Model | str, pipeline: str, *, locations: bool = False) -> str:
+    """Runs passes of `xla-opt`, such as "fold-reshape,cse", on a model or on MLIR text.
+
+    Returns MLIR text. With `locations`, that keeps the source nodes' names.
+    """
+    if isinstance(source, Model):
+        return source._native.run_passes(pipeline, locations)
+    if not isinstance(source, str):
+        raise TypeError(f"source must be a Model or MLIR text, not {type(source).__name__}")
+    return _compiler.run_passes(source, pipeline, locations)

@@ -1,0 +1,96 @@
+"""What the package does to the process that imports it. Each test has a new one."""
+
+import ctypes.util
+import signal
+
+import pytest
+
+COMPILE = """
+        program = xlakit.load(f"{DIGITS}/model.tflite").compile()
+        print(program.run(np.load(f"{DIGITS}/seven.npy"))["Identity"].argmax())
+        xlakit.load(f"{DIGITS}/../custom_ops/model.pbtxt", out_nodes="frames").save("out.mlir")
+"""
+# XLA runs TensorFlow's own MLIR and LLVM.
+TENSORFLOW = """
+        import tensorflow as tf
+        print(int(tf.function(lambda x: x * 2, jit_compile=True)(tf.constant(3))))
+"""
+IMPORT = """
+        import numpy as np, xlakit
+"""
+
+
+def test_tensorflow_before(python):
+    assert python(TENSORFLOW + IMPORT + COMPILE).split() == ["6", "7"]
+
+
+def test_tensorflow_after(python):
+    assert python(IMPORT + COMPILE + TENSORFLOW + COMPILE).split() == ["7", "6", "7"]
+
+
+def test_preloaded_allocator(python):
+    if not (library := ctypes.util.find_library("tcmalloc_minimal")):
+        pytest.skip("needs tcmalloc")
+    assert python(IMPORT + COMPILE, LD_PRELOAD=library).split() == ["7"]
+
+
+def test_running_loads_no_llvm(python, digits):
+    libraries = python(f"""
+        import xlakit
+        xlakit.load_program({str(digits)!r}).run(fill_mode="ones")
+        print(open("/proc/self/maps").read())
+    """)
+    assert "libxlakit_runtime" in libraries
+    assert "LLVM" not in libraries
+
+
+def test_signal_handlers_stay_as_they_were(python):
+    caught = """
+        print(*[line.split()[1] for line in open("/proc/self/status") if "SigCgt" in line])
+"""
+    before, _, after = python(IMPORT + caught + COMPILE + caught).split()
+    # The C library keeps the real-time signals for its threads.
+    assert (int(before, 16) ^ int(after, 16)) & (1 << signal.SIGSYS) - 1 == 0
+
+
+def test_interrupt_and_gil(python, tmp_path):
+    (tmp_path / "model.mlir").write_text("""
+        func.func @main(%limit: tensor<f32>) -> tensor<f32> {
+          %one = graph.constant dense<1.0> : tensor<f32>
+          %count = graph.while(%one) : (tensor<f32>) -> tensor<f32> {
+          ^bb0(%x: tensor<f32>):
+            %more = graph.compare lt %x, %limit : (tensor<f32>, tensor<f32>) -> tensor<i1>
+            graph.yield %more : tensor<i1>
+          } do {
+          ^bb0(%x: tensor<f32>):
+            %next = graph.add %x, %one : tensor<f32>
+            graph.yield %next : tensor<f32>
+          }
+          return %count : tensor<f32>
+        }""")
+    # The first run never ends, and the timer needs the GIL.
+    printed = python("""
+        import os, signal, threading, numpy as np, xlakit
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        program = xlakit.load("model.mlir").compile()
+        try:
+            threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+            program.run(np.array(np.inf, "f4"))
+        except KeyboardInterrupt:
+            print("interrupted", program.run(np.array(5, "f4"))["output_0"])
+    """)
+    assert printed == "interrupted 5.0\n"
+
+
+def test_fork(python):
+    printed = python("""
+        import os, numpy as np, xlakit
+        model, seven = xlakit.load(f"{DIGITS}/model.tflite"), np.load(f"{DIGITS}/seven.npy")
+        program = model.compile(threads=2)
+        program.run(seven)
+        if child := os.fork():
+            assert os.waitpid(child, 0)[1] == 0
+        for each in [program, model.compile(threads=2)]:
+            print(each.run(seven)["Identity"].argmax())
+    """)
+    assert printed.split() == ["7"] * 4
