@@ -76,6 +76,7 @@ typedef struct XlakitOpLibrary {
   const XlakitOp *ops;
 } XlakitOpLibrary;
 
+// NOLINTNEXTLINE(readability-identifier-naming): a C symbol.
 XLAKIT_API extern const XlakitOpLibrary xlakit_op_library;
 
 /// Returns NULL if the op has no such attribute.
