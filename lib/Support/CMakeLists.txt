@@ -2,6 +2,7 @@ xlakit_add_library(XlaKitSupport
   CustomOpCatalog.cpp
   CustomOps.cpp
   Detection.cpp
+  ExpandArithmetic.cpp
   Files.cpp
   FixedPointMath.cpp
   IndexBuilder.cpp
@@ -9,6 +10,7 @@ xlakit_add_library(XlaKitSupport
   LayerFormulas.cpp
   Names.cpp
   QuantizedForms.cpp
+  QuantizedKernels.cpp
   Refusals.cpp
   Rewriting.cpp
   ShapeRule.cpp

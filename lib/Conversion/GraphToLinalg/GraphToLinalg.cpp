@@ -26,32 +26,6 @@ using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::graph;
 
-/// For the ops that `--graph-decompose` leaves quantized.
-static std::string findQuantizedObstacle(Operation *op) {
-  Type element = getElementTypeOrSelf(op->getOperand(0));
-  if (getElementBytes(element) > 2 && !isa<QuantizeOp>(op))
-    return "on quantized " + getNumPyName(element);
-  bool isLayer =
-      isa<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, DenseOp>(op);
-  auto getPerAxis = [](Value tensor) {
-    return dyn_cast<quant::UniformQuantizedPerAxisType>(
-        getElementTypeOrSelf(tensor));
-  };
-  if (getPerAxis(op->getResult(0)) ||
-      (!isLayer && llvm::any_of(op->getOperands(), getPerAxis)))
-    return "on per-channel quantized values";
-  auto filter = isLayer ? getPerAxis(op->getOperand(1)) : nullptr;
-  int32_t axis = isa<DepthwiseConv2DOp>(op) ? 3 : 0;
-  if (filter && (!filter.isSigned() || filter.getQuantizedDimension() != axis ||
-                 std::ssize(filter.getScales()) !=
-                     getTensorType(op->getOperand(1)).getDimSize(axis) ||
-                 llvm::any_of(filter.getZeroPoints(),
-                              [](int64_t zero) { return zero != 0; })))
-    return "whose filter is not symmetric, with a scale for each output "
-           "channel";
-  return "";
-}
-
 /// Returns what keeps `op` from being lowered, or an empty string.
 static std::string findObstacle(Operation *op) {
   if (auto constant = dyn_cast<ConstantOp>(op))

@@ -17,8 +17,6 @@ using namespace mlir::xlakit;
 using namespace mlir::xlakit::graph;
 using Access = Lowering::Access;
 
-static double roundToFloat(double x) { return static_cast<float>(x); }
-
 //===----------------------------------------------------------------------===//
 // Layers
 //===----------------------------------------------------------------------===//
@@ -54,18 +52,6 @@ Type xlakit::getSumType(Operation *op) {
     return getStorageType(element);
   return IntegerType::get(op->getContext(),
                           getElementBytes(element) == 1 ? 32 : 64);
-}
-
-SmallVector<double> xlakit::getSumScales(Operation *op) {
-  Value input = op->getOperand(0), filter = op->getOperand(1);
-  double in = getScale(input), out = getScale(op->getResult(0));
-  if (auto perAxis = dyn_cast<quant::UniformQuantizedPerAxisType>(
-          getElementTypeOrSelf(filter)))
-    return llvm::map_to_vector(perAxis.getScales(),
-                               [&](double scale) { return in * scale / out; });
-  double product = in * getScale(filter);
-  return {(getUniform(input).isSigned() ? product : roundToFloat(product)) /
-          out};
 }
 
 Value xlakit::finishLayer(Lowering &l, Operation *op, Value sums, Value bias) {

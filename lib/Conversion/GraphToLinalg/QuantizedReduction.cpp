@@ -25,22 +25,10 @@ static Access findLargest(Lowering &l, SoftmaxOp op) {
                     [&](ValueRange in) { return stored.max(in[0], in[1]); });
 }
 
-/// Returns `exp(-beta * real distance)` for each distance between two bytes.
-static Value makeExponentials(Lowering &l, SoftmaxOp op) {
-  double real =
-      op.getBeta().convertToFloat() * getScale(op.getInput()) * 0x1p26;
-  Multiplier multiplier(std::clamp<double>(real, 1, INT32_MAX));
-  int64_t farthest = (int64_t{31} << 26) >> multiplier.exponent;
+static Value makeTable(Lowering &l, Type element, ArrayRef<int64_t> entries) {
   return makeVector(
-      l, l.getI32Type(), 256, [&](HostTensorBuilder &data, int64_t distance) {
-        if (distance <= farthest)
-          data.setInt(distance,
-                      FixedFormat(32).exp(((-distance << multiplier.exponent) *
-                                               multiplier.mantissa +
-                                           (1 << 30)) >>
-                                              31,
-                                          5));
-      });
+      l, element, std::ssize(entries),
+      [&](HostTensorBuilder &data, int64_t i) { data.setInt(i, entries[i]); });
 }
 
 static Value lowerByteSoftmax(Lowering &l, SoftmaxOp op) {
@@ -48,7 +36,7 @@ static Value lowerByteSoftmax(Lowering &l, SoftmaxOp op) {
   constexpr int64_t kSumBits = 12;
   FixedPoint f(l);
   Arithmetic bytes(l, op.getInput());
-  Value table = makeExponentials(l, op);
+  Value table = makeTable(l, l.getI32Type(), getByteExponentials(op));
   Access input = l.identity(l.get(op.getInput())), largest = findLargest(l, op);
   auto lookUp = [&](ValueRange in) -> Value {
     Dim distance = Arithmetic(l, l.getIntegerType(8, /*isSigned=*/false))
@@ -75,30 +63,18 @@ static Value lowerByteSoftmax(Lowering &l, SoftmaxOp op) {
 
 /// Both the exponential, from -10 to 0, and `1 / (1 + x)` are interpolated.
 static Value lowerWordSoftmax(Lowering &l, SoftmaxOp op) {
-  auto makeTable = [&](const std::vector<int64_t> &entries) {
-    return makeVector(l, l.getI16Type(), std::ssize(entries),
-                      [&](HostTensorBuilder &data, int64_t i) {
-                        data.setInt(i, entries[i]);
-                      });
-  };
-  constexpr float kSteps = 65535;
-  Value exponentials =
-      makeTable(interpolate<double>([](double x) { return std::exp(x); },
-                                    10 / kSteps, INT16_MAX, 2 / kSteps, 0));
-  Value inverses =
-      makeTable(interpolate<double>([](double x) { return 1 / (1 + x); },
-                                    1 / kSteps, INT16_MIN, 2 / kSteps, 0));
+  WordSoftmax tables(op);
+  Value exponentials = makeTable(l, l.getI16Type(), tables.exponentials);
+  Value inverses = makeTable(l, l.getI16Type(), tables.inverses);
   FixedPoint f(l);
   Arithmetic words(l, op.getInput());
   auto lookUp = [&](Value table, Value position) {
     position = f.min(f.max(position, f.integer(0)), f.integer(UINT16_MAX));
     return words.convertTo(f.type, l.extract(table, f.toIndex(position)));
   };
-  double rate = static_cast<float>(getScale(op.getInput())) *
-                op.getBeta().convertToFloat() / (10.0 / kSteps);
   auto exp = [&](ValueRange in) {
     Value x = words.convertTo(f.type, in[0]);
-    x = f.scale(f.sub(x, words.convertTo(f.type, in[1])), rate);
+    x = f.scale(f.sub(x, words.convertTo(f.type, in[1])), tables.rate);
     return lookUp(exponentials, f.add(x, f.integer(UINT16_MAX)));
   };
   Access input = l.identity(l.get(op.getInput())), largest = findLargest(l, op);

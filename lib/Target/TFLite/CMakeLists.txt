@@ -16,7 +16,6 @@ xlakit_add_library(XlaKitTFLite
   CustomOptions.cpp
   Export/Builtins.cpp
   Export/ControlFlow.cpp
-  Export/ExpandArithmetic.cpp
   Export/ExpandMovement.cpp
   Export/Export.cpp
   Export/Layers.cpp

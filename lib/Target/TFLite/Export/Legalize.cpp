@@ -5,6 +5,7 @@
 #include "Dialect/Graph/FoldedReshapes.h"
 #include "Dialect/Graph/Idioms.h"
 #include "Dialect/Graph/Signature.h"
+#include "Support/ExpandArithmetic.h"
 #include "Support/Refusals.h"
 #include "Support/Rewriting.h"
 #include "Target/TFLite/Export/Builtins.h"

@@ -15,8 +15,7 @@ LogicalResult legalize(ModuleOp module, const ExportOptions &options);
 /// Replaces each list by tensors.
 LogicalResult lowerLists(ModuleOp module);
 
-/// These return null if they have no formula for `op`.
-Value expandArithmetic(graph::GraphBuilder &b, Operation *op);
+/// Returns null if it has no formula for `op`.
 Value expandMovement(graph::GraphBuilder &b, Operation *op);
 
 /// Returns the variable that only carries `state` of a recurrent op over to its

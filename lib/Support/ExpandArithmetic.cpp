@@ -1,6 +1,8 @@
 //===- ExpandArithmetic.cpp - Formulas for what has no kernel -------------===//
 
-#include "Target/TFLite/Export/Legalize.h"
+#include "Support/ExpandArithmetic.h"
+
+#include "Support/Term.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -156,7 +158,7 @@ static Value expandIntegerOp(Operation *op, Term x, Term y) {
       .Default(nullptr);
 }
 
-Value tflite::expandArithmetic(GraphBuilder &b, Operation *op) {
+Value xlakit::expandArithmetic(GraphBuilder &b, Operation *op) {
   Term x(b, op->getOperand(0)),
       y(b, op->getOperand(op->getNumOperands() > 1 ? 1 : 0));
   if (auto clampOp = dyn_cast<ClampOp>(op))
