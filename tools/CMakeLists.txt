@@ -1,8 +1,8 @@
 xlakit_add_library(XlaKitShapeSyntax support/ShapeSyntax.cpp)
 target_include_directories(XlaKitShapeSyntax PUBLIC support)
 
-xlakit_add_tool(xla-opt xla-opt/xla-opt.cpp
-  LINK XlaKitVulkanTarget XlaKitGraphToAccel XlaKitTFToGraph)
+xlakit_add_tool(xla-opt xla-opt/xla-opt.cpp LINK XlaKitDriver)
+target_include_directories(xla-opt PRIVATE support)
 xlakit_add_tool(xla-translate xla-translate/xla-translate.cpp
   LINK XlaKitTensorFlow XlaKitTFLite XlaKitShapeSyntax)
 
@@ -19,3 +19,7 @@ xlakit_add_tool(xlakit
 set_source_files_properties(xlakit/xlakit.cpp PROPERTIES
   COMPILE_DEFINITIONS XLAKIT_VERSION="${PROJECT_VERSION}"
   SKIP_PRECOMPILE_HEADERS ON)
+
+add_custom_target(reference
+  COMMAND python3 scripts/reference.py ${LLVM_INSTALL_PREFIX} docs/reference
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMENT "Writing docs/reference")

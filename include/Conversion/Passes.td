@@ -38,6 +38,21 @@ def GraphToLinalgPass : Pass<"graph-to-linalg", "ModuleOp"> {
   ];
 }
 
+def GraphToTosaPass : Pass<"graph-to-tosa", "ModuleOp"> {
+  let summary = "Convert the graph dialect to TOSA";
+  let description = [{
+    Shapes must be static. Elements become signless; where that changes an
+    argument or a result, its `xlakit.type` holds the type that it had. Quantized
+    ops become integer ones that round as LiteRT's reference kernels do.
+
+    The result passes `--tosa-validate`: where upstream's default target is not
+    enough, the module gets the least `tosa.target_env` that is. If it has one
+    already, the result must fit that. All ops that have no TOSA form are listed
+    in one error.
+  }];
+  let dependentDialects = ["graph::GraphDialect", "tosa::TosaDialect"];
+}
+
 class TFConversionPass<string flag> : Pass<flag, "ModuleOp"> {
   let options = [
     ListOption<"udoFiles", "udo", "std::string", "Files that declare custom ops">,

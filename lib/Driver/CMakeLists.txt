@@ -23,5 +23,5 @@ xlakit_add_library(XlaKitDriver
   VerifyReport.cpp
   Vulkan.cpp
   LINK XlaKitVulkanTarget XlaKitTensorFlow XlaKitTFLite XlaKitTFToGraph
-       XlaKitGraphToAccel XlaKitText xlakit_runtime absl::statusor
+       XlaKitGraphToAccel XlaKitGraphToTosa XlaKitText xlakit_runtime absl::statusor
 )

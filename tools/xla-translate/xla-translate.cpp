@@ -1,6 +1,7 @@
 //===- xla-translate.cpp - Model files to MLIR and back -------------------===//
 
 #include "Dialect/Graph/GraphOps.h"
+#include "Help.h"
 #include "ShapeSyntax.h"
 #include "Target/TFLite/Export.h"
 #include "Target/TFLite/Import.h"
@@ -18,6 +19,31 @@
 using namespace mlir;
 using namespace mlir::xlakit;
 namespace cl = llvm::cl;
+
+static constexpr StringLiteral kHelp =
+    R"(Translates a model file to MLIR, or back.
+Usage: xla-translate TRANSLATION [OPTIONS] [FILE]      FILE's default: stdin
+
+Translations:
+  --tflite-to-mlir         A .tflite to the graph dialect
+  --graphdef-to-mlir       A GraphDef, binary or text, to the tf dialect
+  --savedmodel-to-mlir     A SavedModel's folder to the tf dialect
+  --mlir-to-tflite         The graph dialect to a .tflite
+
+Options:
+  -o FILE                  Write the result here; default: stdout
+  --input-shape NAME=DIMS  Set an input's shape, or cut the graph at a tensor
+  --out-node NAME          Make this tensor an output
+  --signature KEY          Use this signature
+  --tags TAG,...           Use the SavedModel's graph with these tags
+  --udo FILE               Declarations of a .tflite's custom ops
+  --custom-op-lib FILE     Kernels for a .tflite's custom ops
+  --show-unconsumed-nodes  List the nodes that no output needs
+  --narrow-float64         Export each float64 as a float32
+  --help-hidden            List all options, with MLIR's own
+
+Example: xla-translate --graphdef-to-mlir model.pb --out-node y -o model.mlir
+)";
 
 namespace {
 struct Flags {
@@ -77,6 +103,10 @@ static LogicalResult translate(Importer import, const Flags &flags,
 }
 
 int main(int argc, char **argv) {
+  if (asksForHelp(argc, argv)) {
+    llvm::outs() << kHelp;
+    return 0;
+  }
   Flags flags;
   auto add = [&](StringRef name, StringRef description, Importer import) {
     TranslateRegistration registration(
