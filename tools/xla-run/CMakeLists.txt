@@ -2,12 +2,18 @@ find_package(CLI11 REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
+pkg_check_modules(images REQUIRED IMPORTED_TARGET libjpeg libpng)
 
 # Also the second half of `xlakit run`.
 add_library(XlaKitRun STATIC
   Array.cpp
   BindInputs.cpp
   Console.cpp
+  Files.cpp
+  Image.cpp
+  ImageInput.cpp
+  InputFile.cpp
+  Labels.cpp
   Npy.cpp
   Npz.cpp
   Peak.cpp
@@ -19,7 +25,7 @@ set_source_files_properties(Peak.cpp PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contra
 target_include_directories(XlaKitRun PUBLIC .)
 target_link_libraries(XlaKitRun
   PUBLIC xlakit_runtime XlaKitText absl::statusor absl::str_format CLI11::CLI11
-  PRIVATE absl::strings PkgConfig::libzip Threads::Threads)
+  PRIVATE absl::strings PkgConfig::images PkgConfig::libzip Threads::Threads)
 
 add_executable(xla-run xla-run.cpp)
 target_link_libraries(xla-run PRIVATE XlaKitRun)

@@ -12,6 +12,17 @@
 
 namespace xlart {
 
+inline void addNumbersOption(CLI::App &app, const char *name,
+                             std::vector<double> &numbers, const char *help) {
+  auto parse = [name, &numbers](const std::string &text) {
+    numbers = parseNumbers(text);
+    if (numbers.empty())
+      throw CLI::ValidationError(
+          name, "write numbers or fractions, as in 127.5 or 1/58,1/57,1/57");
+  };
+  app.add_option_function<std::string>(name, parse, help)->type_name("X|R,G,B");
+}
+
 /// Adds the options that say what a model runs on.
 inline void addInputOptions(CLI::App &app, RunOptions &options) {
   static const std::map<std::string, FillMode> fillModes = {
@@ -20,8 +31,12 @@ inline void addInputOptions(CLI::App &app, RunOptions &options) {
       {"random", FillMode::Random}};
   auto positive = CLI::Range(1, INT32_MAX).description("");
   app.add_option("-i,--inputs", options.inputs,
-                 "Inputs by name (.npz), or one (.npy)")
+                 "Inputs by name (.npz), or one (.npy, PNG or JPEG)")
       ->type_name("FILE");
+  addNumbersOption(app, "--mean", options.normalization.mean,
+                   "Subtract this from an image's pixels, of 0 to 255");
+  addNumbersOption(app, "--scale", options.normalization.scale,
+                   "Then multiply them by this, such as 1/255");
   app.add_option_function<std::string>(
          "--fill-mode",
          [&](const std::string &mode) { options.fill = fillModes.at(mode); },
@@ -57,6 +72,10 @@ inline void addRunOptions(CLI::App &app, RunOptions &options) {
                  "Print the largest values of the first output")
       ->check(positive)
       ->type_name("N");
+  app.add_option("--labels", options.labels,
+                 "Their names, one on a line; default: the model's own")
+      ->needs("--print-top")
+      ->type_name("FILE");
   app.add_flag("--print-time", options.printTime, "Print the time of a run");
   app.add_flag("--profile", options.profile, "Print the time of each kernel");
 }

@@ -1,17 +1,15 @@
 //===- Npz.cpp - NumPy's archives of arrays -------------------------------===//
 
 #include "Console.h"
+#include "Files.h"
 #include "NumPyFiles.h"
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 
-#include <cstring>
 #include <deque>
 #include <filesystem>
-#include <fstream>
 #include <memory>
-#include <sstream>
 #include <zip.h>
 
 namespace xlart {
@@ -72,16 +70,13 @@ static absl::StatusOr<std::vector<Array>> decodeNpz(const std::string &bytes) {
   return arrays;
 }
 
-absl::StatusOr<std::vector<Array>> readArrays(const std::string &path) {
-  std::ifstream file(path, std::ios::binary);
-  // A folder opens, and fails only when it is read.
-  if (!file || (file.peek(), file.bad()))
-    return absl::NotFoundError(
-        absl::StrCat("can't open ", quote(path), ": ", std::strerror(errno)));
-  std::ostringstream stream;
-  stream << file.rdbuf();
-  std::string bytes = std::move(stream).str();
+bool isNumPyFile(std::string_view file) {
+  return file.starts_with("PK") || file.starts_with('\x80') ||
+         file.starts_with('\x93');
+}
 
+absl::StatusOr<std::vector<Array>> decodeArrays(const std::string &path,
+                                                const std::string &bytes) {
   if (bytes.starts_with("PK")) {
     auto arrays = decodeNpz(bytes);
     return arrays.ok() ? arrays : prefix(quote(path), arrays.status());
@@ -93,6 +88,13 @@ absl::StatusOr<std::vector<Array>> readArrays(const std::string &path) {
   if (!array.ok())
     return prefix(quote(path) + " ", array.status());
   return std::vector<Array>{*std::move(array)};
+}
+
+absl::StatusOr<std::vector<Array>> readArrays(const std::string &path) {
+  absl::StatusOr<std::string> bytes = readFile(path);
+  if (!bytes.ok())
+    return bytes.status();
+  return decodeArrays(path, *bytes);
 }
 
 static absl::Status writeNpz(const std::string &path,

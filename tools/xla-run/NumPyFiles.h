@@ -15,6 +15,11 @@ std::string encodeNpy(const Array &array);
 
 /// Reads an `.npz`, or an `.npy` as one array with no name.
 absl::StatusOr<std::vector<Array>> readArrays(const std::string &path);
+/// The same for the `bytes` that were read from `path`.
+absl::StatusOr<std::vector<Array>> decodeArrays(const std::string &path,
+                                                const std::string &bytes);
+/// Returns true if `file` starts as an `.npy`, an `.npz` or a pickle does.
+bool isNumPyFile(std::string_view file);
 
 /// Writes an `.npz`. On failure, an earlier file at `path` stays as it was.
 absl::Status writeArrays(const std::string &path,

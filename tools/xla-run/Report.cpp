@@ -25,7 +25,8 @@ void printSummary(const Array &output) {
   absl::PrintF("%s\n", output.size() > kMaxValues ? " ..." : "");
 }
 
-void printTop(const Array &output, const XlakitPort &port, size_t count) {
+void printTop(const Array &output, const XlakitPort &port, size_t count,
+              const Labels &labels) {
   size_t rows =
       output.dims.size() > 1 ? std::max<int64_t>(output.dims[0], 1) : 1;
   std::vector<size_t> order(output.size() / rows);
@@ -37,11 +38,24 @@ void printTop(const Array &output, const XlakitPort &port, size_t count) {
   absl::PrintF("top %d of %s%s:\n", order.size(), quote(output.name),
                rows > 1 ? absl::StrFormat(", in the first of %d rows", rows)
                         : "");
+  std::vector<std::string> values;
+  size_t width = 0;
   for (size_t i : order) {
-    absl::PrintF("%6d  %s", i, formatValue(output, i));
+    std::string &text = values.emplace_back(formatValue(output, i));
     if (port.scale != 0)
-      absl::PrintF("  (%.4Lg)", port.scale * (output.get(i) - port.zeroPoint));
-    absl::PrintF("\n");
+      absl::StrAppendFormat(&text, "  (%.4Lg)",
+                            port.scale * (output.get(i) - port.zeroPoint));
+    width = std::max(width, text.size());
+  }
+  for (size_t place = 0; place < order.size(); ++place) {
+    constexpr size_t kMaxLength = 200;
+    std::string label =
+        labels.empty() ? "" : labels[order[place] % labels.size()];
+    if (label.size() > kMaxLength)
+      label.replace(kMaxLength, label.size(), "...");
+    if (!label.empty())
+      values[place].append(width + 2 - values[place].size(), ' ');
+    absl::PrintF("%6d  %s%s\n", order[place], values[place], escape(label));
   }
 }
 

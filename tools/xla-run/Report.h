@@ -3,7 +3,7 @@
 #ifndef XLAKIT_TOOLS_XLA_RUN_REPORT_H
 #define XLAKIT_TOOLS_XLA_RUN_REPORT_H
 
-#include "Array.h"
+#include "Labels.h"
 
 #include <map>
 
@@ -13,7 +13,8 @@ namespace xlart {
 void printSummary(const Array &output);
 
 /// Prints the `count` largest values in the first row of an output.
-void printTop(const Array &output, const XlakitPort &port, size_t count);
+void printTop(const Array &output, const XlakitPort &port, size_t count,
+              const Labels &labels);
 
 void printTimes(std::vector<double> milliseconds);
 

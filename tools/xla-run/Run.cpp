@@ -3,6 +3,7 @@
 #include "Run.h"
 
 #include "Console.h"
+#include "InputFile.h"
 #include "NumPyFiles.h"
 #include "Report.h"
 #include "RuntimeStatus.h"
@@ -17,13 +18,14 @@ namespace xlart {
 
 static absl::StatusOr<std::vector<Array>>
 getInputs(const XlakitSignature &signature, const RunOptions &options) {
-  absl::StatusOr<std::vector<Array>> arrays = std::vector<Array>();
-  if (!options.inputs.empty())
-    arrays = readArrays(options.inputs);
+  absl::StatusOr<InputFile> file = InputFile::read(options.inputs);
+  if (!file.ok())
+    return file.status();
+  std::span ports(signature.inputs, signature.inputCount);
+  auto arrays = file->takeArrays(ports, options.normalization);
   if (!arrays.ok())
     return arrays;
-  return bindInputs({signature.inputs, signature.inputs + signature.inputCount},
-                    *std::move(arrays), options.fill);
+  return bindInputs(ports, *std::move(arrays), options.fill);
 }
 
 namespace {
@@ -96,11 +98,19 @@ absl::Status runModel(const std::string &path, const RunOptions &options) try {
   if (!status.ok())
     return status;
 
-  if (options.printTop > 0 && !results.outputs.empty())
-    printTop(results.outputs[0], signature.outputs[0], options.printTop);
-  else if (options.outputs.empty())
+  if (options.printTop > 0 && !results.outputs.empty()) {
+    size_t classes = countClasses(results.outputs[0]);
+    absl::StatusOr<Labels> labels = options.labels.empty()
+                                        ? findModelLabels(path, classes)
+                                        : readLabels(options.labels, classes);
+    if (!labels.ok())
+      return labels.status();
+    printTop(results.outputs[0], signature.outputs[0], options.printTop,
+             *labels);
+  } else if (options.outputs.empty()) {
     for (const Array &output : results.outputs)
       printSummary(output);
+  }
   if (options.profile)
     results.profile.print(options.repeat,
                           /*withPeak=*/*xlakitModelPlacement(model) == '\0');

@@ -4,13 +4,16 @@
 #define XLAKIT_TOOLS_XLA_RUN_RUN_H
 
 #include "BindInputs.h"
+#include "ImageInput.h"
 
 namespace xlart {
 
 struct RunOptions {
   std::string signature;
   std::string inputs;
+  Normalization normalization;
   std::string outputs;
+  std::string labels;
   std::vector<std::string> customOpLibraries;
   FillMode fill = FillMode::None;
   int threads = 0;

@@ -4,7 +4,7 @@
 
 int main(int argc, char **argv) {
   CLI::App app("Runs a model that 'xlakit compile' made.", "xla-run");
-  app.footer("Example: xla-run model.so --inputs in.npz --print-top 5");
+  app.footer("Example: xla-run model.so --inputs photo.jpg --print-top 5");
   std::string path;
   xlart::RunOptions options;
   app.add_option("model", path, "The compiled model")

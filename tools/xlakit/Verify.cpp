@@ -3,16 +3,16 @@
 #include "Driver/Verify.h"
 
 #include "Commands.h"
+#include "InputFile.h"
 #include "LoadModel.h"
-#include "NumPyFiles.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
 
 static absl::StatusOr<VerifyReport> compare(const Arguments &arguments,
-                                            std::vector<xlart::Array> arrays) {
+                                            xlart::InputFile file) {
   ImportOptions import = arguments.import;
-  for (const xlart::Array &array : arrays)
+  for (const xlart::Array &array : file.arrays)
     import.dataShapes.push_back({array.name, array.dims});
   absl::StatusOr<Model> model = loadModel(arguments.model, import),
                         reference = model;
@@ -22,13 +22,16 @@ static absl::StatusOr<VerifyReport> compare(const Arguments &arguments,
     return reference.status();
 
   const xlart::RunOptions &run = arguments.run;
+  std::vector<xlart::Array> arrays;
   VerifyOptions options;
   options.getInputs = [&](const XlakitSignature &signature)
       -> absl::StatusOr<std::vector<XlakitTensor>> {
     bool isUnfed = run.inputs.empty() && run.fill == xlart::FillMode::None;
-    auto bound = xlart::bindInputs(
-        {signature.inputs, signature.inputs + signature.inputCount},
-        std::move(arrays), isUnfed ? xlart::FillMode::Random : run.fill);
+    std::span ports(signature.inputs, signature.inputCount);
+    auto bound = file.takeArrays(ports, run.normalization);
+    if (bound.ok())
+      bound = xlart::bindInputs(ports, *std::move(bound),
+                                isUnfed ? xlart::FillMode::Random : run.fill);
     if (!bound.ok())
       return bound.status();
     arrays = *std::move(bound);
@@ -49,13 +52,10 @@ static absl::StatusOr<VerifyReport> compare(const Arguments &arguments,
 }
 
 absl::Status xlakit::verify(const Arguments &arguments) {
-  absl::StatusOr<std::vector<xlart::Array>> arrays =
-      std::vector<xlart::Array>();
-  if (!arguments.run.inputs.empty())
-    arrays = xlart::readArrays(arguments.run.inputs);
-  if (!arrays.ok())
-    return arrays.status();
-  absl::StatusOr<VerifyReport> report = compare(arguments, *std::move(arrays));
+  auto file = xlart::InputFile::read(arguments.run.inputs);
+  if (!file.ok())
+    return file.status();
+  absl::StatusOr<VerifyReport> report = compare(arguments, *std::move(file));
   if (!report.ok())
     return report.status();
   std::string text = arguments.json ? report->toJSON() : report->toText();

@@ -3,6 +3,8 @@
 #include "Dialect/Exec/Exec.h"
 #include "Target/CPU/Backend.h"
 
+#include "Dialect/Graph/Constants.h"
+#include "Dialect/Graph/GraphOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Export.h"
@@ -65,6 +67,9 @@ xlakit::compileForCPU(ModuleOp module, const CPUTargetOptions &options) {
   if (!cpu)
     return report(cpu.takeError());
 
+  std::optional<std::string> archive =
+      graph::getByteArray(module->getAttr(graph::GraphDialect::kArchiveAttr));
+
   start("generating kernels");
   FailureOr<std::vector<graph::Signature>> signatures =
       graph::getSignatures(module);
@@ -84,5 +89,11 @@ xlakit::compileForCPU(ModuleOp module, const CPUTargetOptions &options) {
 
   start("linking");
   auto model = linkModel(object, cpu->triple);
-  return model ? std::move(*model) : report(model.takeError());
+  if (!model)
+    return report(model.takeError());
+  if (!archive)
+    return std::move(*model);
+  // As in a .tflite, the labels are a ZIP file that the loader never sees.
+  return llvm::MemoryBuffer::getMemBufferCopy((*model)->getBuffer().str() +
+                                              *archive);
 }

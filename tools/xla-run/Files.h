@@ -1,0 +1,17 @@
+//===- Files.h - Reads whole files ------------------------------*- C++ -*-===//
+
+#ifndef XLAKIT_TOOLS_XLA_RUN_FILES_H
+#define XLAKIT_TOOLS_XLA_RUN_FILES_H
+
+#include "absl/status/statusor.h"
+
+#include <string>
+
+namespace xlart {
+
+/// `path` may be a pipe.
+absl::StatusOr<std::string> readFile(const std::string &path);
+
+} // namespace xlart
+
+#endif // XLAKIT_TOOLS_XLA_RUN_FILES_H

@@ -1,0 +1,32 @@
+//===- Image.h - Reads PNG and JPEG files -----------------------*- C++ -*-===//
+
+#ifndef XLAKIT_TOOLS_XLA_RUN_IMAGE_H
+#define XLAKIT_TOOLS_XLA_RUN_IMAGE_H
+
+#include "absl/status/statusor.h"
+
+#include <memory>
+#include <string_view>
+
+namespace xlart {
+
+struct Image {
+  static constexpr int kChannels = 4;
+
+  /// As it is stored, before any turn.
+  int64_t height = 0, width = 0;
+  /// Red, green, blue and opacity, row by row.
+  std::unique_ptr<uint8_t[]> pixels;
+  /// EXIF's code for how it is to be mirrored and turned; 1 is not at all.
+  int orientation = 1;
+};
+
+/// Goes by the file's first bytes.
+bool isImage(std::string_view file);
+
+/// An error's message follows the file's name.
+absl::StatusOr<Image> decodeImage(std::string_view file);
+
+} // namespace xlart
+
+#endif // XLAKIT_TOOLS_XLA_RUN_IMAGE_H

@@ -1,0 +1,50 @@
+//===- InputFile.cpp - What --inputs names --------------------------------===//
+
+#include "InputFile.h"
+
+#include "Files.h"
+#include "NumPyFiles.h"
+#include "Text.h"
+
+#include "absl/strings/str_cat.h"
+
+namespace xlart {
+
+absl::StatusOr<InputFile> InputFile::read(const std::string &path) {
+  if (path.empty())
+    return InputFile();
+  absl::StatusOr<std::string> bytes = readFile(path);
+  if (!bytes.ok())
+    return bytes.status();
+  if (isImage(*bytes)) {
+    absl::StatusOr<Image> image = decodeImage(*bytes);
+    if (!image.ok())
+      return absl::InvalidArgumentError(
+          absl::StrCat(quote(path), " ", image.status().message()));
+    return InputFile{{}, *std::move(image)};
+  }
+  if (!isNumPyFile(*bytes))
+    return absl::InvalidArgumentError(
+        quote(path) + " is not a NumPy array, an .npz, a PNG or a JPEG");
+  absl::StatusOr<std::vector<Array>> arrays = decodeArrays(path, *bytes);
+  if (!arrays.ok())
+    return arrays.status();
+  return InputFile{*std::move(arrays), std::nullopt};
+}
+
+absl::StatusOr<std::vector<Array>>
+InputFile::takeArrays(std::span<const XlakitPort> ports,
+                      const Normalization &normalization) {
+  if (!image && normalization.isGiven())
+    return absl::InvalidArgumentError(
+        "--mean and --scale need a PNG or a JPEG as --inputs");
+  if (image) {
+    absl::StatusOr<Array> array = makeImageInput(*image, ports, normalization);
+    if (!array.ok())
+      return array.status();
+    arrays.push_back(*std::move(array));
+  }
+  return std::move(arrays);
+}
+
+} // namespace xlart

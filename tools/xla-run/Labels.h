@@ -1,0 +1,26 @@
+//===- Labels.h - The names of a model's classes ----------------*- C++ -*-===//
+
+#ifndef XLAKIT_TOOLS_XLA_RUN_LABELS_H
+#define XLAKIT_TOOLS_XLA_RUN_LABELS_H
+
+#include "Array.h"
+
+#include "absl/status/statusor.h"
+
+namespace xlart {
+
+/// A name for each class, as UTF-8 that may hold control characters.
+using Labels = std::vector<std::string>;
+
+/// Returns how many classes `output` has scores for.
+size_t countClasses(const Array &output);
+
+/// Reads a text with a label on each line, or the labels that a model holds.
+absl::StatusOr<Labels> readLabels(const std::string &path, size_t classes);
+
+/// Returns the labels in the ZIP file that ends a model, or none.
+Labels findModelLabels(const std::string &path, size_t classes);
+
+} // namespace xlart
+
+#endif // XLAKIT_TOOLS_XLA_RUN_LABELS_H
