@@ -153,7 +153,7 @@ def test_tensorflow(tmp_path):
         graph_def, outputs, _ = tensorflow_grid.build_case(name, dynamic=False)
         table.add(save(graph_def, tmp_path), outputs, list(list_tensorflow_ops(graph_def, known)))
 
-    types = "A float64 is exported only with `--narrow-float64`."
+    types = "`--narrow-float64` exports a float64 op as a float32 one."
     check_page(
         "tensorflow-ops.md",
         HEADING.format(format="TensorFlow", oracle="TensorFlow", types=types)

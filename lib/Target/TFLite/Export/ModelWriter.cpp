@@ -10,6 +10,22 @@ using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::tflite;
 
+namespace {
+/// Saves a copy of the weights.
+class BuiltBuffer : public llvm::MemoryBuffer {
+public:
+  explicit BuiltBuffer(flatbuffers::DetachedBuffer built)
+      : built(std::move(built)) {
+    const auto *start = reinterpret_cast<const char *>(this->built.data());
+    init(start, start + this->built.size(), /*RequiresNullTerminator=*/false);
+  }
+  BufferKind getBufferKind() const override { return MemoryBuffer_Malloc; }
+
+private:
+  flatbuffers::DetachedBuffer built;
+};
+} // namespace
+
 int32_t ModelWriter::addSubgraph(const Twine &name) {
   subgraphs.emplace_back(new SubGraphT)->name = name.str();
   return static_cast<int32_t>(subgraphs.size()) - 1;
@@ -108,6 +124,8 @@ std::unique_ptr<llvm::MemoryBuffer> ModelWriter::finish(StringRef archive) {
                                 b.CreateString("xlakit"), packedBuffers,
                                 packedMetadata, packedSignatures));
 
+  if (archive.empty())
+    return std::make_unique<BuiltBuffer>(b.Release());
   std::string placed = moveArchive(archive, b.GetSize());
   auto file = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(b.GetSize() +
                                                                 placed.size());
