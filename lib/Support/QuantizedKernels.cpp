@@ -44,9 +44,7 @@ SmallVector<double> xlakit::getSumScales(Operation *op) {
           getElementTypeOrSelf(filter)))
     return llvm::map_to_vector(perAxis.getScales(),
                                [&](double scale) { return in * scale / out; });
-  double product = in * getScale(filter);
-  return {(getUniform(input).isSigned() ? product : roundToFloat(product)) /
-          out};
+  return {in * getScale(filter) / out};
 }
 
 std::vector<int64_t> xlakit::getByteExponentials(SoftmaxOp op) {

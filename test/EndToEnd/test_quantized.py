@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from support.operator_grid import i32, window
 from support.quantized_grid import QUANTIZED_GRID, Quantized, arithmetic, convolutions, dense
-from support.tflite import run_litert
+from support.tflite import options, run_litert
 from support.tools import PATHS, export_model, run
 
 
@@ -25,3 +26,28 @@ def test_steps_from_the_reference(build, dtype, steps, path, tmp_path):
         assert len(np.unique(expected)) > 1, name
         errors[name] = int(np.abs(actual[name].astype("i8") - expected).max())
     assert not {name: error for name, error in errors.items() if error > steps}
+
+
+def many_sums(m):
+    """A multiplier's last bit moves about one result in 100,000."""
+    grid = m.grid()
+    x = m.feed(1, 64, 64, 4, grid=grid)
+    for _ in range(3):
+        dense = m.weights(grid, (64, 4), 0, per_channel=False)
+        yield m.result("FULLY_CONNECTED", [x, *dense], options("FullyConnected"))
+        weights, bias = m.weights(grid, (64, 1, 1, 4), 0)
+        yield m.result("CONV_2D", [x, weights, bias], window("Conv2D"))
+        operands = [i32(1, 64, 64, 64), weights, x, bias]
+        yield m.result("TRANSPOSE_CONV", operands, window("TransposeConv"))
+        table = window("DepthwiseConv2D", depthMultiplier=16)
+        yield m.result("DEPTHWISE_CONV_2D", [x, *m.weights(grid, (1, 2, 2, 64), 3)], table)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_last_bits_of_multipliers(seed, tmp_path):
+    model = Quantized("u1")
+    model.rng = np.random.default_rng(seed)
+    file = model.save(tmp_path, list(many_sums(model)))
+    actual = run(file, tmp_path, model.feeds, "-O0")
+    for name, expected in run_litert(file, model.feeds).items():
+        np.testing.assert_array_equal(actual[name], expected, name)
