@@ -15,6 +15,10 @@ set(CPACK_DEBIAN_RUNTIME_PACKAGE_SUGGESTS libvulkan1)
 
 set(CPACK_DEBIAN_TOOLS_PACKAGE_NAME xlakit)
 set(CPACK_DEBIAN_TOOLS_PACKAGE_RECOMMENDS graphviz)
+# dpkg-shlibdeps may find libLLVM through a link of the -dev package, and miss it.
+if(LLVM_DIR MATCHES "^/usr/lib/llvm-")
+  set(CPACK_DEBIAN_TOOLS_PACKAGE_DEPENDS libllvm${LLVM_VERSION_MAJOR})
+endif()
 
 # What XlaKitConfig.cmake looks for, and what LLVM's package files do.
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME xlakit-dev)
