@@ -11,6 +11,9 @@ using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::graph;
 
+/// On a call: its op's position in the module's table, and its count of inputs.
+static constexpr StringLiteral kUseAttr = "exec.custom_op";
+
 /// Has the kernel library say what shape each result has.
 static SmallVector<Shape> askShapes(Lowering &l, func::CallOp call,
                                     int64_t position, ArrayRef<Value> inputs) {
@@ -83,7 +86,7 @@ xlakit::addCustomLowerings(LoweringSet &set, ModuleOp module) {
   outlineCustomOps(module);
   SmallVector<Operation *> callees;
   SmallVector<Attribute> signatures;
-  llvm::StringMap<std::pair<int64_t, size_t>> uses;
+  llvm::StringMap<DenseI64ArrayAttr> uses;
   for (auto callee : module.getOps<func::FuncOp>()) {
     Attribute attribute = callee->getAttr(GraphDialect::kCustomAttr);
     if (!attribute)
@@ -91,8 +94,9 @@ xlakit::addCustomLowerings(LoweringSet &set, ModuleOp module) {
     std::optional<CustomSignature> signature = CustomSignature::get(attribute);
     if (!signature || !fits(callee, *signature))
       return callee.emitOpError("does not fit its 'graph.custom' attribute");
-    uses[callee.getName()] = {std::ssize(callees),
-                              signature->type.getNumInputs()};
+    uses[callee.getName()] = DenseI64ArrayAttr::get(
+        module.getContext(),
+        {std::ssize(callees), signature->type.getNumInputs()});
     callees.push_back(callee);
     signatures.push_back(attribute);
   }
@@ -100,13 +104,15 @@ xlakit::addCustomLowerings(LoweringSet &set, ModuleOp module) {
     return callees;
   module->setAttr(exec::ExecDialect::kCustomOpsAttr,
                   ArrayAttr::get(module.getContext(), signatures));
+  module.walk([&](func::CallOp call) {
+    if (auto use = uses.lookup(call.getCallee()))
+      call->setAttr(kUseAttr, use);
+  });
   set.add<func::CallOp>(
-      [=](Lowering &l, func::CallOp call) {
-        auto [position, inputCount] = uses.at(call.getCallee());
-        return lowerCall(l, call, position, inputCount);
+      [](Lowering &l, func::CallOp call) {
+        auto use = call->getAttrOfType<DenseI64ArrayAttr>(kUseAttr);
+        return lowerCall(l, call, use[0], use[1]);
       },
-      [=](Operation *op) {
-        return uses.contains(cast<func::CallOp>(op).getCallee());
-      });
+      [](Operation *op) { return op->hasAttr(kUseAttr); });
   return callees;
 }

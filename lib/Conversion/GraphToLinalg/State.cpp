@@ -48,18 +48,27 @@ static void writeInitialValues(ModuleOp module) {
   }
 }
 
+/// On a variable: where it lies in the state.
+static constexpr StringLiteral kOffsetAttr = "exec.offset";
+
+static exec::StateOp getPlace(Lowering &l, ModuleOp module, StringRef name) {
+  auto variable = module.lookupSymbol<VariableOp>(name);
+  RankedTensorType type = getStorageType(variable.getTensorType());
+  return exec::StateOp::create(
+      l, MemRefType::get(type.getShape(), type.getElementType()),
+      variable->getAttrOfType<IntegerAttr>(kOffsetAttr).getInt());
+}
+
 SmallVector<Operation *> xlakit::addStateLowerings(LoweringSet &set,
                                                    ModuleOp module) {
   if (module.getOps<VariableOp>().empty())
     return {};
   writeInitialValues(module);
-  llvm::StringMap<std::pair<MemRefType, int64_t>> places;
   SmallVector<Operation *> variables;
   int64_t bytes = 0;
   for (auto variable : module.getOps<VariableOp>()) {
     RankedTensorType type = getStorageType(variable.getTensorType());
-    places[variable.getSymName()] = {
-        MemRefType::get(type.getShape(), type.getElementType()), bytes};
+    variable->setAttr(kOffsetAttr, Builder(module).getI64IntegerAttr(bytes));
     bytes += llvm::alignTo(type.getNumElements() *
                                getElementBytes(type.getElementType()),
                            xlart::abi::kAlignment);
@@ -68,20 +77,16 @@ SmallVector<Operation *> xlakit::addStateLowerings(LoweringSet &set,
   module->setAttr(exec::ExecDialect::kStateBytesAttr,
                   Builder(module).getI64IntegerAttr(bytes));
 
-  auto getPlace = [places](Lowering &l, StringRef name) {
-    auto [type, offset] = places.at(name);
-    return exec::StateOp::create(l, type, offset);
-  };
   // A copy, so that a later write leaves the value as it was.
   set.add<ReadOp>([=](Lowering &l, ReadOp op) {
-    exec::StateOp place = getPlace(l, op.getVariable());
+    exec::StateOp place = getPlace(l, module, op.getVariable());
     Value copy = l.allocate(Shape(place.getType().getShape()),
                             place.getType().getElementType());
     memref::CopyOp::create(l, place, copy);
     return l.toTensor(copy);
   });
   set.add<WriteOp>([=](Lowering &l, WriteOp op) {
-    exec::StateOp place = getPlace(l, op.getVariable());
+    exec::StateOp place = getPlace(l, module, op.getVariable());
     ArrayRef<int64_t> shape = place.getType().getShape();
     for (auto [size, kept] : llvm::zip_equal(l.getShape(op.getValue()), shape))
       l.requireEqual(size, kept, "a variable must keep its shape");
