@@ -169,7 +169,8 @@ def layer(tmp_path):
 
 
 def test_inspect_text(layer):
-    assert [" ".join(line.split()) for line in xlakit("inspect", layer).stdout.splitlines()] == [
+    text = xlakit("inspect", layer, "--target", "none").stdout
+    assert [" ".join(line.split()) for line in text.splitlines()] == [
         "signature 'serve'",
         "input 'image' or 'pixels': uint8[1, 8, 8, 3], scale 0.5, zero point 128",
         "output 'y': float32[1, 4, 4, 16]",
@@ -196,7 +197,9 @@ def test_inspect_json(layer):
         "multiply_adds": 4 * 4 * 432,
         "loops": [],
         "weight_bytes": 4 * 432,
+        "arena_bytes": None,
+        "refusals": {},
     }
-    assert json.loads(xlakit("inspect", layer, "--json").stdout) == expected
+    assert json.loads(xlakit("inspect", layer, "--json", "--target", "none").stdout) == expected
     dynamic = xlakit("inspect", layer, "--json", "--input-shape", "image=?,8,8,3")
     assert json.loads(dynamic.stdout)["multiply_adds"] is None

@@ -41,6 +41,7 @@ def test_what_a_target_would_refuse(tmp_path):
     assert "cpu: takes every op" in text
     assert "sin on float64: 1 node, 'wave'" in text.partition("tflite: ")[2]
     assert "1 on the host" in text.partition("vulkan: ")[2]
+    assert "sin on float64" in refusal("inspect", m.save(tmp_path), "--target", "tflite")
 
 
 def draw(model, folder):

@@ -51,6 +51,9 @@ absl::Status xlakit::inspect(const Arguments &arguments) {
     return model->inspect({tries("cpu"), tries("vulkan"), tries("tflite"),
                            arguments.deviceDescription});
   }();
+  if (auto asked = summary.refusals.find(arguments.target);
+      asked != summary.refusals.end() && asked->second)
+    return absl::InvalidArgumentError(*asked->second);
   std::string text = arguments.json    ? summary.toJSON()
                      : arguments.loops ? summary.loopsToText()
                                        : summary.toText();
