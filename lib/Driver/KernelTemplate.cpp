@@ -36,7 +36,7 @@ static constexpr StringLiteral kPreamble =
 #include "xlakit/custom_op.h"
 )";
 
-static constexpr StringLiteral kKernel =
+static constexpr const char *kKernel =
     R"(static const char *run{0}(const XlakitOpCall *call) {{
   if (call->inputCount != {1} || call->outputCount != {2})
     return "has the wrong number of inputs or outputs";
@@ -91,7 +91,7 @@ static std::string writeKernels(Operation *module) {
     while (!identifiers.insert(name).second)
       name += '_';
     describeUse(op, os);
-    os << llvm::formatv(kKernel.data(), name, op.getInputs().size(),
+    os << llvm::formatv(kKernel, name, op.getInputs().size(),
                         op.getNumResults());
     table += llvm::formatv("    {{{0}, run{1}, NULL},\n",
                            toLiteral(op.getKernel()), name);

@@ -125,7 +125,7 @@ xlakit::exportTFLite(ModuleOp original, const ExportOptions &options) {
       CallOnceOptionsT once;
       once.init_subgraph_index = *initializer;
       w.addOperator(BuiltinOperator::CALL_ONCE, 1, {}, {})
-          .builtin_options.Set(std::move(once));
+          .builtin_options.Set(once);
     }
     writeFunction(w, function, signature);
     addSignature(w, signature);

@@ -181,7 +181,7 @@ int32_t SubgraphWriter::getOutput(Value value, StringRef name) {
   ShapeOptionsT options;
   options.out_type = tflite::TensorType::INT32;
   addOperator(BuiltinOperator::SHAPE, 1, tensor, shape)
-      .builtin_options.Set(std::move(options));
+      .builtin_options.Set(options);
   addOperator(BuiltinOperator::RESHAPE, 1, {tensor, shape}, copy);
   return copy;
 }
