@@ -8,7 +8,7 @@ target_include_directories(XlaKitABI PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/abi>
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 
-add_library(XlaKitText STATIC support/Text.cpp)
+add_library(XlaKitText STATIC support/FileKinds.cpp support/Text.cpp)
 target_include_directories(XlaKitText PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/support>)
 
@@ -27,9 +27,10 @@ target_include_directories(xlakit_runtime PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(xlakit_runtime
-  PRIVATE XlaKitABI Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE XlaKitABI XlaKitText Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(xlakit_runtime PROPERTIES SOVERSION 1)
-set_target_properties(xlakit_runtime XlaKitABI PROPERTIES CXX_VISIBILITY_PRESET hidden)
+set_target_properties(xlakit_runtime XlaKitABI XlaKitText
+  PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_compile_options(xlakit_runtime PRIVATE -O2)
 target_compile_options(XlaKitABI PRIVATE -O2)
 

@@ -12,7 +12,7 @@ build=build
 [[ $preset == default ]] || build=build-$preset
 # Python itself is not built with the sanitizers.
 with_python=${XLAKIT_PYTHON:-ON}
-[[ $preset != sanitize ]] || with_python=OFF
+[[ $preset != sanitize && $preset != thread ]] || with_python=OFF
 
 die() {
   printf '%s\n' "$@" >&2

@@ -61,12 +61,13 @@ public:
   void load(const std::string &path, const Strings &opLibraries);
   nb::list describe() const;
   nb::dict run(const std::string &name, const std::vector<NamedArray> &arrays,
-               FillMode fill, bool isInterruptible);
+               FillMode fill, uint64_t maxLoopIterations, bool isInterruptible);
   void reset();
 
 private:
   absl::StatusOr<std::vector<Array>> execute(int32_t index,
                                              const std::vector<Array> &inputs,
+                                             uint64_t maxLoopIterations,
                                              bool isInterruptible);
 
   int32_t threads, device;
@@ -127,7 +128,7 @@ nb::list Program::describe() const {
 
 absl::StatusOr<std::vector<Array>>
 Program::execute(int32_t index, const std::vector<Array> &inputs,
-                 bool isInterruptible) {
+                 uint64_t maxLoopIterations, bool isInterruptible) {
   const XlakitSignature &signature = *xlakitModelSignature(model, index);
   std::vector<XlakitTensor> views = view(inputs),
                             outputs(signature.outputCount);
@@ -144,6 +145,7 @@ Program::execute(int32_t index, const std::vector<Array> &inputs,
       return getRuntimeError();
     owner = getpid();
   }
+  xlakitInstanceSetMaxLoopIterations(instance, maxLoopIterations);
   // A cancellation that came too late for its run would end this one.
   if (std::exchange(isCancelled, false))
     call();
@@ -166,7 +168,7 @@ Program::execute(int32_t index, const std::vector<Array> &inputs,
 
 nb::dict Program::run(const std::string &name,
                       const std::vector<NamedArray> &arrays, FillMode fill,
-                      bool isInterruptible) {
+                      uint64_t maxLoopIterations, bool isInterruptible) {
   std::vector<Array> given = borrow(arrays);
   return toNumPy(
       withoutGIL([&](NoteHandler note) -> absl::StatusOr<std::vector<Array>> {
@@ -177,7 +179,9 @@ nb::dict Program::run(const std::string &name,
         absl::StatusOr<std::vector<Array>> inputs =
             bindInputs({ports.inputs, ports.inputs + ports.inputCount},
                        std::move(given), fill, note);
-        return inputs.ok() ? execute(*index, *inputs, isInterruptible) : inputs;
+        return inputs.ok() ? execute(*index, *inputs, maxLoopIterations,
+                                     isInterruptible)
+                           : inputs;
       }));
 }
 

@@ -92,14 +92,17 @@ class Program:
         *,
         signature: str | None = None,
         fill_mode: FillMode | None = None,
+        max_loop_iterations: int | None = None,
     ) -> dict[str, NDArray[Any]]:
         """Returns the outputs by name, in the model's order. They are the caller's to keep.
 
         `inputs` are arrays by name, or a lone array. Those that are dense, row-major and of the
-        model's type are read in place. `fill_mode` makes up any that are missing.
+        model's type are read in place. `fill_mode` makes up any that are missing. A loop that
+        would make more than `max_loop_iterations` trips is an error.
         """
         arrays, fill = to_arrays(inputs), to_fill_mode(fill_mode)
-        return self._native.run(signature or "", arrays, fill, _is_interruptible())
+        limit = to_count("max_loop_iterations", max_loop_iterations, 1)
+        return self._native.run(signature or "", arrays, fill, limit, _is_interruptible())
 
     def reset(self) -> None:
         """Returns the model's state to what it was before the first run."""

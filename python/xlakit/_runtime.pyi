@@ -19,6 +19,12 @@ class Program:
     def load(self, path: str, op_libraries: list[str], /) -> None: ...
     def describe(self) -> list[dict[str, Any]]: ...
     def run(
-        self, signature: str, arrays: list[NamedArray], fill: FillMode, is_interruptible: bool, /
+        self,
+        signature: str,
+        arrays: list[NamedArray],
+        fill: FillMode,
+        max_loop_iterations: int,
+        is_interruptible: bool,
+        /,
     ) -> dict[str, NDArray[Any]]: ...
     def reset(self) -> None: ...

@@ -64,8 +64,9 @@ struct Context {
   int32_t (*dispatch)(Context *, const Site *, Kernel kernel,
                       const void *arguments, int64_t flops, int64_t bytes,
                       int64_t maxParts);
-  /// Called on each trip of a loop, so that it can be cancelled.
-  int32_t (*poll)(Context *, const Site *);
+  /// Called before each trip of a loop, with the number that it has made since
+  /// it was entered, so that it can be stopped.
+  int32_t (*poll)(Context *, const Site *, uint64_t trips);
   /// Fails with the site's message if `condition` is 0.
   int32_t (*check)(Context *, const Site *, int64_t condition);
 

@@ -58,9 +58,12 @@ void *Heap::allocate(uint64_t bytes) noexcept {
     uint64_t total = sizeof(Block) + getCapacity(sizeClass);
     memory = allocateAligned(total).release();
     if (!memory) {
+      // Blocks of other sizes may be what is in the way.
       freeSpareBlocks();
-      return nullptr;
+      memory = allocateAligned(total).release();
     }
+    if (!memory)
+      return nullptr;
   }
   auto *block = new (memory) Block{used, nullptr, sizeClass};
   if (used)

@@ -12,6 +12,8 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <cinttypes>
+#include <cstdio>
 #include <cstring>
 #include <span>
 #include <string>
@@ -28,6 +30,7 @@ struct XlakitInstance : abi::Context {
   CustomOps customOps;
   std::unique_ptr<GPU> gpu;
   std::atomic<bool> cancelled = false;
+  uint64_t maxLoopIterations = 0;
   XlakitStatus status = XLAKIT_OK;
   XlakitProfiler profiler = nullptr;
   void *profilerUser = nullptr;
@@ -69,8 +72,8 @@ static int32_t checkFor(abi::Context *context, const abi::Site *site,
   return instance.status;
 }
 
-static int32_t pollFor(abi::Context *context, const abi::Site *site) {
-  XlakitInstance &instance = getInstance(context);
+static XlakitStatus checkCancelled(XlakitInstance &instance,
+                                   const abi::Site *site) {
   if (instance.cancelled.load(std::memory_order_relaxed) &&
       instance.cancelled.exchange(false))
     instance.status =
@@ -78,12 +81,26 @@ static int32_t pollFor(abi::Context *context, const abi::Site *site) {
   return instance.status;
 }
 
+static int32_t pollFor(abi::Context *context, const abi::Site *site,
+                       uint64_t trips) {
+  XlakitInstance &instance = getInstance(context);
+  uint64_t limit = instance.maxLoopIterations;
+  if (limit == 0 || trips < limit)
+    return checkCancelled(instance, site);
+  // No exception may pass through compiled code, so this allocates nothing.
+  char message[96];
+  std::snprintf(
+      message, sizeof message,
+      "the loop did not end within the limit of %" PRIu64 " iterations", limit);
+  return instance.status = fail(XLAKIT_LOOP_LIMIT, message, site->node);
+}
+
 /// Does `work` unless the run was cancelled, and tells the profiler.
 template <typename Work>
 static int32_t runStep(abi::Context *context, const abi::Site *site,
                        int64_t flops, int64_t bytes, Work work) {
   XlakitInstance &instance = getInstance(context);
-  if (pollFor(context, site) != XLAKIT_OK)
+  if (checkCancelled(instance, site) != XLAKIT_OK)
     return instance.status;
   using Clock = std::chrono::steady_clock;
   Clock::time_point start =
@@ -121,7 +138,7 @@ static int32_t getCustomShapesFor(abi::Context *context, const abi::Site *site,
 static int32_t submitFor(abi::Context *context, const abi::Site *site,
                          int64_t part, void *const *buffers) {
   XlakitInstance &instance = getInstance(context);
-  if (pollFor(context, site) == XLAKIT_OK)
+  if (checkCancelled(instance, site) == XLAKIT_OK)
     instance.status = instance.gpu->run(part, buffers, instance.profiler,
                                         instance.profilerUser);
   return instance.status;
@@ -228,7 +245,7 @@ XlakitStatus xlakitInstanceRun(XlakitInstance *instance, int32_t signature,
   instance->heap.releaseAll();
   instance->status = XLAKIT_OK;
   static constexpr abi::Site kStart = {"", ""};
-  if (pollFor(instance, &kStart) == XLAKIT_OK)
+  if (checkCancelled(*instance, &kStart) == XLAKIT_OK)
     entry.run(instance);
   return instance->status;
 } catch (const std::bad_alloc &) {
@@ -282,11 +299,15 @@ XlakitStatus xlakitInstanceCreateOnDevice(const XlakitModel *model,
       return status;
   created->arenaMemory = allocateAligned(model->module->arenaBytes);
   created->stateMemory = allocateAligned(model->module->stateBytes);
-  if (!created->arenaMemory || !created->stateMemory ||
-      !created->threads.start(threads ? threads : countAvailableCPUs()))
+  if (!created->arenaMemory || !created->stateMemory)
     return fail(XLAKIT_OUT_OF_MEMORY,
-                "the model needs " + std::to_string(model->module->arenaBytes) +
+                "the model needs " +
+                    std::to_string(model->module->arenaBytes +
+                                   model->module->stateBytes) +
                     " bytes of working memory, which are not available");
+  if (!created->threads.start(threads ? threads : countAvailableCPUs()))
+    return fail(XLAKIT_OUT_OF_MEMORY,
+                "the system can't start that many threads; ask for fewer");
   static_cast<abi::Context &>(*created) = {.arena = created->arenaMemory.get(),
                                            .state = created->stateMemory.get(),
                                            .inputs = nullptr,
@@ -321,6 +342,11 @@ const char *xlakitInstanceDevice(const XlakitInstance *instance) {
 
 void xlakitInstanceCancel(XlakitInstance *instance) {
   instance->cancelled = true;
+}
+
+void xlakitInstanceSetMaxLoopIterations(XlakitInstance *instance,
+                                        uint64_t count) {
+  instance->maxLoopIterations = count;
 }
 
 void xlakitInstanceReset(XlakitInstance *instance) {

@@ -4,6 +4,7 @@
 
 #include "ElfImage.h"
 #include "Error.h"
+#include "FileKinds.h"
 #include "HostCPU.h"
 
 #include <cstring>
@@ -16,13 +17,19 @@
 
 using namespace xlart;
 
-static std::optional<abi::ElfImage> readImage(int file, size_t size) {
+namespace {
+struct Unmap {
+  size_t size = 0;
+  void operator()(char *bytes) const { munmap(bytes, size); }
+};
+using Mapping = std::unique_ptr<char, Unmap>;
+} // namespace
+
+/// Gives no bytes for what is empty, or is no regular file.
+static Mapping map(int file, size_t size) {
   void *bytes = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
-  if (bytes == MAP_FAILED)
-    return std::nullopt;
-  auto image = abi::readElfImage({static_cast<const char *>(bytes), size});
-  munmap(bytes, size);
-  return image;
+  return bytes == MAP_FAILED ? Mapping()
+                             : Mapping(static_cast<char *>(bytes), {size});
 }
 
 /// dlopen reuses a loaded library of the same name, even if the file has since
@@ -44,12 +51,16 @@ static XlakitStatus load(const char *path, XlakitModel *&model) {
     return refuse(XLAKIT_BAD_MODEL,
                   std::string("can't be opened: ") + std::strerror(errno));
   struct stat info = {};
-  std::optional<abi::ElfImage> image;
-  if (fstat(file, &info) == 0)
-    image = readImage(file, info.st_size);
+  Mapping mapping =
+      fstat(file, &info) == 0 ? map(file, info.st_size) : Mapping();
   close(file);
+  std::string_view content(mapping.get(), mapping.get_deleter().size);
+  if (std::string what = describeForeignFile(content); !what.empty())
+    return refuse(XLAKIT_BAD_MODEL, what);
 
   // The dynamic loader trusts its input, and would crash on a damaged file.
+  std::optional<abi::ElfImage> image = abi::readElfImage(content);
+  mapping.reset();
   if (!image)
     return refuse(XLAKIT_BAD_MODEL,
                   "is not a compiled model, or is cut short; make one with "

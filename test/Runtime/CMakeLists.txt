@@ -1,10 +1,14 @@
 find_package(GTest REQUIRED)
 
-foreach(name Dynamic Static)
+# A build without the compiler borrows that of another.
+if(XLAKIT_BUILD_COMPILER)
+  set(XLAKIT_TEST_COMPILER xlakit)
+endif()
+foreach(name Dynamic Faulty Static)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/Models/${name}.mlir)
   add_custom_command(OUTPUT ${name}.so
-    COMMAND xlakit compile ${source} -o ${name}.so
-    DEPENDS xlakit ${source} COMMENT "Compiling ${name}.mlir")
+    COMMAND ${XLAKIT_TEST_COMPILER} compile ${source} -o ${name}.so
+    DEPENDS ${XLAKIT_TEST_COMPILER} ${source} COMMENT "Compiling ${name}.mlir")
   list(APPEND models ${name}.so)
 endforeach()
 add_custom_target(runtime-test-models DEPENDS ${models})
@@ -14,7 +18,14 @@ add_executable(runtime-tests
   InstanceTest.cpp
   LayoutTest.cpp
   ModelTest.cpp
+  ThreadsTest.cpp
+  ${PROJECT_SOURCE_DIR}/runtime/lib/Threads.cpp
 )
+target_include_directories(runtime-tests PRIVATE ${PROJECT_SOURCE_DIR}/runtime/lib)
+# A sanitizer's operator new would clash with that of AllocationTest.cpp.
+if(CMAKE_CXX_FLAGS MATCHES -fsanitize AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  target_link_options(runtime-tests PRIVATE -fno-sanitize-link-c++-runtime)
+endif()
 add_dependencies(runtime-tests runtime-test-models)
 target_compile_options(runtime-tests PRIVATE -O0)
 target_link_libraries(runtime-tests

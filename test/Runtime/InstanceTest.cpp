@@ -66,6 +66,21 @@ TEST(Instance, CancelEndsAnEndlessLoop) {
   EXPECT_EQ(runner.getOutput(), Floats({-1}));
 }
 
+TEST(Instance, LimitIsForEachEntryOfEachLoop) {
+  Runner runner("Faulty");
+  xlakitInstanceSetMaxLoopIterations(runner.instance, 3);
+  EXPECT_EQ(runner.run(kNest, {4, 3}), XLAKIT_LOOP_LIMIT);
+  EXPECT_STREQ(xlakitErrorNode(), "outer");
+  EXPECT_EQ(runner.run(kNest, {3, 4}), XLAKIT_LOOP_LIMIT);
+  EXPECT_STREQ(xlakitErrorNode(), "inner");
+  ASSERT_EQ(runner.run(kNest, {3, 3}), XLAKIT_OK);
+  EXPECT_EQ(runner.getOutput(), Floats({3, 3, 3}));
+
+  xlakitInstanceSetMaxLoopIterations(runner.instance, 0);
+  ASSERT_EQ(runner.run(kNest, {4, 5}), XLAKIT_OK);
+  EXPECT_EQ(runner.getOutput(), Floats({5, 5, 5, 5}));
+}
+
 TEST(Instance, EarlyCancelEndsOneRun) {
   Runner runner("Dynamic");
   xlakitInstanceCancel(runner.instance);
@@ -112,25 +127,6 @@ TEST(Instance, RefusesBadCalls) {
   EXPECT_EQ(xlakitInstanceCreate(runner.model, -1, &other),
             XLAKIT_INVALID_ARGUMENT);
   EXPECT_EQ(other, nullptr);
-}
-
-TEST(Instance, TwoShareAModelOnTwoThreads) {
-  Runner shared("Static");
-  auto work = [&](float first) {
-    XlakitInstance *instance = nullptr;
-    ASSERT_EQ(xlakitInstanceCreate(shared.model, 1, &instance), XLAKIT_OK);
-    Floats values = countFrom(first), expected = reversed(values);
-    XlakitTensor input = {values.data(), &kStaticSize, 1, XLAKIT_FLOAT32},
-                 output;
-    for (int run = 0; run < 200; ++run) {
-      ASSERT_EQ(xlakitInstanceRun(instance, 0, &input, 1, &output, 1),
-                XLAKIT_OK);
-      ASSERT_TRUE(std::equal(expected.begin(), expected.end(),
-                             static_cast<const float *>(output.data)));
-    }
-    xlakitInstanceDestroy(instance);
-  };
-  std::jthread one(work, 0), other(work, 0.5);
 }
 
 TEST(Instance, EachThreadHasItsOwnError) {

@@ -143,13 +143,16 @@ TEST(Layout, VulkanStructs) {
   using namespace xlart::abi::vulkan;
   EXPECT_FIELD(Text, offset, 0, 8);
   EXPECT_FIELD(Text, count, 8, 8);
+  EXPECT_EQ(sizeof(Text), 16u);
 
   EXPECT_FIELD(ByteRange, pool, 0, 8);
   EXPECT_FIELD(ByteRange, offset, 8, 8);
   EXPECT_FIELD(ByteRange, bytes, 16, 8);
+  EXPECT_EQ(sizeof(ByteRange), 24u);
 
   EXPECT_FIELD(vulkan::Kernel, code, 0, 16);
   EXPECT_FIELD(vulkan::Kernel, bindings, 16, 8);
+  EXPECT_EQ(sizeof(vulkan::Kernel), 24u);
 
   EXPECT_FIELD(Command, kernel, 0, 4);
   EXPECT_FIELD(Command, needsBarrier, 4, 4);
@@ -159,15 +162,18 @@ TEST(Layout, VulkanStructs) {
   EXPECT_FIELD(Command, kind, 48, 16);
   EXPECT_FIELD(Command, flops, 64, 8);
   EXPECT_FIELD(Command, bytes, 72, 8);
+  EXPECT_EQ(sizeof(Command), 80u);
 
   EXPECT_FIELD(Check, node, 0, 16);
   EXPECT_FIELD(Check, message, 16, 16);
+  EXPECT_EQ(sizeof(Check), 32u);
 
   EXPECT_FIELD(Part, commands, 0, 16);
   EXPECT_FIELD(Part, inputs, 16, 16);
   EXPECT_FIELD(Part, outputs, 32, 16);
   EXPECT_FIELD(Part, checks, 48, 16);
   EXPECT_FIELD(Part, statusOffset, 64, 8);
+  EXPECT_EQ(sizeof(Part), 72u);
 
   EXPECT_FIELD(Program, maxBindings, 0, 8);
   EXPECT_FIELD(Program, maxBindingBytes, 8, 8);
@@ -180,17 +186,64 @@ TEST(Layout, VulkanStructs) {
   EXPECT_FIELD(Program, placement, 88, 16);
 }
 
+#define EXPECT_CALLED_AS(pointer, ...)                                         \
+  EXPECT_TRUE((std::is_same_v<decltype(pointer), std::add_pointer_t<__VA_ARGS__>>))
+
+TEST(Layout, Calls) {
+  using C = Context *;
+  using S = const Site *;
+  using Words = const int64_t *;
+  EXPECT_CALLED_AS(Kernel(), void(const void *, int64_t, int64_t));
+  EXPECT_CALLED_AS(Entry::run, void(C));
+  EXPECT_CALLED_AS(Context::allocate, void *(C, S, uint64_t));
+  EXPECT_CALLED_AS(Context::release, void(C, void *));
+  EXPECT_CALLED_AS(Context::dispatch, int32_t(C, S, Kernel, const void *,
+                                              int64_t, int64_t, int64_t));
+  EXPECT_CALLED_AS(Context::poll, int32_t(C, S, uint64_t));
+  EXPECT_CALLED_AS(Context::check, int32_t(C, S, int64_t));
+  EXPECT_CALLED_AS(Context::resizeList, List * (C, S, List *, int64_t));
+  EXPECT_CALLED_AS(Context::countList, void(C, List *, int64_t));
+  EXPECT_CALLED_AS(Context::readList,
+                   void *(C, S, List *, int64_t, int64_t *, int64_t, int64_t));
+  EXPECT_CALLED_AS(Context::writeList,
+                   void *(C, S, List *, int64_t, int64_t *, int64_t, int64_t));
+  EXPECT_CALLED_AS(Context::callCustom, int32_t(C, S, int64_t, Words));
+  EXPECT_CALLED_AS(Context::getCustomShapes, int32_t(C, S, int64_t, Words));
+  EXPECT_CALLED_AS(Context::submit, int32_t(C, S, int64_t, void *const *));
+  EXPECT_CALLED_AS(XlakitOp::run, const char *(const XlakitOpCall *));
+  EXPECT_CALLED_AS(XlakitOp::getShape, const char *(const XlakitOpCall *,
+                                                    int32_t, XlakitOpShape *));
+}
+
 TEST(Layout, Constants) {
   EXPECT_STREQ(kModuleSymbol, "xlakit_module");
   EXPECT_STREQ(Note().name, "xlakit1");
+  EXPECT_EQ(Note().nameSize, 8u);
+  EXPECT_EQ(Note().descriptionSize, 12u);
+  EXPECT_EQ(Note().type, 1u);
   EXPECT_EQ(kAlignment, 64);
+  EXPECT_EQ(XLAKIT_OP_MAX_RANK, 32);
+
+  EXPECT_EQ(vulkan::kBindingAlignment, 256);
+  EXPECT_EQ(vulkan::kNoFailure, 0xffffffff);
+  EXPECT_EQ(vulkan::kCopy, 0xffffffff);
+  EXPECT_EQ(vulkan::Pool::Weights, vulkan::Pool{0});
+  EXPECT_EQ(vulkan::Pool::Arena, vulkan::Pool{1});
+  EXPECT_EQ(vulkan::Pool::Staging, vulkan::Pool{2});
 
   int next = 0;
   for (int status :
        {XLAKIT_OK, XLAKIT_INVALID_ARGUMENT, XLAKIT_BAD_MODEL,
         XLAKIT_INCOMPATIBLE, XLAKIT_OUT_OF_MEMORY, XLAKIT_CANCELLED,
-        XLAKIT_NODE_FAILED, XLAKIT_MISSING_KERNEL, XLAKIT_DEVICE_FAILED})
+        XLAKIT_NODE_FAILED, XLAKIT_MISSING_KERNEL, XLAKIT_DEVICE_FAILED,
+        XLAKIT_LOOP_LIMIT})
     EXPECT_EQ(status, next++);
+  next = 0;
+  for (int type :
+       {XLAKIT_BOOL, XLAKIT_INT8, XLAKIT_INT16, XLAKIT_INT32, XLAKIT_INT64,
+        XLAKIT_UINT8, XLAKIT_UINT16, XLAKIT_UINT32, XLAKIT_UINT64,
+        XLAKIT_FLOAT16, XLAKIT_FLOAT32, XLAKIT_FLOAT64, XLAKIT_BFLOAT16})
+    EXPECT_EQ(type, next++);
   next = 0;
   for (const char *name :
        {"bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32",

@@ -12,8 +12,9 @@
 
 using Floats = std::vector<float>;
 
-/// The signatures of Dynamic.mlir, and the size in Static.mlir.
+/// The signatures of Dynamic.mlir and Faulty.mlir, and the size in Static.mlir.
 constexpr int32_t kGrow = 0, kLookup = 1, kSpin = 2;
+constexpr int32_t kDivide = 0, kSubtract = 1, kRepeat = 2, kNest = 3;
 constexpr int64_t kStaticSize = 100000;
 
 inline std::filesystem::path getModelPath(const std::string &name) {
@@ -32,6 +33,11 @@ struct Runner {
   explicit Runner(const std::string &name, int32_t threads = 2) {
     if (xlakitModelLoad(getModelPath(name).c_str(), &model) != XLAKIT_OK ||
         xlakitInstanceCreate(model, threads, &instance) != XLAKIT_OK)
+      throw std::runtime_error(xlakitErrorMessage());
+  }
+  /// Another instance of a model that outlives it.
+  Runner(const XlakitModel *shared, int32_t threads) {
+    if (xlakitInstanceCreate(shared, threads, &instance) != XLAKIT_OK)
       throw std::runtime_error(xlakitErrorMessage());
   }
   Runner(const Runner &) = delete;

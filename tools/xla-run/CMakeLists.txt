@@ -13,6 +13,7 @@ add_library(XlaKitRun STATIC
   Image.cpp
   ImageInput.cpp
   InputFile.cpp
+  Interrupt.cpp
   Labels.cpp
   Npy.cpp
   Npz.cpp

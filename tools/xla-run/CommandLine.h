@@ -68,6 +68,10 @@ inline void addRunOptions(CLI::App &app, RunOptions &options) {
   app.add_option("--repeat", options.repeat, "Run this many times")
       ->check(positive)
       ->type_name("N");
+  app.add_option("--max-loop-iterations", options.maxLoopIterations,
+                 "Fail if a loop makes more trips than this")
+      ->check(CLI::Range(int64_t{1}, INT64_MAX).description(""))
+      ->type_name("N");
   app.add_option("--print-top", options.printTop,
                  "Print the largest values of the first output")
       ->check(positive)

@@ -2,6 +2,8 @@
 
 #include "Console.h"
 
+#include "Interrupt.h"
+
 #include "absl/strings/str_format.h"
 
 #include <unistd.h>
@@ -15,6 +17,7 @@ void printNote(const std::string &text) {
 int finish(const absl::Status &status) {
   if (!status.ok()) {
     absl::FPrintF(stderr, "error: %s\n", status.message());
+    resumeInterrupt();
     return ExitRefused;
   }
   if (std::fflush(stdout) != 0 || std::ferror(stdout))

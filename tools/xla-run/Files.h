@@ -9,7 +9,7 @@
 
 namespace xlart {
 
-/// `path` may be a pipe.
+/// `path` may be a pipe. A failed download is refused as what it is.
 absl::StatusOr<std::string> readFile(const std::string &path);
 
 } // namespace xlart

@@ -20,6 +20,8 @@
 
 namespace xlart {
 
+static constexpr size_t kMaxBytes = 16 << 20;
+
 size_t countClasses(const Array &output) {
   auto last = std::find_if(output.dims.rbegin(), output.dims.rend(),
                            [](int64_t size) { return size != 1; });
@@ -164,7 +166,6 @@ static std::optional<std::string_view> findArchive(std::string_view file) {
 
 /// Returns nothing for one that is damaged, or too long to be labels.
 static std::string readEntry(zip_t *archive, zip_uint64_t index) {
-  constexpr size_t kMaxBytes = 1 << 24;
   std::unique_ptr<zip_file_t, int (*)(zip_file_t *)> file(
       zip_fopen_index(archive, index, 0), zip_fclose);
   std::string bytes;
@@ -221,6 +222,9 @@ absl::StatusOr<Labels> readLabels(const std::string &path, size_t classes) {
     return absl::InvalidArgumentError(absl::StrFormat(
         "%s holds no labels for %d classes", quote(path), classes));
   }
+  if (file->size() > kMaxBytes)
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "%s is larger than the limit of %d MiB", quote(path), kMaxBytes >> 20));
   Labels lines = splitLines(*file);
   if (std::optional<Labels> labels = fitLabels(lines, classes))
     return *labels;

@@ -16,6 +16,7 @@
 namespace xlart {
 
 static constexpr std::string_view kMagic = "\x93NUMPY";
+static constexpr size_t kMaxRank = 32;
 
 /// Returns, for example, "f4".
 static std::string getTypeCode(int32_t type) {
@@ -84,6 +85,9 @@ absl::StatusOr<Array> decodeNpy(std::string_view file) {
   if (descr.size() < 3 || !dims ||
       !(order.starts_with("True") || order.starts_with("False")))
     return refuse("has a damaged header");
+  if (dims->size() > kMaxRank)
+    return refuse(absl::StrCat("has rank ", dims->size(), ", but the limit is ",
+                               kMaxRank));
   std::string_view code = descr.substr(2, descr.find('\'', 2) - 2);
   if (code.starts_with('O'))
     return refuse("holds pickled Python objects, which are never read; save "

@@ -14,6 +14,8 @@
 
 namespace xlart {
 
+static constexpr uint64_t kMaxUnpackedGiB = 4;
+
 using Archive = std::unique_ptr<zip_t, void (*)(zip_t *)>;
 
 static absl::Status takeError(zip_error_t &error) {
@@ -25,6 +27,19 @@ static absl::Status takeError(zip_error_t &error) {
 static absl::Status prefix(const std::string &text,
                            const absl::Status &status) {
   return {status.code(), absl::StrCat(text, status.message())};
+}
+
+static uint64_t getStatedSize(zip_t *archive, zip_uint64_t index) {
+  zip_stat_t stated;
+  return zip_stat_index(archive, index, 0, &stated) == 0 ? stated.size : 0;
+}
+
+static bool isWithinLimit(zip_t *archive) {
+  uint64_t left = kMaxUnpackedGiB << 30;
+  for (zip_int64_t i = 0; i < zip_get_num_entries(archive, 0); ++i)
+    if (__builtin_sub_overflow(left, getStatedSize(archive, i), &left))
+      return false;
+  return true;
 }
 
 static absl::StatusOr<Array> readEntry(zip_t *archive, zip_uint64_t index) {
@@ -40,7 +55,8 @@ static absl::StatusOr<Array> readEntry(zip_t *archive, zip_uint64_t index) {
     if (count < 0)
       return absl::InvalidArgumentError(
           absl::StrCat("is damaged: ", zip_file_strerror(file.get())));
-    bytes.append(chunk, count);
+    if (bytes.append(chunk, count).size() > getStatedSize(archive, index))
+      return absl::InvalidArgumentError("is damaged: it is longer than stated");
   }
   return decodeNpy(bytes);
 }
@@ -56,6 +72,9 @@ static absl::StatusOr<std::vector<Array>> decodeNpz(const std::string &bytes) {
     zip_source_free(source);
     return prefix(" is damaged: ", takeError(error));
   }
+  if (!isWithinLimit(archive.get()))
+    return absl::InvalidArgumentError(absl::StrCat(
+        " unpacks to more than the limit of ", kMaxUnpackedGiB, " GiB"));
   std::vector<Array> arrays;
   for (zip_int64_t i = 0; i < zip_get_num_entries(archive.get(), 0); ++i) {
     // Otherwise libzip would take a name with a control character for CP437.

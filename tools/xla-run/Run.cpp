@@ -4,6 +4,7 @@
 
 #include "Console.h"
 #include "InputFile.h"
+#include "Interrupt.h"
 #include "NumPyFiles.h"
 #include "Report.h"
 #include "RuntimeStatus.h"
@@ -48,6 +49,7 @@ static absl::Status runRepeatedly(const XlakitModel *model, int32_t index,
   if (std::string device = xlakitInstanceDevice(instance); !device.empty())
     absl::FPrintF(stderr, "device: %s\n", escape(device));
   absl::FPrintF(stderr, "%s", xlakitModelPlacement(model));
+  xlakitInstanceSetMaxLoopIterations(instance, options.maxLoopIterations);
   if (options.profile)
     xlakitInstanceSetProfiler(instance, Profile::record, &results.profile);
 
@@ -55,6 +57,7 @@ static absl::Status runRepeatedly(const XlakitModel *model, int32_t index,
   std::vector<XlakitTensor> views, outputs(signature.outputCount);
   for (const Array &input : inputs)
     views.push_back(input.view());
+  CancelOnInterrupt interrupt(instance);
   ProgressLine progress("running");
   for (int run = 0; run < options.repeat; ++run) {
     using Clock = std::chrono::steady_clock;
@@ -93,6 +96,9 @@ absl::Status runModel(const std::string &path, const RunOptions &options) try {
 
   Results results;
   absl::Status status = runRepeatedly(model, *index, *inputs, options, results);
+  // Ctrl-C may have come too late to cancel the run.
+  if (status.ok())
+    resumeInterrupt();
   if (status.ok() && !options.outputs.empty())
     status = writeArrays(options.outputs, results.outputs);
   if (!status.ok())

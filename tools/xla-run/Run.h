@@ -16,6 +16,7 @@ struct RunOptions {
   std::string labels;
   std::vector<std::string> customOpLibraries;
   FillMode fill = FillMode::None;
+  int64_t maxLoopIterations = 0;
   int threads = 0;
   int device = -1;
   int repeat = 1;

@@ -199,8 +199,8 @@ Value EntryLowering::lower(exec::SubmitOp op) {
   return nullptr;
 }
 
-Value EntryLowering::lower(exec::PollOp) {
-  callChecked(offsetof(Context, poll), {b.getSite("")});
+Value EntryLowering::lower(exec::PollOp op) {
+  callChecked(offsetof(Context, poll), {b.getSite(""), op.getTrips()});
   return nullptr;
 }
 

@@ -3,6 +3,7 @@
 #include "Dialect/Exec/Exec.h"
 #include "Support/IndexBuilder.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotModuleBufferize.h"
@@ -59,7 +60,24 @@ static void submitParts(ModuleOp module) {
   });
 }
 
+/// Upstream's analysis takes minutes for a tensor that a hundred nested
+/// branches hand outward, as those of a large Case do. A copy ends that chain.
+static void copyInDeepBranch(scf::YieldOp yield) {
+  constexpr int64_t kLevelsPerCopy = 16;
+  int64_t depth = 0;
+  for (Operation *op = yield; (op = op->getParentOfType<scf::IfOp>());)
+    ++depth;
+  if (!isa<scf::IfOp>(yield->getParentOp()) || depth % kLevelsPerCopy != 0)
+    return;
+  OpBuilder b(yield);
+  for (OpOperand &result : yield->getOpOperands())
+    if (auto type = dyn_cast<RankedTensorType>(result.get().getType()))
+      result.set(bufferization::AllocTensorOp::create(
+          b, yield.getLoc(), type, ValueRange(), /*copy=*/result.get()));
+}
+
 static LogicalResult bufferize(ModuleOp module) {
+  module.walk(copyInDeepBranch);
   // The caller's inputs are read-only.
   for (auto function : module.getOps<func::FuncOp>())
     for (unsigned i = 0; i < function.getNumArguments(); ++i)
@@ -148,6 +166,31 @@ static void spellOutExpansion(memref::ExpandShapeOp op) {
   op.erase();
 }
 
+/// Has `loop` count its trips in one more carry, and poll before each.
+static void addPoll(scf::WhileOp loop) {
+  ImplicitLocOpBuilder b(loop.getLoc(), loop);
+  Type type = b.getI64Type();
+  Value zero = arith::ConstantIntOp::create(b, type, 0),
+        one = arith::ConstantIntOp::create(b, type, 1);
+  SmallVector<Value> inits = loop.getInits();
+  SmallVector<Type> types(loop.getResultTypes());
+  inits.push_back(zero);
+  types.push_back(type);
+  auto counted = scf::WhileOp::create(b, types, inits);
+  counted.getBefore().takeBody(loop.getBefore());
+  counted.getAfter().takeBody(loop.getAfter());
+  loop.replaceAllUsesWith(counted.getResults().drop_back());
+  loop.erase();
+
+  counted.getConditionOp().getArgsMutable().append(
+      counted.getBefore().addArgument(type, b.getLoc()));
+  Value trips = counted.getAfter().addArgument(type, b.getLoc());
+  b.setInsertionPointToStart(counted.getAfterBody());
+  exec::PollOp::create(b, trips);
+  counted.getYieldOp().getResultsMutable().append(
+      arith::AddIOp::create(b, trips, one).getResult());
+}
+
 namespace {
 struct BufferizePass : exec::impl::BufferizePassBase<BufferizePass> {
   void runOnOperation() override {
@@ -185,10 +228,7 @@ struct BufferizePass : exec::impl::BufferizePassBase<BufferizePass> {
       if (op.getType().getNumDynamicDims() > 1)
         spellOutExpansion(op);
     });
-    module.walk([](scf::WhileOp loop) {
-      auto b = OpBuilder::atBlockBegin(loop.getAfterBody());
-      exec::PollOp::create(b, loop.getLoc());
-    });
+    module.walk(addPoll);
   }
 };
 } // namespace

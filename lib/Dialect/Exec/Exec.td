@@ -105,8 +105,9 @@ def Exec_SubmitOp : Exec_Op<"submit", [MemoryEffects<[MemWrite]>]> {
 }
 
 def Exec_PollOp : Exec_Op<"poll", [MemoryEffects<[MemWrite]>]> {
-  let summary = "Ends the run if it was cancelled";
-  let assemblyFormat = "attr-dict";
+  let summary = "Ends the run if it was cancelled, or a loop's `trips` are too many";
+  let arguments = (ins I64:$trips);
+  let assemblyFormat = "$trips attr-dict";
 }
 
 //===----------------------------------------------------------------------===//

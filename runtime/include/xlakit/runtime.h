@@ -35,6 +35,8 @@ typedef enum XlakitStatus {
   XLAKIT_MISSING_KERNEL = 7,
   /// There is no Vulkan driver or device, or the device was lost.
   XLAKIT_DEVICE_FAILED = 8,
+  /// A loop went past `xlakitInstanceSetMaxLoopIterations`.
+  XLAKIT_LOOP_LIMIT = 9,
 } XlakitStatus;
 
 typedef enum XlakitType {
@@ -161,6 +163,11 @@ XLAKIT_API XlakitStatus xlakitInstanceRun(
 /// Makes the run in progress, or else the next one, end with XLAKIT_CANCELLED.
 /// Any thread or signal handler may call this.
 XLAKIT_API void xlakitInstanceCancel(XlakitInstance *instance);
+
+/// Makes a run end with XLAKIT_LOOP_LIMIT if a loop, once entered, would make
+/// more than `count` trips. The default, 0, sets no limit.
+XLAKIT_API void xlakitInstanceSetMaxLoopIterations(XlakitInstance *instance,
+                                                   uint64_t count);
 
 /// Returns the model's state to what it was before the first run.
 XLAKIT_API void xlakitInstanceReset(XlakitInstance *instance);

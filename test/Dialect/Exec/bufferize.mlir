@@ -22,7 +22,10 @@ func.func @input_is_output(%x: tensor<?xf32>) -> tensor<?xf32> {
 
 // CHECK-LABEL: @loops_poll()
 // CHECK: } do {
-// CHECK-NEXT: exec.poll
+// CHECK-NEXT: ^bb0(%[[TRIPS:.*]]: i64):
+// CHECK-NEXT: exec.poll %[[TRIPS]]
+// CHECK-NEXT: %[[NEXT:.*]] = arith.addi %[[TRIPS]], %c1_i64
+// CHECK: scf.yield %[[NEXT]]
 func.func @loops_poll(%p: tensor<i1>) {
   %go = tensor.extract %p[] : tensor<i1>
   scf.while : () -> () {

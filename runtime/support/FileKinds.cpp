@@ -1,0 +1,73 @@
+//===- FileKinds.cpp - Names a file that was given by mistake -------------===//
+
+#include "FileKinds.h"
+
+#include <algorithm>
+#include <cctype>
+
+namespace xlart {
+
+static bool isWebPage(std::string_view content) {
+  std::string start(content.substr(0, 4096));
+  start.erase(0, start.find_first_not_of(" \t\r\n\xef\xbb\xbf"));
+  std::ranges::transform(start, start.begin(),
+                         [](unsigned char c) { return std::tolower(c); });
+  return start.starts_with('<') && (start.starts_with("<!doctype html") ||
+                                    start.find("<html") != std::string::npos);
+}
+
+std::string describeFailedDownload(std::string_view content) {
+  if (content.starts_with("version https://git-lfs.github.com/spec/"))
+    return "is a Git LFS pointer, not the file itself; fetch that with 'git "
+           "lfs pull'";
+  if (isWebPage(content))
+    return "is an HTML page, not the file itself; download that by the page's "
+           "raw or download link";
+  return "";
+}
+
+/// ONNX starts with its version in field 1, which is 3 or more, and goes on
+/// with one of fields 2 to 8. A SavedModel has 1 there.
+static bool isONNX(std::string_view content) {
+  constexpr std::string_view kNextTags = "\x12\x1a\x22\x28\x32\x3a\x42";
+  return content.size() > 2 && content[0] == '\x08' && content[1] >= 3 &&
+         content[1] < 64 && kNextTags.find(content[2]) != kNextTags.npos;
+}
+
+static std::string describeKeras(const char *format) {
+  return std::string("is a Keras model (") + format +
+         "); load it in Keras, and write a SavedModel with "
+         "model.export(FOLDER)";
+}
+
+static std::string describeZip(std::string_view content) {
+  // The names of its files are at its end.
+  constexpr size_t kDirectoryBytes = 1 << 16;
+  content.remove_prefix(content.size() -
+                        std::min(content.size(), kDirectoryBytes));
+  auto holds = [&](std::string_view name) {
+    return content.find(name) != std::string_view::npos;
+  };
+  if (holds("model.weights.") && holds("config.json"))
+    return describeKeras(".keras");
+  if (holds("/data.pkl"))
+    return "is a PyTorch model; convert it to a .tflite first";
+  if (holds(".npyPK"))
+    return "is a NumPy .npz, which holds no graph; inputs go after --inputs";
+  return "is a zip archive; unpack it, and give the model inside";
+}
+
+std::string describeForeignFile(std::string_view content) {
+  if (content.starts_with("PK\3\4") || content.starts_with("PK\5\6"))
+    return describeZip(content);
+  if (content.starts_with("\x1f\x8b"))
+    return "is a gzip archive; unpack it, and give the model inside";
+  if (content.starts_with("\x89HDF\r\n"))
+    return describeKeras("HDF5");
+  if (isONNX(content))
+    return "is an ONNX model; give the TensorFlow model that it came from, or "
+           "convert it to a .tflite first";
+  return describeFailedDownload(content);
+}
+
+} // namespace xlart

@@ -1,0 +1,23 @@
+//===- FileKinds.h - Names a file that was given by mistake -----*- C++ -*-===//
+//
+// Each function returns what to say after the file's name, with the way out, or
+// "" if the file is none of those that it knows.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef XLAKIT_RUNTIME_SUPPORT_FILEKINDS_H
+#define XLAKIT_RUNTIME_SUPPORT_FILEKINDS_H
+
+#include <string>
+
+namespace xlart {
+
+/// Knows what arrives in place of a file: a Git LFS pointer or a web page.
+std::string describeFailedDownload(std::string_view content);
+
+/// Knows those too, and archives, and the models of other frameworks.
+std::string describeForeignFile(std::string_view content);
+
+} // namespace xlart
+
+#endif // XLAKIT_RUNTIME_SUPPORT_FILEKINDS_H

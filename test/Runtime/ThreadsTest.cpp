@@ -1,0 +1,93 @@
+//===- ThreadsTest.cpp - Instances and workers side by side ---------------===//
+//
+// `XLAKIT_PRESET=thread scripts/test` runs these under ThreadSanitizer.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Threads.h"
+#include "Runner.h"
+
+#include <latch>
+
+/// Calls `work` on four threads at once, each with its number from 1.
+template <typename Work>
+static void runTogether(Work work) {
+  constexpr int kCount = 4;
+  std::latch start(kCount);
+  std::vector<std::jthread> threads;
+  for (int number = 1; number <= kCount; ++number)
+    threads.emplace_back([&, number] {
+      start.arrive_and_wait();
+      work(number);
+    });
+}
+
+TEST(Threads, EachHasItsOwnArenaAndWorkers) {
+  Runner shared("Static");
+  runTogether([&](int number) {
+    Runner runner(shared.model, number);
+    Floats values = countFrom(static_cast<float>(number) / 4),
+           reversed(values.rbegin(), values.rend());
+    for (int run = 0; run < 20; ++run) {
+      ASSERT_EQ(runner.run(0, values), XLAKIT_OK);
+      ASSERT_EQ(runner.getOutput(), reversed);
+    }
+  });
+}
+
+TEST(Threads, EachHasItsOwnHeapLimitAndFailures) {
+  Runner shared("Faulty");
+  runTogether([&](int number) {
+    Runner runner(shared.model, 2);
+    xlakitInstanceSetMaxLoopIterations(runner.instance, number);
+    auto most = static_cast<float>(number);
+    for (int run = 0; run < 200; ++run) {
+      ASSERT_EQ(runner.run(kNest, {most, most}), XLAKIT_OK);
+      ASSERT_EQ(runner.getOutput(), Floats(number, most));
+      ASSERT_EQ(runner.run(kNest, {most + 1, 0}), XLAKIT_LOOP_LIMIT);
+      ASSERT_EQ(xlakitErrorMessage(),
+                "the loop did not end within the limit of " +
+                    std::to_string(number) + " iterations");
+    }
+  });
+}
+
+TEST(Threads, EachLoadsAndUnloadsOneFile) {
+  runTogether([](int number) {
+    for (int run = 0; run < 20; ++run) {
+      Runner runner("Faulty", 1);
+      auto divisor = static_cast<float>(number);
+      ASSERT_EQ(runner.run(kDivide, {divisor}), XLAKIT_OK);
+      ASSERT_EQ(runner.getOutput(), Floats({12 / divisor}));
+    }
+  });
+}
+
+// A model's own kernels are hidden from the sanitizer. This one is not, and
+// reads what other threads wrote in the step before.
+TEST(Threads, EachKernelSeesAllOfTheLast) {
+  constexpr int64_t kSize = 64, kSteps = 500;
+  struct Step {
+    const int64_t *from;
+    int64_t *to;
+  };
+  auto kernel = [](const void *arguments, int64_t part, int64_t parts) {
+    const Step &step = *static_cast<const Step *>(arguments);
+    for (int64_t i = kSize * part / parts; i < kSize * (part + 1) / parts; ++i)
+      step.to[i] += step.from[kSize - 1 - i] + 1;
+    // Gives the other threads a turn, even on one core.
+    std::this_thread::yield();
+  };
+  xlart::Threads threads;
+  ASSERT_TRUE(threads.start(3));
+  std::vector<int64_t> from(kSize), to(kSize);
+  for (int64_t count = 0; count < kSteps; ++count) {
+    Step step = {from.data(), to.data()};
+    threads.run(kernel, &step, /*flops=*/int64_t{1} << 40, 0, 1 + count % 7);
+    // Now and then, the workers have gone to sleep.
+    if (count % 100 == 0)
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    from = std::exchange(to, std::vector<int64_t>(kSize));
+  }
+  EXPECT_EQ(from, std::vector<int64_t>(kSize, kSteps));
+}
