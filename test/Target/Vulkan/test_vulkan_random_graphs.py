@@ -1,5 +1,12 @@
-"""The CPU's random chains of ops, which this folder's `build` compiles for Vulkan."""
+"""Random graphs give NumPy's numbers on Vulkan."""
 
-from EndToEnd.test_random_graphs import test_random_graph
+import pytest
+from support.random_graph import SEEDS, check_outputs, generate
+from support.vulkan import LARGE_DEVICE
 
-__all__ = ["test_random_graph"]
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_graph(build, seed):
+    graph = generate(seed)
+    program = build(graph.text(), *LARGE_DEVICE * (seed % 11 in (1, 3, 7, 9)))
+    check_outputs(graph, program(*(x.stored for x in graph.inputs)), "vulkan")

@@ -138,6 +138,63 @@ int64_t tflite::getMaxRank(BuiltinOperator code) {
   return kernels ? kernels->maxRank : kMaxRank;
 }
 
+bool tflite::takesQuantization(Operation *op) {
+  auto getUniform = [](Value tensor) {
+    return dyn_cast<quant::UniformQuantizedType>(getElementTypeOrSelf(tensor));
+  };
+  Value operand = getKernelOperand(op);
+  quant::UniformQuantizedType input = operand ? getUniform(operand) : nullptr;
+  std::optional<BuiltinOperator> code = getBuiltin(op);
+  if (!input || !code || op->getNumResults() != 1)
+    return true;
+  quant::UniformQuantizedType result = getUniform(op->getResult(0));
+  auto isStoredAlike = [&](Value tensor) {
+    return abbreviate(getElementTypeOrSelf(tensor)) == abbreviate(input);
+  };
+  // As near as LiteRT wants it, since old files round these scales.
+  auto gives = [&](double scale, int64_t zeroPoint) {
+    return result && std::abs(result.getScale() / scale - 1) <= 1e-3 &&
+           result.getZeroPoint() == zeroPoint;
+  };
+  bool isWide = getElementBytes(input) == 2;
+  int64_t least = input.isSigned() ? INT8_MIN : 0;
+  if (isa<CompareOp>(op))
+    return llvm::all_of(op->getOperands(), [&](Value x) {
+      return isStoredAlike(x) && getUniform(x) && getUniform(x).getScale() < 1;
+    });
+
+  switch (*code) {
+  case MINIMUM:
+  case MAXIMUM:
+  case REDUCE_MIN:
+  case REDUCE_MAX:
+    return llvm::all_of(op->getOperands(),
+                        [&](Value x) { return getUniform(x) == result; });
+  case SOFTMAX:
+    if (!isStoredAlike(op->getResult(0)))
+      return !isWide && gives(0x1p-16, INT16_MIN);
+    [[fallthrough]];
+  case LOGISTIC:
+    return isWide ? gives(0x1p-15, 0) : gives(0x1p-8, least);
+  case TANH:
+    return !isWide || gives(0x1p-15, 0);
+  case LOG_SOFTMAX:
+    return gives(0x1p-4, least + UINT8_MAX);
+  case L2_NORMALIZATION:
+    return gives(0x1p-7, least - INT8_MIN);
+  case ADD:
+  case SUB:
+  case DIV:
+  case SQUARED_DIFFERENCE:
+    return llvm::all_of(op->getOperands(), isStoredAlike) &&
+           isStoredAlike(op->getResult(0));
+  case MUL:
+    return llvm::all_of(op->getOperands(), isStoredAlike);
+  default:
+    return true;
+  }
+}
+
 Value tflite::getKernelOperand(Operation *op) {
   if (op->getNumOperands() == 0 || op->getNumRegions() != 0)
     return nullptr;

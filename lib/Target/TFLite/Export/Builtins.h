@@ -21,6 +21,10 @@ Value getKernelOperand(Operation *op);
 /// 0 if there is none.
 int32_t getKernelVersion(BuiltinOperator code, Type element);
 
+/// Returns false if the kernel for `op` takes other scales or zero points for
+/// granted than its tensors have. LiteRT would refuse it, abort or miscompute.
+bool takesQuantization(Operation *op);
+
 /// Returns the highest rank that an operator takes.
 int64_t getMaxRank(BuiltinOperator code);
 

@@ -140,6 +140,22 @@ static Value expandDilation(GraphBuilder &b, TransposeConv2DOp op) {
       op.getBias(), op.getPadding(), op.getStrides());
 }
 
+/// The kernel needs a bias, and the writer can only add one of a static size.
+template <typename ConvOp>
+static Value addZeroBias(GraphBuilder &b, ConvOp op) {
+  if (op.getBias() || !op.getType().isDynamicDim(3))
+    return nullptr;
+  Type input = getElementTypeOrSelf(op.getInput());
+  Type element = isQuantized(op.getInput())
+                     ? b.getIntegerType(32 * getElementBytes(input))
+                     : input;
+  Term channels = Term(b, op.getFilter()).size(isa<Conv2DOp>(op) ? 0 : 3);
+  Value zeros = channels.with(b.splat(element, 0)).broadcastTo(channels);
+  auto copy = cast<ConvOp>(b.clone(*op));
+  copy.getBiasMutable().assign(zeros);
+  return copy;
+}
+
 /// Applies an op that can only take one of its axes at a time.
 template <typename OpTy>
 static Value takeAxesSingly(GraphBuilder &b, OpTy op) {
@@ -195,6 +211,8 @@ Value tflite::expandMovement(GraphBuilder &b, Operation *op) {
   return llvm::TypeSwitch<Operation *, Value>(op)
       .Case<ReverseOp, ExpandDimsOp>(
           [&](auto op) { return takeAxesSingly(b, op); })
+      .Case<Conv2DOp, DepthwiseConv2DOp>(
+          [&](auto op) { return addZeroBias(b, op); })
       .Case([&](TransposeConv2DOp op) { return expandDilation(b, op); })
       .Case([&](Atan2Op op) { return broadcastOperands(b, op); })
       .Case([&](StridedSliceOp op) { return completeBounds(b, op); })

@@ -113,7 +113,7 @@ static SmallVector<Value> legalizeOp(GraphBuilder &b, Operation *op) {
   if (Value value = expandMovement(b, op))
     return {value};
   std::optional<BuiltinOperator> code = getBuiltin(op);
-  if (code && hasKernel(*code, op))
+  if (code && hasKernel(*code, op) && takesQuantization(op))
     return {};
   Type element = getElementTypeOrSelf(getKernelOperand(op));
   if (isa<CastOp, QuantizeOp, DequantizeOp, TableOp>(op))
@@ -130,6 +130,8 @@ static SmallVector<Value> legalizeOp(GraphBuilder &b, Operation *op) {
 /// Returns what keeps `op` from being written, or an empty string.
 static std::string findObstacle(Operation *op) {
   std::string name = op->getName().stripDialect().str();
+  if (op->hasAttr(kBuiltinAttr))
+    name = cast<CustomOp>(op).getKernel().lower();
   if (auto constant = dyn_cast<ConstantOp>(op))
     return HostTensor::match(constant) ? "" : "constant whose data was elided";
   if (isa<YieldOp, VariableOp, func::FuncOp, func::ReturnOp, ModuleOp>(op))

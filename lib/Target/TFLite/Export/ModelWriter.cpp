@@ -10,6 +10,11 @@ using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::tflite;
 
+static constexpr size_t kAlignment = 16, kOverhead = 4 * kAlignment;
+static constexpr size_t kRoomForGraph = 1 << 26;
+static constexpr size_t kMaxWeightBytes =
+    FLATBUFFERS_MAX_BUFFER_SIZE - kRoomForGraph;
+
 namespace {
 /// Saves a copy of the weights.
 class BuiltBuffer : public llvm::MemoryBuffer {
@@ -48,8 +53,10 @@ uint32_t ModelWriter::addOperatorCode(BuiltinOperator code, int32_t version,
 
 uint32_t ModelWriter::addBuffer(StringRef bytes) {
   auto [entry, isNew] = bufferIndices.try_emplace(bytes, buffers.size());
-  if (isNew)
+  if (isNew) {
     buffers.push_back(bytes);
+    weightBytes += bytes.size() + kOverhead;
+  }
   return entry->second;
 }
 
@@ -64,6 +71,12 @@ uint32_t ModelWriter::addBuffer(const graph::HostTensor &tensor) {
   StringRef bytes = llvm::toStringRef(tensor.getBytes());
   if (!tensor.isSplat())
     return addBuffer(bytes);
+  // `finish` will fail, so spare the memory.
+  if (size_t size = tensor.size() * bytes.size();
+      size >= kMaxWeightBytes || weightBytes >= kMaxWeightBytes) {
+    weightBytes = kMaxWeightBytes;
+    return 0;
+  }
   std::string repeated;
   for (int64_t i = 0; i < tensor.size(); ++i)
     repeated += bytes;
@@ -75,15 +88,12 @@ void ModelWriter::addMetadata(StringRef name, std::string bytes) {
   entry.name = name;
   // Tools that edit metadata overwrite its buffer, so it shares none.
   entry.buffer = buffers.size();
+  weightBytes += bytes.size() + kOverhead;
   buffers.push_back(ownedBytes.emplace_back(std::move(bytes)));
 }
 
 std::unique_ptr<llvm::MemoryBuffer> ModelWriter::finish(StringRef archive) {
-  constexpr size_t kAlignment = 16, kRoomForGraph = 1 << 26;
-  size_t weightBytes = 0;
-  for (StringRef bytes : buffers)
-    weightBytes += bytes.size() + 4 * kAlignment;
-  if (weightBytes >= FLATBUFFERS_MAX_BUFFER_SIZE - kRoomForGraph)
+  if (weightBytes >= kMaxWeightBytes)
     return nullptr;
 
   // Growing would copy the weights, and pages that stay unused cost nothing.

@@ -41,6 +41,7 @@ private:
   std::vector<StringRef> buffers = {""};
   DenseMap<StringRef, uint32_t> bufferIndices = {{"", 0}};
   std::deque<std::string> ownedBytes;
+  size_t weightBytes = 0;
 };
 
 } // namespace mlir::xlakit::tflite
