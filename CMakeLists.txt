@@ -38,6 +38,8 @@ if(XLAKIT_BUILD_COMPILER)
   if(XLAKIT_BUILD_TESTS)
     add_subdirectory(test)
   endif()
+elseif(XLAKIT_TEST_COMPILER)
+  add_subdirectory(test/Runtime)
 endif()
 
 include(XlaKitInstall)

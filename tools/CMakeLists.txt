@@ -1,15 +1,19 @@
 xlakit_add_library(XlaKitShapeSyntax support/ShapeSyntax.cpp)
 target_include_directories(XlaKitShapeSyntax PUBLIC support)
 
-xlakit_add_tool(xla-opt xla-opt/xla-opt.cpp LINK XlaKitDriver)
-target_include_directories(xla-opt PRIVATE support)
+xlakit_add_library(XlaKitStandardMain support/StandardMain.cpp
+  LINK XlaKitSupport XlaKitText)
+target_include_directories(XlaKitStandardMain PUBLIC support)
+
+xlakit_add_tool(xla-opt xla-opt/xla-opt.cpp LINK XlaKitDriver XlaKitStandardMain)
 xlakit_add_tool(xla-translate xla-translate/xla-translate.cpp
-  LINK XlaKitTensorFlow XlaKitTFLite XlaKitShapeSyntax)
+  LINK XlaKitTensorFlow XlaKitTFLite XlaKitShapeSyntax XlaKitStandardMain)
 
 xlakit_add_tool(xlakit
   xlakit/Commands.cpp
   xlakit/Diagram.cpp
   xlakit/ModelDiagram.cpp
+  xlakit/OutOfMemory.cpp
   xlakit/Partition.cpp
   xlakit/PartitionSummary.cpp
   xlakit/Verify.cpp

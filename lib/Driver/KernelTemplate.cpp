@@ -3,7 +3,7 @@
 #include "Driver/Model.h"
 #include "Support/CustomOps.h"
 #include "Support/Detection.h"
-#include "Support/Files.h"
+#include "Support/FileSets.h"
 #include "Text.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -126,8 +126,8 @@ absl::Status Model::writeKernelTemplate(const std::string &folder) const {
                                                    {"CMakeLists.txt", kProject},
                                                    {"kernels.c", kernels}};
   std::error_code error = llvm::sys::fs::create_directories(folder + "/xlakit");
-  for (auto [name, text] : files)
-    error = error ? error : replaceFile(folder + "/" + name, text);
+  if (!error)
+    error = replaceFiles(folder, files);
   return error
              ? absl::UnavailableError("can't write to " + xlart::quote(folder) +
                                       ": " + error.message())

@@ -4,6 +4,8 @@
 #include "Dialect/Accel/AccelOps.h"
 #include "Dialect/TF/TFOps.h"
 #include "Driver/Messages.h"
+#include "Support/Limits.h"
+#include "Support/ModelFiles.h"
 #include "Support/Names.h"
 #include "Target/TFLite/Import.h"
 #include "Target/TensorFlow/Import.h"
@@ -12,7 +14,6 @@
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
-#include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Support/FileSystem.h"
@@ -20,10 +21,6 @@
 
 using namespace mlir;
 using namespace mlir::xlakit;
-
-static bool isMLIRText(StringRef text) {
-  return text.contains("func.func") && !text.contains('\0');
-}
 
 static OwningOpRef<ModuleOp>
 importMLIR(std::unique_ptr<llvm::MemoryBuffer> file, MLIRContext *context,
@@ -35,7 +32,7 @@ importMLIR(std::unique_ptr<llvm::MemoryBuffer> file, MLIRContext *context,
            nullptr;
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(std::move(file), SMLoc());
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, context);
+  OwningOpRef<ModuleOp> module = parseWithinLimits(sources, context);
   if (!module || options.signature.empty())
     return module;
   SmallVector<StringRef> names;
@@ -59,14 +56,13 @@ static OwningOpRef<ModuleOp> import(const std::string &path,
     emitError(UnknownLoc::get(context), xlart::quote(path) + " " + why);
     return nullptr;
   };
+  if (failed(checkSavedModelFiles(path, context)))
+    return nullptr;
   if (llvm::sys::fs::is_directory(path))
     return importSavedModel(path, context, options);
-  // Only text needs a terminator, and asking for one can forbid mapping the
-  // file.
-  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
-                                          /*RequiresNullTerminator=*/false);
+  auto file = readFile(path, kMaxMappedBytes);
   if (!file)
-    return refuse("can't be read: " + file.getError().message());
+    return refuse(llvm::toString(file.takeError()));
   StringRef content = (*file)->getBuffer();
   if (isTFLite(content))
     return importTFLite(std::move(*file), context, options);
@@ -74,9 +70,12 @@ static OwningOpRef<ModuleOp> import(const std::string &path,
     return refuse("is already compiled; give the model that it was made from");
   if (isBytecode(**file))
     return importMLIR(std::move(*file), context, options);
+  if (failed(refuseForeignFile(**file, context)))
+    return nullptr;
+  if (std::ssize(content) > kMaxParsedBytes)
+    return refuse(describeTooLarge(kMaxParsedBytes));
   if (isMLIRText(content))
-    return importMLIR(llvm::MemoryBuffer::getMemBufferCopy(content, path),
-                      context, options);
+    return importMLIR(decodeMLIR(**file), context, options);
   // It falls back to a GraphDef, which has no mark of its own.
   return content.empty() ? refuse("is empty")
                          : importSavedModel(path, context, options);

@@ -4,7 +4,7 @@
 #include "Conversion/GraphToAccel/Operators.h"
 #include "Driver/Messages.h"
 #include "Driver/PartitionParts.h"
-#include "Support/Files.h"
+#include "Support/FileSets.h"
 #include "Text.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
@@ -108,24 +108,25 @@ absl::Status PartitionedModel::save(const std::string &folder,
     return messages.getError();
   files->insert(files->begin(), std::move(whole));
 
-  auto refuse = [](const std::string &path, std::error_code error) {
-    return absl::UnavailableError("can't write " + xlart::quote(path) + ": " +
-                                  error.message());
+  auto refuse = [&](std::error_code error) {
+    return absl::UnavailableError("can't write to " + xlart::quote(folder) +
+                                  ": " + error.message());
   };
   if (std::error_code error = fs::create_directories(folder))
-    return refuse(folder, error);
+    return refuse(error);
   // A piece of an earlier split would pass for one of this.
   llvm::StringSet<> stale;
   stale.insert_range(findEarlierFiles(folder));
+  SmallVector<std::pair<StringRef, StringRef>> contents;
   for (const OutputFile &file : *files) {
-    std::string path = folder + "/" + file.name;
-    if (std::error_code error = replaceFile(path, file.content))
-      return refuse(path, error);
+    contents.emplace_back(file.name, file.content);
     stale.erase(file.name);
   }
+  if (std::error_code error = replaceFiles(folder, contents))
+    return refuse(error);
   for (StringRef name : stale.keys())
     if (std::error_code error = fs::remove(folder + "/" + name))
-      return refuse(folder, error);
+      return refuse(error);
   return absl::OkStatus();
 }
 

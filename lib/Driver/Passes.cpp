@@ -6,13 +6,14 @@
 #include "Dialect/Accel/AccelOps.h"
 #include "Dialect/TF/TFOps.h"
 #include "Driver/Messages.h"
+#include "Support/Limits.h"
+#include "Support/ModelFiles.h"
 #include "Text.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/InitAllPasses.h"
-#include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -71,13 +72,9 @@ absl::StatusOr<std::string> xlakit::runPasses(llvm::MemoryBufferRef source,
   if (absl::Status status = addPipeline(pipeline, passes); !status.ok())
     return status;
 
-  // The parser needs a terminator, and bytecode an aligned start.
-  llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBufferCopy(source.getBuffer(),
-                                           source.getBufferIdentifier()),
-      SMLoc());
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(decodeMLIR(source), SMLoc());
+  OwningOpRef<ModuleOp> module = parseWithinLimits(sources, &context);
   if (!module || failed(passes.run(*module)))
     return messages.getError();
   std::string text;

@@ -8,6 +8,8 @@ xlakit_add_library(XlaKitSupport
   IndexBuilder.cpp
   IndexingFormulas.cpp
   LayerFormulas.cpp
+  Limits.cpp
+  ModelFiles.cpp
   Names.cpp
   QuantizedForms.cpp
   QuantizedKernels.cpp
@@ -19,3 +21,4 @@ xlakit_add_library(XlaKitSupport
   Udo.cpp
   LINK XlaKitABI XlaKitGraphDialect
 )
+target_link_libraries(XlaKitSupport PRIVATE XlaKitText)

@@ -8,7 +8,7 @@
 
 using namespace mlir;
 
-std::string xlakit::decodeText(StringRef content) {
+static std::string toUTF8(StringRef content) {
   std::string wide = content.str(), text;
   // With no mark, an ASCII first character shows the order.
   if (content.size() >= 2 && (content[0] == '\0') != (content[1] == '\0'))
@@ -19,4 +19,12 @@ std::string xlakit::decodeText(StringRef content) {
     return text;
   content.consume_front("\xef\xbb\xbf");
   return content.str();
+}
+
+std::string xlakit::decodeText(StringRef content) {
+  std::string text = toUTF8(content);
+  // Where a carriage return alone ends each line, a comment would never end.
+  if (!StringRef(text).contains('\n'))
+    llvm::replace(text, '\r', '\n');
+  return text;
 }

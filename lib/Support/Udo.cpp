@@ -2,10 +2,11 @@
 
 #include "Support/Udo.h"
 
+#include "Support/Limits.h"
+#include "Support/ModelFiles.h"
 #include "Support/TextFiles.h"
 
 #include "llvm/Support/JSON.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
@@ -41,10 +42,11 @@ bool xlakit::fitsUdoType(Type element, StringRef name) {
            graph::isUnsigned(element) == graph::isUnsigned(declared)));
 }
 
+static constexpr int64_t kMaxDepth = 64;
+
 /// Blanks out comments and trailing commas, so that positions stay as they are.
 /// Returns false if brackets nest so deep that the parser's stack would not do.
 static bool makeStrict(std::string &text) {
-  constexpr int64_t kMaxDepth = 64;
   size_t comma = std::string::npos;
   int64_t depth = 0;
   for (size_t i = 0; i < text.size(); ++i) {
@@ -202,15 +204,19 @@ UdoOp Reader::readOp(const json::Object &object, const std::string &place) {
 }
 
 FailureOr<std::vector<UdoOp>> Reader::read() {
-  auto file = llvm::MemoryBuffer::getFile(path);
+  auto file = readFile(path, kMaxJSONBytes);
   if (!file)
-    return fail("", "can't be read: " + file.getError().message()), failure();
+    return fail("", llvm::toString(file.takeError())), failure();
+  if (failed(refuseFailedDownload(**file, context)))
+    return failure();
   std::string text = decodeText((*file)->getBuffer());
   // Text in a legacy code page can only be in a path or a comment.
   if (!json::isUTF8(text))
     text = json::fixUTF8(text);
   if (!makeStrict(text))
-    return fail("", "its brackets nest too deep"), failure();
+    return fail("", "its brackets nest deeper than the limit of " +
+                        Twine(kMaxDepth)),
+           failure();
   llvm::Expected<json::Value> root = json::parse(text);
   if (!root)
     return fail("", "is not JSON: " + llvm::toString(root.takeError())),

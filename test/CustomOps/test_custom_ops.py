@@ -273,7 +273,7 @@ def test_file_as_users_have_it(encoding, tmp_path):
     ("text", "message"),
     [
         ('{"a": {"Operators": [\n{"type" "A"}]}}', "is not JSON: [2:"),
-        ("[" * 9999, "nest too deep"),
+        ("[" * 9999, "nest deeper than the limit of 64"),
         ("{}", "it declares no op"),
         (
             '{"a": {"Operators": [{"outputs": [{}]}]}}',

@@ -6,7 +6,7 @@ import struct
 import numpy as np
 import pytest
 from support.tflite import Model, options
-from support.tools import DIGITS, call, refusal, run, xlakit
+from support.tools import DIGITS, call, refusal, run, save_inputs, xlakit
 
 TFLITE = DIGITS / "model.tflite"
 SEVEN = DIGITS / "seven.npy"
@@ -64,14 +64,29 @@ def test_truncated_files(digits, tmp_path, kept):
 
 
 @pytest.mark.parametrize("batch", range(4))
-def test_bit_flips_in_a_tflite(tmp_path, batch):
-    path = build_small_model().save(tmp_path)
+def test_bit_flips_and_cuts_in_a_tflite(tmp_path, batch):
+    model = build_small_model()
+    path, inputs = model.save(tmp_path), save_inputs(tmp_path, model.feeds)
     content = path.read_bytes()
     refused = []
     for seed in range(25 * batch, 25 * batch + 25):
         path.write_bytes(flip_bit(content, seed, range(len(content))))
-        # Compiling allocates nothing for a shape, however large a flip makes it.
-        done = xlakit("compile", path, "-o", tmp_path / "model.so", status=None)
+        if seed % 10 == 9:
+            path.write_bytes(content[: random.Random(seed).randrange(len(content))])
+        # With given inputs, a flip that makes a shape huge is refused, not filled.
+        done = xlakit("run", path, "--inputs", inputs, status=None)
+        refused.append(check_outcome(done, seed))
+    assert set(refused) == {False, True}
+
+
+def test_bit_flips_in_bytecode(tmp_path):
+    path = tmp_path / "model.mlirbc"
+    xlakit("convert", build_small_model().save(tmp_path), "-o", path)
+    content = path.read_bytes()
+    refused = []
+    for seed in range(100):
+        path.write_bytes(flip_bit(content, seed, range(len(content))))
+        done = xlakit("inspect", path, "--target", "none", status=None)
         refused.append(check_outcome(done, seed))
     assert set(refused) == {False, True}
 

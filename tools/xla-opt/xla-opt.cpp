@@ -1,9 +1,17 @@
 //===- xla-opt.cpp - MLIR's opt, with xlakit's passes ---------------------===//
 
 #include "Driver/Passes.h"
+#include "FileKinds.h"
 #include "Help.h"
+#include "StandardMain.h"
+#include "Support/Limits.h"
+#include "Support/ModelFiles.h"
+#include "Text.h"
 
+#include "mlir/Pass/PassManager.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Process.h"
 
 using namespace mlir;
 
@@ -35,6 +43,39 @@ Options:
 Example: xla-translate --tflite-to-mlir model.tflite | xla-opt --graph-to-tosa
 )";
 
+static LogicalResult optimize(const std::string &input,
+                              const std::string &output,
+                              DialectRegistry &registry,
+                              const MlirOptMainConfig &given) {
+  if (input == "-" && llvm::sys::Process::StandardInIsUserInput())
+    llvm::errs() << "note: reading standard input, which Ctrl-D ends\n";
+  auto file = llvm::MemoryBuffer::getFileOrSTDIN(input);
+  std::string problem = file ? xlart::describeForeignFile((*file)->getBuffer())
+                             : "can't be read: " + file.getError().message();
+  if (!problem.empty())
+    return xlakit::printError(xlart::quote(input) + " " + problem);
+
+  MlirOptMainConfig config = given;
+  // The last handler comes first, and MLIR has set its own by then.
+  config.setPassPipelineSetupFn([&](PassManager &passes) {
+    passes.getContext()->getDiagEngine().registerHandler(
+        xlakit::escapeDiagnostic);
+    return given.setupPassPipeline(passes);
+  });
+  std::unique_ptr<llvm::MemoryBuffer> source = xlakit::decodeMLIR(**file);
+  file->reset();
+  if (MLIRContext context(MLIRContext::Threading::DISABLED);
+      failed(xlakit::checkBracketDepth(*source, &context)))
+    return failure();
+  if (output == "-")
+    return MlirOptMain(llvm::outs(), std::move(source), registry, config);
+  std::string result;
+  llvm::raw_string_ostream stream(result);
+  if (failed(MlirOptMain(stream, std::move(source), registry, config)))
+    return failure();
+  return xlakit::writeOutput(output, result);
+}
+
 int main(int argc, char **argv) {
   if (xlakit::asksForHelp(argc, argv)) {
     llvm::outs() << kHelp;
@@ -43,6 +84,11 @@ int main(int argc, char **argv) {
   xlakit::registerPasses();
   DialectRegistry registry;
   xlakit::registerDialects(registry);
-  return asMainReturnCode(
-      MlirOptMain(argc, argv, "xlakit's optimizer\n", registry));
+  auto [input, output] =
+      registerAndParseCLIOptions(argc, argv, "xlakit's optimizer\n", registry);
+  MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  if (config.shouldShowDialects() || config.shouldListPasses())
+    return asMainReturnCode(MlirOptMain(argc, argv, input, output, registry));
+  llvm::InitLLVM init(argc, argv);
+  return asMainReturnCode(optimize(input, output, registry, config));
 }

@@ -3,6 +3,9 @@
 #include "Dialect/Graph/GraphOps.h"
 #include "Help.h"
 #include "ShapeSyntax.h"
+#include "StandardMain.h"
+#include "Support/Limits.h"
+#include "Support/ModelFiles.h"
 #include "Target/TFLite/Export.h"
 #include "Target/TFLite/Import.h"
 #include "Target/TensorFlow/Import.h"
@@ -15,6 +18,8 @@
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/SourceMgr.h"
+
+#include <sys/mman.h>
 
 using namespace mlir;
 using namespace mlir::xlakit;
@@ -77,6 +82,11 @@ using Importer = OwningOpRef<ModuleOp> (*)(const File &, MLIRContext *,
 static LogicalResult translate(Importer import, const Flags &flags,
                                const std::shared_ptr<llvm::SourceMgr> &sources,
                                raw_ostream &os, MLIRContext *context) {
+  ScopedDiagnosticHandler escaper(context, escapeDiagnostic);
+  File file(sources, sources->getMemoryBuffer(sources->getMainFileID()));
+  if (failed(refuseForeignFile(*file, context)) ||
+      failed(checkSavedModelFiles(file->getBufferIdentifier(), context)))
+    return failure();
   ImportOptions options;
   for (const std::string &text : flags.inputShapes) {
     std::optional<InputShape> shape = parseInputShape(text);
@@ -92,14 +102,82 @@ static LogicalResult translate(Importer import, const Flags &flags,
                                    flags.customOpLibraries.end());
   options.signature = flags.signature;
   options.showUnconsumedNodes = flags.showUnconsumedNodes;
-  OwningOpRef<ModuleOp> module =
-      import({sources, sources->getMemoryBuffer(sources->getMainFileID())},
-             context, options);
+  OwningOpRef<ModuleOp> module = import(file, context, options);
   if (!module || failed(verify(*module)))
     return failure();
   // The locations are the nodes' names, so they are always printed.
   module->print(os, OpPrintingFlags().enableDebugInfo().assumeVerified());
   return success();
+}
+
+/// MLIR's own registration would parse the file without decoding it.
+static LogicalResult
+exportModule(const Flags &flags,
+             const std::shared_ptr<llvm::SourceMgr> &sources, raw_ostream &os,
+             MLIRContext *context) {
+  const llvm::MemoryBuffer &source =
+      *sources->getMemoryBuffer(sources->getMainFileID());
+  if (failed(refuseForeignFile(source, context)))
+    return failure();
+  std::shared_ptr<llvm::SourceMgr> decoded = sources;
+  // So that an error quotes the line as it was parsed.
+  std::optional<SourceMgrDiagnosticHandler> printer;
+  if (auto text = decodeMLIR(source); text->getBuffer() != source.getBuffer()) {
+    decoded = std::make_shared<llvm::SourceMgr>();
+    decoded->AddNewSourceBuffer(std::move(text), SMLoc());
+    printer.emplace(*decoded, context);
+  }
+  ScopedDiagnosticHandler escaper(context, escapeDiagnostic);
+  DialectRegistry registry;
+  registry.insert<func::FuncDialect, graph::GraphDialect>();
+  func::registerInlinerExtension(registry);
+  context->appendDialectRegistry(registry);
+  OwningOpRef<ModuleOp> module = parseWithinLimits(decoded, context);
+  auto file = module ? exportTFLite(*module, {flags.narrowFloat64}) : nullptr;
+  if (file)
+    os << file->getBuffer();
+  return success(file != nullptr);
+}
+
+/// Puts `replacement` in the place of the path after `-o`, and returns that.
+static std::optional<std::string> swapOutput(MutableArrayRef<std::string> words,
+                                             const std::string &replacement) {
+  for (size_t i = 1; i < words.size() && words[i] != "--"; ++i) {
+    auto [flag, path] = StringRef(words[i]).split('=');
+    if (flag != "-o" && flag != "--o")
+      continue;
+    if (flag == words[i] && i + 1 < words.size() && words[i + 1] != "-")
+      return std::exchange(words[i + 1], replacement);
+    if (std::string given = path.str(); !given.empty() && given != "-") {
+      words[i] = "-o=" + replacement;
+      return given;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Runs MLIR's main, which can't be given a stream, on a file in memory.
+static LogicalResult runMain(std::vector<std::string> words) {
+  int memory = memfd_create("output", MFD_CLOEXEC);
+  std::string staging = "/proc/self/fd/" + std::to_string(memory);
+  std::optional<std::string> output;
+  if (llvm::sys::fs::exists(staging))
+    output = swapOutput(words, staging);
+  // It also opens its input as a file, so it can't be given a folder.
+  for (std::string &word : llvm::drop_begin(words))
+    for (const char *name : {"/saved_model.pb", "/saved_model.pbtxt"})
+      if (llvm::sys::fs::exists(word + name))
+        word += name;
+  SmallVector<char *> argv =
+      llvm::map_to_vector(words, [](std::string &word) { return word.data(); });
+  if (failed(mlirTranslateMain(static_cast<int>(argv.size()), argv.data(),
+                               "xlakit's translator")))
+    return failure();
+  if (!output)
+    return success();
+  auto result = llvm::MemoryBuffer::getFile(staging);
+  return result ? writeOutput(*output, (*result)->getBuffer())
+                : printError(result.getError().message());
 }
 
 int main(int argc, char **argv) {
@@ -125,24 +203,8 @@ int main(int argc, char **argv) {
       [](const File &file, MLIRContext *context, const ImportOptions &options) {
         return importSavedModel(file->getBufferIdentifier(), context, options);
       });
-  TranslateFromMLIRRegistration exporter(
+  TranslateRegistration exporter(
       "mlir-to-tflite", "Export the graph dialect as a .tflite model",
-      [&](ModuleOp module, raw_ostream &os) {
-        auto file = exportTFLite(module, {flags.narrowFloat64});
-        if (file)
-          os << file->getBuffer();
-        return success(file != nullptr);
-      },
-      [](DialectRegistry &registry) {
-        registry.insert<func::FuncDialect, graph::GraphDialect>();
-        func::registerInlinerExtension(registry);
-      });
-
-  // MLIR's main opens its input as a file, so it can't be given the folder.
-  std::vector<std::string> words(argv, argv + argc);
-  for (int i = 1; i < argc; ++i)
-    for (const char *name : {"/saved_model.pb", "/saved_model.pbtxt"})
-      if (llvm::sys::fs::exists(words[i] + name))
-        argv[i] = (words[i] += name).data();
-  return failed(mlirTranslateMain(argc, argv, "xlakit's translator"));
+      std::bind_front(exportModule, std::cref(flags)));
+  return failed(runMain({argv, argv + argc}));
 }

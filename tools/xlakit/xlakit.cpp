@@ -2,6 +2,7 @@
 
 #include "CommandLine.h"
 #include "Commands.h"
+#include "OutOfMemory.h"
 #include "PartitionOptions.h"
 #include "ShapeSyntax.h"
 
@@ -117,6 +118,7 @@ static void addTargetOptions(CLI::App &command, Arguments &arguments) {
 // NOLINTNEXTLINE(bugprone-exception-escape): only a mistake in the options
 // throws.
 int main(int argc, char **argv) {
+  exitWhenOutOfMemory();
   CLI::App app("Compiles and runs machine-learning models.", "xlakit");
   app.set_version_flag("--version", "xlakit " XLAKIT_VERSION);
   app.require_subcommand(1);

@@ -7,10 +7,11 @@
 
 #include "Conversion/GraphToAccel/Operators.h"
 #include "Conversion/GraphToAccel/Profile.h"
+#include "Support/Limits.h"
+#include "Support/ModelFiles.h"
 #include "Support/TextFiles.h"
 
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/SourceMgr.h"
@@ -371,13 +372,15 @@ FailureOr<Profile> accel::readProfile(StringRef nameOrPath,
     if (name == nameOrPath)
       return Reader({text, name}, context).read();
   Location nowhere = UnknownLoc::get(context);
-  auto file = llvm::MemoryBuffer::getFile(nameOrPath);
+  auto file = readFile(nameOrPath, kMaxJSONBytes);
   if (!file)
     return emitError(nowhere)
            << "the accelerator must be "
            << llvm::join(llvm::make_first_range(kShipped), ", ")
-           << " or a profile's file, but '" << nameOrPath
-           << "' can't be read: " << file.getError().message();
+           << " or a profile's file, but '" << nameOrPath << "' "
+           << llvm::toString(file.takeError());
+  if (failed(refuseFailedDownload(**file, context)))
+    return failure();
   std::string text = decodeText((*file)->getBuffer());
   if (StringRef(text).trim().empty() || StringRef(text).contains('\0'))
     return emitError(nowhere)

@@ -2,6 +2,8 @@
 
 #include "Dialect/Accel/AccelOps.h"
 
+#include "Dialect/BytecodeVersion.h"
+
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/PatternMatch.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -20,6 +22,7 @@ using namespace mlir::xlakit::accel;
 void AccelDialect::initialize() {
   addAttributes<RefusalAttr>();
   addOperations<PartitionOp, YieldOp>();
+  addInterfaces<VersionedBytecode>();
 }
 
 LogicalResult AccelDialect::verifyOperationAttribute(Operation *op,

@@ -1,5 +1,6 @@
 //===- GraphDialect.cpp - The graph dialect -------------------------------===//
 
+#include "Dialect/BytecodeVersion.h"
 #include "Dialect/Graph/Constants.h"
 #include "Dialect/Graph/GraphOps.h"
 
@@ -62,7 +63,7 @@ void GraphDialect::initialize() {
   addListOps();
   addStateOps();
   addRecurrentOps();
-  addInterfaces<ConstantFolder, Inliner>();
+  addInterfaces<ConstantFolder, Inliner, VersionedBytecode>();
 }
 
 Operation *GraphDialect::materializeConstant(OpBuilder &builder,

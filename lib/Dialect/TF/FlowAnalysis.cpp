@@ -2,6 +2,8 @@
 
 #include "Dialect/TF/FlowAnalysis.h"
 
+#include "Support/Limits.h"
+
 using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::tf;
@@ -240,7 +242,12 @@ FailureOr<FlowAnalysis> FlowAnalysis::run(GraphOp graph) {
   order = analysis.sort();
   if (failed(order))
     return failure();
-  for (int i : *order)
+  for (int i : *order) {
     analysis.findCondition(i);
+    if (const FlowNode &node = analysis.nodes[i];
+        node.op && std::ssize(node.condition.literals) > kMaxNesting)
+      return emitError(node.op->getLoc())
+             << "control flow nests deeper than the limit of " << kMaxNesting;
+  }
   return analysis;
 }

@@ -1,10 +1,10 @@
 //===- InlineFunctions.cpp - v2 control flow and calls as regions ---------===//
 
 #include "Dialect/TF/TFOps.h"
+#include "Support/CallLimits.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"
-#include "llvm/ADT/ScopeExit.h"
 
 namespace mlir::xlakit::tf {
 #define GEN_PASS_DEF_INLINEFUNCTIONSPASS
@@ -14,7 +14,7 @@ namespace mlir::xlakit::tf {
 using namespace mlir;
 using namespace mlir::xlakit::tf;
 
-static constexpr size_t kMaxDepth = 200, kMaxOps = 1 << 22;
+using Limits = xlakit::CallLimits<Operation *>;
 
 namespace {
 
@@ -22,6 +22,7 @@ class Inliner {
 public:
   explicit Inliner(ModuleOp module) : symbols(module), b(module.getContext()) {}
 
+  LogicalResult checkLimits(func::FuncOp function);
   /// Expands every call in `block`, at any depth.
   LogicalResult expandAll(Block &block);
 
@@ -29,6 +30,8 @@ public:
 
 private:
   using Results = FailureOr<SmallVector<Value>>;
+  func::FuncOp findCallee(Attribute name);
+  void measure(Operation *op, int64_t depth, Limits::Body &body);
   Results call(Operation *caller, Attribute callee, ValueRange arguments);
   /// Fills `region` with what `build` gives, and returns how many values that
   /// is.
@@ -43,27 +46,50 @@ private:
 
   SymbolTable symbols;
   OpBuilder b;
-  SetVector<Operation *> callers;
-  size_t ops = 0;
 };
 
 } // namespace
 
+func::FuncOp Inliner::findCallee(Attribute name) {
+  auto symbol = dyn_cast_if_present<FlatSymbolRefAttr>(name);
+  return symbol ? symbols.lookup<func::FuncOp>(symbol.getAttr()) : nullptr;
+}
+
+void Inliner::measure(Operation *op, int64_t depth, Limits::Body &body) {
+  body.size = {body.size.nodes + 1, std::max(body.size.depth, depth)};
+  auto addCall = [&](Attribute name, int64_t levels) {
+    if (func::FuncOp callee = findCallee(name))
+      body.calls.push_back({callee, depth + levels, op->getLoc()});
+  };
+  for (NamedAttribute attribute : op->getAttrs())
+    addCall(attribute.getValue(), 1);
+  // A Case becomes a chain of ifs.
+  if (auto branches = op->getAttrOfType<ArrayAttr>("branches"))
+    for (Attribute branch : branches)
+      addCall(branch, std::ssize(branches));
+  for (Region &region : op->getRegions())
+    for (Operation &inner : region.getOps())
+      measure(&inner, depth + 1, body);
+}
+
+LogicalResult Inliner::checkLimits(func::FuncOp function) {
+  return Limits([&](Operation *callee) {
+           Limits::Body body;
+           for (Operation &op : callee->getRegion(0).getOps())
+             measure(&op, 0, body);
+           return body;
+         })
+      .check(function, function.getLoc());
+}
+
 Inliner::Results Inliner::call(Operation *caller, Attribute callee,
                                ValueRange arguments) {
-  auto name = dyn_cast_if_present<FlatSymbolRefAttr>(callee);
-  auto function = name ? symbols.lookup<func::FuncOp>(name.getAttr()) : nullptr;
+  func::FuncOp function = findCallee(callee);
   if (!function || !function.getBody().hasOneBlock() ||
       function.getNumArguments() != arguments.size())
     return emitError(caller->getLoc())
            << "the function that it calls is missing, or does not take "
            << arguments.size() << " arguments";
-  ops += function.front().getOperations().size();
-  if (!callers.insert(function) || callers.size() > kMaxDepth || ops > kMaxOps)
-    return emitError(caller->getLoc())
-           << "it calls '" << function.getName()
-           << "' recursively, or too deeply or often to inline";
-  llvm::scope_exit leave([&] { callers.pop_back(); });
   inlined.insert(function);
 
   Block body;
@@ -180,8 +206,7 @@ std::optional<Inliner::Results> Inliner::expand(Operation *op) {
         op, op->getOperand(0), [&] { return take("then_branch"); },
         [&] { return take("else_branch"); });
   auto branches = op->getAttrOfType<ArrayAttr>("branches");
-  if (type == "Case" && branches && !branches.empty() &&
-      branches.size() <= kMaxDepth)
+  if (type == "Case" && branches && !branches.empty())
     return expandCase(op, branches.getValue(), 0);
   return std::nullopt;
 }
@@ -217,7 +242,8 @@ struct InlineFunctionsPass
     Inliner inliner(getOperation());
     for (auto function : getOperation().getOps<func::FuncOp>())
       if (function.isPublic() && function.getBody().hasOneBlock() &&
-          failed(inliner.expandAll(function.front())))
+          (failed(inliner.checkLimits(function)) ||
+           failed(inliner.expandAll(function.front()))))
         return signalPassFailure();
     for (Operation *function : inliner.inlined)
       if (cast<func::FuncOp>(function).isPrivate())

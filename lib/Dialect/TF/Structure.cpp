@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/TF/FlowAnalysis.h"
+#include "Support/Limits.h"
 
 #include <map>
 #include <queue>
@@ -21,8 +22,8 @@ namespace mlir::xlakit::tf {
 
 using namespace mlir;
 using namespace mlir::xlakit::tf;
-
-static constexpr int kMaxNesting = 200;
+using xlakit::kMaxNesting;
+using xlakit::kMaxNodes;
 
 namespace {
 
@@ -98,7 +99,7 @@ private:
   std::vector<std::optional<SmallVector<Value, 2>>> values;
   BitVector holds;
   SmallVector<int> bound, assumed;
-  int nesting = 0;
+  int64_t nesting = 0, emitted = 0;
 };
 
 } // namespace
@@ -220,8 +221,8 @@ LogicalResult Structurer::emitLiveNodes(ArrayRef<Edge> edges) {
 FailureOr<SmallVector<Value>> Structurer::emit(ArrayRef<Edge> edges,
                                                Location user) {
   if (nesting > kMaxNesting)
-    return emitError(user) << "control flow nests more than " << kMaxNesting
-                           << " deep";
+    return emitError(user) << "control flow nests deeper than the limit of "
+                           << kMaxNesting;
   if (failed(emitLiveNodes(edges)))
     return failure();
   SmallVector<Value> results;
@@ -259,6 +260,11 @@ LogicalResult Structurer::emitNode(int node) {
   Operation *op = flow.nodes[node].op;
   if (!op)
     return emitLoop(flow.frames[flow.nodes[node].number]);
+  if (++emitted > kMaxNodes)
+    return emitError(op->getLoc())
+           << "with shared nodes repeated in each branch, the model has more "
+              "nodes than the limit of "
+           << kMaxNodes;
   if (isa<MergeOp>(op) && !flow.nodes[node].inputs.empty())
     return emitMerge(node);
   if (isa<EnterOp, ExitOp, MergeOp>(op))

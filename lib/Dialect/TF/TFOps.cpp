@@ -2,6 +2,8 @@
 
 #include "Dialect/TF/TFOps.h"
 
+#include "Dialect/BytecodeVersion.h"
+
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -34,6 +36,7 @@ void TFDialect::initialize() {
 #define GET_OP_LIST
 #include "Dialect/TF/TFOps.cpp.inc"
       >();
+  addInterfaces<VersionedBytecode>();
   allowUnknownOperations();
 }
 

@@ -104,6 +104,8 @@ void SignatureImporter::prune(const ImportOptions &options, bool isCut) {
 
 LogicalResult SignatureImporter::select(const ImportOptions &options,
                                         Refusals &refusals) {
+  if (failed(checkCalls()))
+    return failure();
   bool isCut = !options.outputs.empty();
   if (isCut)
     outputs.clear();

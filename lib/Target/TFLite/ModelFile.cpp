@@ -4,6 +4,7 @@
 
 #include "Dialect/Graph/Constants.h"
 #include "Dialect/Graph/GraphOps.h"
+#include "Support/Limits.h"
 #include "Target/TFLite/Archive.h"
 #include "Target/TFLite/Import.h"
 #include "Target/TFLite/Types.h"
@@ -244,8 +245,8 @@ Type ModelFile::getElementType(const Tensor &tensor, Location loc) const {
 
 RankedTensorType ModelFile::getType(const Tensor &tensor, Location loc) const {
   SmallVector<int64_t> shape = integers(tensor.shape());
-  if (!graph::isWithinLimits(shape))
-    return emitError(loc, "the shape is negative, or too large"), nullptr;
+  if (failed(checkShapeLimits(shape, loc)))
+    return nullptr;
   Type element = getElementType(tensor, loc);
   return element ? RankedTensorType::get(shape, element) : nullptr;
 }
@@ -270,15 +271,17 @@ ElementsAttr ModelFile::getValue(const Tensor &tensor, RankedTensorType type,
                                  Location loc) const {
   ArrayRef<char> data = getData(tensor);
   bool isPacked = tensor.type() == tflite::TensorType::INT4;
-  if (tensor.sparsity()) {
-    ElementsAttr dense =
-        isPacked ? nullptr : densify(*tensor.sparsity(), data, type);
-    if (!dense)
-      emitError(loc, "the sparse constant is damaged, or too large");
-    return dense;
-  }
   int64_t bytes =
       type.getNumElements() * graph::getElementBytes(type.getElementType());
+  if (tensor.sparsity()) {
+    ElementsAttr &dense = values[{&tensor, type}];
+    if (dense || failed(countExpandedBytes(bytes, expandedBytes, loc)))
+      return dense;
+    dense = isPacked ? nullptr : densify(*tensor.sparsity(), data, type);
+    if (!dense)
+      emitError(loc, "the sparse constant is damaged");
+    return dense;
+  }
   if (isPacked)
     bytes = (bytes + 1) / 2;
   if (std::ssize(data) < bytes)

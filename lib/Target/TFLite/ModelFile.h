@@ -85,6 +85,7 @@ private:
   const Model *model;
   MLIRContext *context;
   mutable DenseMap<std::pair<const void *, Type>, ElementsAttr> values;
+  mutable int64_t expandedBytes = 0;
 };
 
 /// Expands sparse `data`. Returns null if it does not fit `type`.

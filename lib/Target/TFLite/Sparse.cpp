@@ -9,9 +9,6 @@ using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::tflite;
 
-/// A few bytes of metadata can claim any size.
-static constexpr int64_t kMaxElements = 1 << 28;
-
 namespace {
 /// One dimension, in the order of the traversal.
 struct Level {
@@ -100,9 +97,11 @@ static bool forEachValue(ArrayRef<Level> levels, int64_t entry, int64_t offset,
 ElementsAttr tflite::densify(const SparsityParameters &sparsity,
                              ArrayRef<char> data, RankedTensorType type) {
   auto levels = readLevels(sparsity, type.getShape());
-  if (!levels || type.getNumElements() > kMaxElements)
+  if (!levels)
     return nullptr;
   graph::HostTensorBuilder dense(type);
+  if (type.getNumElements() == 0)
+    return dense.finish();
   int64_t width = graph::getElementBytes(type.getElementType());
   bool isWhole = forEachValue(*levels, 0, 0, [&](int64_t from, int64_t to) {
     if (from >= std::ssize(data) / width)

@@ -2,14 +2,13 @@
 
 #include "Target/TFLite/SubgraphReader.h"
 
+#include "Support/CallLimits.h"
+
 #include "mlir/IR/Verifier.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::tflite;
-
-/// Subgraphs are inlined, so these also stop one that calls itself.
-static constexpr int64_t kMaxDepth = 16, kMaxOperators = 1 << 22;
 
 SubgraphReader::SubgraphReader(const ReadContext &shared, size_t index)
     : ReadContext(shared), context(file.getContext()),
@@ -121,9 +120,11 @@ LogicalResult SubgraphReader::read(const graph::GraphBuilder &b,
   OpReader reader(getLoc(op), b, *this, subgraph, op);
   if (failed(readOperands(reader)))
     return failure();
-  if (++*operatorsRead > kMaxOperators)
-    return reader.emitError(
-        "the model's subgraphs expand to too many operators");
+  // A loop is read again when a carry widens, which nested loops multiply.
+  if (++*operatorsRead > kMaxNodes)
+    return reader.emitError()
+           << "the model's loops expand to more nodes than the limit of "
+           << kMaxNodes;
   reader.call = [&](int32_t callee, ValueRange arguments) {
     return call(reader, callee, arguments);
   };
@@ -176,11 +177,7 @@ Value SubgraphReader::getOutput(const graph::GraphBuilder &b, int64_t tensor) {
 
 SmallVector<Value> SubgraphReader::call(graph::GraphBuilder &b, int32_t index,
                                         ValueRange arguments) const {
-  if (!b.require(depth < kMaxDepth,
-                 "subgraphs nest more than " + Twine(kMaxDepth) + " deep"))
-    return {};
   SubgraphReader callee(*this, index);
-  callee.depth = depth + 1;
   callee.operatorsRead = operatorsRead;
   if (!b.require(length(callee.subgraph.inputs()) == arguments.size(),
                  "subgraph " + Twine(index) + " does not take " +
@@ -198,6 +195,21 @@ SmallVector<Value> SubgraphReader::call(graph::GraphBuilder &b, int32_t index,
   return b.require(isRead, "subgraph " + Twine(index) + " can't be read")
              ? results
              : SmallVector<Value>();
+}
+
+LogicalResult SubgraphReader::checkCalls() const {
+  using Limits = CallLimits<int64_t>;
+  Limits limits([&](int64_t callee) {
+    SubgraphReader owner(*this, callee);
+    Limits::Body body;
+    for (const Operator *op : elements(owner.subgraph.operators())) {
+      ++body.size.nodes;
+      for (int32_t inner : file.getCallees(*op))
+        body.calls.push_back({inner, 1, owner.getLoc(*op)});
+    }
+    return body;
+  });
+  return limits.check(index, UnknownLoc::get(context));
 }
 
 void SubgraphReader::findUnsupported(ArrayRef<const Operator *> operators,

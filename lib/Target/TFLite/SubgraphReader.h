@@ -25,6 +25,8 @@ protected:
                                 : UnknownLoc::get(context);
   }
 
+  /// Refuses cycles of calls, and what passes a limit once they are inlined.
+  LogicalResult checkCalls() const;
   /// Also looks through the subgraphs that `operators` call.
   void findUnsupported(ArrayRef<const Operator *> operators,
                        Refusals &refusals) const;
@@ -55,7 +57,6 @@ private:
   SmallVector<Value> values;
   DenseMap<int64_t, Value> imaginary;
   DenseSet<int64_t> fed;
-  int64_t depth = 0;
   std::shared_ptr<int64_t> operatorsRead = std::make_shared<int64_t>(0);
 };
 

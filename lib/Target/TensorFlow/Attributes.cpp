@@ -3,8 +3,8 @@
 #include "Target/TensorFlow/Attributes.h"
 
 #include "Dialect/Graph/Constants.h"
-#include "Dialect/Graph/ShapeContext.h"
 #include "Dialect/TF/StandardOps.h"
+#include "Support/Limits.h"
 
 namespace mlir::xlakit::tensorflow {
 
@@ -59,28 +59,30 @@ std::optional<SmallVector<int64_t>> getShape(const TensorShapeProto &shape) {
 RankedTensorType getConstantType(Type element, const TensorShapeProto &proto,
                                  Location loc) {
   std::optional<SmallVector<int64_t>> shape = getShape(proto);
-  if (shape && graph::isWithinLimits(*shape) &&
-      ShapedType::isStaticShape(*shape))
-    return RankedTensorType::get(*shape, element);
-  emitError(loc, "the shape of its value is unknown, or too large");
-  return nullptr;
+  if (!shape || ShapedType::isDynamicShape(*shape))
+    return emitError(loc, "the shape of its value is unknown"), nullptr;
+  if (failed(checkShapeLimits(*shape, loc)))
+    return nullptr;
+  return RankedTensorType::get(*shape, element);
 }
 
 std::string getFunctionSymbol(StringRef name) { return ("tf." + name).str(); }
 
 template <typename Values>
 static ElementsAttr convertValues(RankedTensorType type, const Values &values,
-                                  Location loc) {
-  // A list can claim far more than the file holds, unless it is a splat.
-  constexpr int64_t kMaxRepeats = 1 << 26;
+                                  Location loc, int64_t &expandedBytes) {
   int64_t given = values.size(),
           count = given <= 1 ? std::min<int64_t>(type.getNumElements(), 1)
                              : type.getNumElements();
-  if (given > type.getNumElements() || count - given > kMaxRepeats)
+  if (given > type.getNumElements())
     return emitError(loc) << "its value has " << given
                           << " elements, but its shape "
                           << type.getNumElements(),
            nullptr;
+  if (failed(countExpandedBytes(
+          (count - given) * graph::getElementBytes(type.getElementType()),
+          expandedBytes, loc)))
+    return nullptr;
   graph::HostTensorBuilder data(type, /*splat=*/given <= 1);
   for (int64_t i = 0; given > 0 && i < count; ++i) {
     auto value = values[std::min(i, given - 1)];
@@ -94,7 +96,8 @@ static ElementsAttr convertValues(RankedTensorType type, const Values &values,
 
 static FailureOr<Attribute>
 convertTensor(const TensorProto &tensor, Location loc,
-              const std::shared_ptr<const void> &owner) {
+              const std::shared_ptr<const void> &owner,
+              int64_t &expandedBytes) {
   Builder b(loc.getContext());
   if (tensor.dtype() == DT_STRING)
     return Attribute(
@@ -114,17 +117,17 @@ convertTensor(const TensorProto &tensor, Location loc,
                             << content.size();
     value = graph::wrapBytes(type, {content.data(), content.size()}, owner);
   } else {
-    value = element.isF32()     ? convertValues(type, tensor.float_val(), loc)
-            : element.isF64()   ? convertValues(type, tensor.double_val(), loc)
-            : element.isFloat() ? convertValues(type, tensor.half_val(), loc)
-            : element.isInteger(1) ? convertValues(type, tensor.bool_val(), loc)
-            : element.isSignlessInteger(64)
-                ? convertValues(type, tensor.int64_val(), loc)
-            : element.isUnsignedInteger(64)
-                ? convertValues(type, tensor.uint64_val(), loc)
-            : element.isUnsignedInteger(32)
-                ? convertValues(type, tensor.uint32_val(), loc)
-                : convertValues(type, tensor.int_val(), loc);
+    auto convert = [&](const auto &values) {
+      return convertValues(type, values, loc, expandedBytes);
+    };
+    value = element.isF32()                 ? convert(tensor.float_val())
+            : element.isF64()               ? convert(tensor.double_val())
+            : element.isFloat()             ? convert(tensor.half_val())
+            : element.isInteger(1)          ? convert(tensor.bool_val())
+            : element.isSignlessInteger(64) ? convert(tensor.int64_val())
+            : element.isUnsignedInteger(64) ? convert(tensor.uint64_val())
+            : element.isUnsignedInteger(32) ? convert(tensor.uint32_val())
+                                            : convert(tensor.int_val());
   }
   if (!value)
     return failure();
@@ -181,7 +184,7 @@ static Attribute convertList(const AttrValue::ListValue &list, Builder &b) {
 /// Gives null for a value that no conversion reads.
 static FailureOr<Attribute>
 convertValue(const AttrValue &value, Location loc,
-             const std::shared_ptr<const void> &owner) {
+             const std::shared_ptr<const void> &owner, int64_t &expandedBytes) {
   Builder b(loc.getContext());
   switch (value.value_case()) {
   case AttrValue::kList:
@@ -199,7 +202,7 @@ convertValue(const AttrValue &value, Location loc,
   case AttrValue::kShape:
     return convertShape(value.shape(), b);
   case AttrValue::kTensor:
-    return convertTensor(value.tensor(), loc, owner);
+    return convertTensor(value.tensor(), loc, owner, expandedBytes);
   case AttrValue::kFunc:
     return convertFunction(value.func(), b);
   default:
@@ -209,7 +212,8 @@ convertValue(const AttrValue &value, Location loc,
 
 FailureOr<NamedAttrList>
 convertAttributes(const NodeDef &node, Location loc,
-                  const std::shared_ptr<const void> &owner) {
+                  const std::shared_ptr<const void> &owner,
+                  int64_t &expandedBytes) {
   NamedAttrList attributes;
   Builder b(loc.getContext());
   bool isCustom = !tf::isStandardOp(node.op());
@@ -219,7 +223,8 @@ convertAttributes(const NodeDef &node, Location loc,
     // Those with an underscore are notes for TensorFlow's own runtime.
     if (name.empty() || name.starts_with('_') || name.find('.') != name.npos)
       continue;
-    FailureOr<Attribute> attribute = convertValue(value, loc, owner);
+    FailureOr<Attribute> attribute =
+        convertValue(value, loc, owner, expandedBytes);
     if (failed(attribute))
       return failure();
     if (*attribute)

@@ -24,10 +24,11 @@ RankedTensorType getConstantType(Type element, const TensorShapeProto &shape,
 std::string getFunctionSymbol(StringRef name);
 
 /// Converts the attributes of `node`. Large constants stay in the proto, which
-/// `owner` keeps alive.
+/// `owner` keeps alive. Those stored as repeats add to `expandedBytes`.
 FailureOr<NamedAttrList>
 convertAttributes(const NodeDef &node, Location loc,
-                  const std::shared_ptr<const void> &owner);
+                  const std::shared_ptr<const void> &owner,
+                  int64_t &expandedBytes);
 
 } // namespace mlir::xlakit::tensorflow
 

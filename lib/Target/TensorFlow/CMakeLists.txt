@@ -13,6 +13,7 @@ set_source_files_properties(${stem}.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 xlakit_add_library(XlaKitTensorFlow
   Attributes.cpp
   Checkpoint.cpp
+  CheckpointIndex.cpp
   GraphDef.cpp
   GraphImporter.cpp
   GraphIndex.cpp

@@ -3,17 +3,17 @@
 #include "Target/TensorFlow/Checkpoint.h"
 
 #include "Dialect/Graph/Constants.h"
+#include "Support/Limits.h"
 #include "Target/TensorFlow/Attributes.h"
+#include "Target/TensorFlow/CheckpointIndex.h"
 
 #include "llvm/Support/Endian.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
-
-#include <leveldb/env.h>
-#include <leveldb/iterator.h>
-#include <leveldb/options.h>
-#include <leveldb/table.h>
+#include "llvm/Support/Path.h"
 
 using namespace mlir;
+using namespace mlir::xlakit;
 using namespace mlir::xlakit::tensorflow;
 
 /// Returns the CRC-32C of `bytes`, masked as checkpoints store it.
@@ -43,51 +43,37 @@ static uint32_t getChecksum(StringRef bytes) {
   return llvm::rotr(~crc, 15) + 0xa282ead8;
 }
 
-static leveldb::Status readIndex(const std::string &path,
-                                 llvm::StringMap<std::string> &entries) try {
-  uint64_t size = 0;
-  leveldb::RandomAccessFile *file = nullptr;
-  leveldb::Status status = leveldb::Env::Default()->GetFileSize(path, &size);
-  if (status.ok())
-    status = leveldb::Env::Default()->NewRandomAccessFile(path, &file);
-  if (!status.ok())
-    return status;
-  std::unique_ptr<leveldb::RandomAccessFile> fileOwner(file);
-  leveldb::Options options;
-  options.paranoid_checks = true;
-  leveldb::Table *table = nullptr;
-  status = leveldb::Table::Open(options, file, size, &table);
-  if (!status.ok())
-    return status;
-  std::unique_ptr<leveldb::Table> tableOwner(table);
-  leveldb::ReadOptions reading;
-  reading.verify_checksums = true;
-  std::unique_ptr<leveldb::Iterator> entry(table->NewIterator(reading));
-  for (entry->SeekToFirst(); entry->Valid(); entry->Next())
-    entries[entry->key().ToString()] = entry->value().ToString();
-  return entry->status();
-} catch (const std::bad_alloc &) {
-  // leveldb allocates whatever size a damaged footer states.
-  return leveldb::Status::Corruption("bad block size");
-}
-
 std::unique_ptr<Checkpoint> Checkpoint::open(const std::string &prefix,
                                              Location loc) {
-  auto checkpoint = std::make_unique<Checkpoint>();
-  leveldb::Status status = readIndex(prefix + ".index", checkpoint->entries);
+  auto refuse = [&](const Twine &why) {
+    emitError(loc, "'" + prefix + ".index' " + why);
+    return nullptr;
+  };
+  auto file = readFile(prefix + ".index", kMaxParsedBytes);
+  if (!file)
+    return refuse(llvm::toString(file.takeError()));
+  auto entries = readCheckpointIndex((*file)->getBuffer());
+  if (!entries)
+    return refuse("is damaged: " + llvm::toString(entries.takeError()));
   BundleHeaderProto header;
-  if (status.ok() && (!header.ParseFromString(checkpoint->entries.lookup("")) ||
-                      header.num_shards() <= 0 ||
-                      header.endianness() != BundleHeaderProto::LITTLE))
-    status = leveldb::Status::Corruption(
-        "its header is damaged, or it is big-endian");
-  if (!status.ok())
-    return emitError(loc) << "can't read '" << prefix
-                          << ".index': " << status.ToString(),
-           nullptr;
+  if (!header.ParseFromString(entries->lookup("")) ||
+      header.num_shards() <= 0 ||
+      header.endianness() != BundleHeaderProto::LITTLE)
+    return refuse("has a damaged header, or is big-endian");
+  auto checkpoint = std::make_unique<Checkpoint>();
   checkpoint->prefix = prefix;
   checkpoint->shardCount = header.num_shards();
+  checkpoint->entries = std::move(*entries);
   return checkpoint;
+}
+
+/// A shard's name is made of numbers, so only a link can lead it elsewhere.
+static bool leavesFolder(StringRef path) {
+  SmallString<128> folder, target;
+  return !llvm::sys::fs::real_path(llvm::sys::path::parent_path(path),
+                                   folder) &&
+         !llvm::sys::fs::real_path(path, target) &&
+         llvm::sys::path::parent_path(target) != folder;
 }
 
 /// Appends `value` so that keys sort by it: a run of ones gives its length.
@@ -148,11 +134,14 @@ ElementsAttr Checkpoint::read(StringRef name, StringRef slice, Location loc) {
   if (!shard) {
     std::string path = llvm::formatv("{0}.data-{1:D5}-of-{2:D5}", prefix,
                                      entry.shard_id(), shardCount);
-    auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
-                                            /*RequiresNullTerminator=*/false);
-    if (!file)
+    // Download caches and build tools make every file a link.
+    if (leavesFolder(path) && !leavesFolder(prefix + ".index"))
       return refuse("is in '" + path +
-                    "', which can't be read: " + file.getError().message());
+                    "', a link that leaves the folder; copy the file there");
+    auto file = readFile(path, kMaxMappedBytes);
+    if (!file)
+      return refuse("is in '" + path + "', which " +
+                    llvm::toString(file.takeError()));
     shard = std::move(*file);
   }
   StringRef bytes = shard->getBuffer().substr(entry.offset(), entry.size());

@@ -1,5 +1,6 @@
 //===- GraphDef.cpp - Reads GraphDef files --------------------------------===//
 
+#include "Support/TextFiles.h"
 #include "Target/TensorFlow/GraphImporter.h"
 #include "Target/TensorFlow/Import.h"
 
@@ -23,25 +24,37 @@ struct FirstError : protobuf::io::ErrorCollector {
 };
 } // namespace
 
+static constexpr size_t kSampleBytes = 4096;
+
+static bool isBinary(StringRef content) {
+  return llvm::any_of(
+      content.take_front(kSampleBytes).bytes(),
+      [](uint8_t byte) { return byte < ' ' && !llvm::isSpace(byte); });
+}
+
 bool xlakit::tensorflow::parseMessage(StringRef content,
                                       protobuf::Message &message,
                                       std::string &error) {
   protobuf::LogSilencer silencer;
   if (content.size() > INT32_MAX)
     return false;
-  StringRef start = content.take_front(4096);
-  if (llvm::any_of(start.bytes(), [](uint8_t byte) {
-        return byte < ' ' && !llvm::isSpace(byte);
-      }))
-    return message.ParseFromArray(content.data(), content.size());
-
-  content.consume_front("\xef\xbb\xbf");
+  if (isBinary(content)) {
+    if (message.ParseFromArray(content.data(), content.size()))
+      return true;
+    // UTF-16 looks binary too, and has a null in its first character.
+    if (!content.take_front(4).contains('\0'))
+      return false;
+  }
+  std::string text = decodeText(content);
+  if (isBinary(text))
+    return false;
+  StringRef start = StringRef(text).take_front(kSampleBytes);
   FirstError errors;
   protobuf::TextFormat::Parser parser;
   parser.AllowUnknownField(true);
   parser.SetRecursionLimit(100);
   parser.RecordErrorsTo(&errors);
-  if (parser.ParseFromString(content.str(), &message))
+  if (parser.ParseFromString(text, &message))
     return true;
   // Only text that has the look of the format is worth a position.
   if (start.contains("node") || start.contains("meta_graphs"))

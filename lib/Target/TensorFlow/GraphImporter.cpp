@@ -4,6 +4,7 @@
 
 #include "Dialect/Graph/GraphOps.h"
 #include "Dialect/TF/TFOps.h"
+#include "Support/Limits.h"
 #include "Support/Names.h"
 #include "Target/TensorFlow/Attributes.h"
 #include "Target/TensorFlow/NodeImporter.h"
@@ -125,8 +126,8 @@ static Type getInputType(const GraphDef &graph, const GraphIndex &index,
       shape = getTypeShape(data);
   if (!shape)
     return UnrankedTensorType::get(element);
-  if (!graph::isWithinLimits(*shape))
-    return emitError(loc, "the input's shape is too large"), nullptr;
+  if (failed(checkShapeLimits(*shape, loc)))
+    return nullptr;
   return RankedTensorType::get(*shape, element);
 }
 
@@ -135,6 +136,14 @@ tensorflow::importGraph(const std::shared_ptr<const GraphDef> &graph,
                         const GraphIndex &index, Selection selection,
                         const ImportOptions &options, MLIRContext *context) {
   context->loadDialect<func::FuncDialect, graph::GraphDialect, tf::TFDialect>();
+  int64_t nodes = graph->node_size();
+  for (const FunctionDef &function : graph->library().function())
+    nodes += function.node_def_size();
+  if (nodes > kMaxNodes)
+    return emitError(UnknownLoc::get(context))
+               << "the model has " << nodes << " nodes, but the limit is "
+               << kMaxNodes,
+           nullptr;
   if (failed(selectOutputs(index, selection, options, context)))
     return nullptr;
   std::vector<Port> &inputs = selection.inputs;

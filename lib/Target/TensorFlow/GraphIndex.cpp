@@ -45,15 +45,23 @@ static constexpr std::pair<StringLiteral, StringLiteral> kOutputNames[] = {
     {"Unique", "y idx count"},
 };
 
-GraphIndex::GraphIndex(const GraphDef &graph, const FunctionDef *function)
-    : graph(graph), nodes(function ? function->node_def() : graph.node()) {
+GraphIndex::GraphIndex(const Nodes &nodes, std::shared_ptr<Library> library)
+    : nodes(nodes), library(std::move(library)) {
   for (int i = 0; i < nodes.size(); ++i)
     names.try_emplace(nodes[i].name(), TensorId{i, 0});
-  for (int i = 0; function && i < function->signature().input_arg_size(); ++i)
-    names.try_emplace(function->signature().input_arg(i).name(),
+}
+
+GraphIndex::GraphIndex(const GraphDef &graph)
+    : GraphIndex(graph.node(), std::make_shared<Library>()) {
+  for (const FunctionDef &function : graph.library().function())
+    library->try_emplace(function.signature().name(), &function);
+}
+
+GraphIndex::GraphIndex(const GraphIndex &caller, const FunctionDef &function)
+    : GraphIndex(function.node_def(), caller.library) {
+  for (int i = 0; i < function.signature().input_arg_size(); ++i)
+    names.try_emplace(function.signature().input_arg(i).name(),
                       TensorId{TensorId::kArgument, i});
-  if (!function)
-    return;
   auto addReference = [&](StringRef reference) {
     auto [name, output] = reference.split(':');
     auto found = names.find(name);
@@ -69,7 +77,7 @@ GraphIndex::GraphIndex(const GraphDef &graph, const FunctionDef *function)
   };
   for (const NodeDef &node : nodes)
     llvm::for_each(node.input(), addReference);
-  for (const auto &[name, source] : function->ret())
+  for (const auto &[name, source] : function.ret())
     addReference(source);
 }
 
@@ -83,10 +91,7 @@ Location GraphIndex::getLoc(int node, MLIRContext *context) const {
 }
 
 const FunctionDef *GraphIndex::findFunction(StringRef name) const {
-  for (const FunctionDef &function : graph.library().function())
-    if (function.signature().name() == name)
-      return &function;
-  return nullptr;
+  return library->lookup(name);
 }
 
 int GraphIndex::findOutput(const NodeDef &node, StringRef output) const {

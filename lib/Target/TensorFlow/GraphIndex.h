@@ -23,7 +23,8 @@ struct TensorId {
 /// The main graph, or the body of a function.
 class GraphIndex {
 public:
-  GraphIndex(const GraphDef &graph, const FunctionDef *function = nullptr);
+  explicit GraphIndex(const GraphDef &graph);
+  GraphIndex(const GraphIndex &caller, const FunctionDef &function);
 
   const NodeDef &operator[](int node) const { return nodes[node]; }
   int size() const { return nodes.size(); }
@@ -47,8 +48,11 @@ public:
 private:
   int findOutput(const NodeDef &node, StringRef output) const;
 
-  const GraphDef &graph;
+  using Library = llvm::StringMap<const FunctionDef *>;
+  GraphIndex(const Nodes &nodes, std::shared_ptr<Library> library);
+
   const Nodes &nodes;
+  std::shared_ptr<Library> library;
   llvm::StringMap<TensorId> names;
   DenseMap<int, SmallVector<StringRef, 2>> customOutputs;
 };

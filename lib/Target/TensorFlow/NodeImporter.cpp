@@ -4,6 +4,7 @@
 
 #include "Dialect/TF/StandardOps.h"
 #include "Dialect/TF/TFOps.h"
+#include "Support/Limits.h"
 #include "Target/TensorFlow/Attributes.h"
 
 #include <map>
@@ -16,7 +17,19 @@ Operation *NodeImporter::createNode(const GraphIndex &index, int number,
                                     int results) {
   const NodeDef &node = index[number];
   Location loc = index.getLoc(number, b.getContext());
-  FailureOr<NamedAttrList> attributes = convertAttributes(node, loc, graph);
+  if (results > kMaxOutputs)
+    return emitError(loc) << "its output " << results - 1
+                          << " is used, but the limit is " << kMaxOutputs
+                          << " outputs",
+           nullptr;
+  // Each output but the first weighs as much as a node.
+  if ((outputCount += std::max(results - 1, 0)) > kMaxNodes)
+    return emitError(loc)
+               << "the model's nodes have more outputs than the limit of "
+               << kMaxNodes,
+           nullptr;
+  FailureOr<NamedAttrList> attributes =
+      convertAttributes(node, loc, graph, expandedBytes);
   if (failed(attributes))
     return nullptr;
   StringRef type = node.op();
@@ -135,7 +148,7 @@ LogicalResult NodeImporter::buildCallees(const GraphIndex &main) {
         main.findFunction(symbol.drop_front(getFunctionSymbol("").size()));
     if (!definition)
       continue;
-    GraphIndex index(*graph, definition);
+    GraphIndex index(main, *definition);
     SmallVector<TensorId> inputs, outputs;
     for (int i = 0; i < definition->signature().input_arg_size(); ++i)
       inputs.push_back({TensorId::kArgument, i});

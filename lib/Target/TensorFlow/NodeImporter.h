@@ -33,6 +33,7 @@ private:
   ModuleOp module;
   OpBuilder b;
   SetVector<StringAttr> callees;
+  int64_t expandedBytes = 0, outputCount = 0;
 };
 
 } // namespace mlir::xlakit::tensorflow

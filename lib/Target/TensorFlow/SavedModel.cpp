@@ -1,5 +1,6 @@
 //===- SavedModel.cpp - Reads SavedModel folders --------------------------===//
 
+#include "Support/Limits.h"
 #include "Support/Names.h"
 #include "Target/TensorFlow/Checkpoint.h"
 #include "Target/TensorFlow/GraphImporter.h"
@@ -27,7 +28,7 @@ class Variables {
 public:
   Variables(const MetaGraphDef &meta, const GraphIndex &index,
             std::string prefix)
-      : graph(meta.graph_def()), prefix(std::move(prefix)) {
+      : prefix(std::move(prefix)) {
     if (std::optional<TensorId> restore =
             index.find(meta.saver_def().restore_op_name()))
       trace(index, index.findNeeded(*restore), {});
@@ -43,7 +44,6 @@ private:
   void trace(const GraphIndex &index, const std::vector<bool> &needed,
              ArrayRef<const NodeDef *> arguments);
 
-  const GraphDef &graph;
   std::string prefix;
   llvm::StringMap<Place> places;
   DenseSet<const FunctionDef *> traced;
@@ -104,7 +104,7 @@ void Variables::trace(const GraphIndex &index, const std::vector<bool> &needed,
         callee ? index.findFunction(callee->func().name()) : nullptr;
     if (function && traced.size() < kMaxFunctions &&
         traced.insert(function).second)
-      trace(GraphIndex(graph, function),
+      trace(GraphIndex(index, *function),
             std::vector<bool>(function->node_def_size(), true),
             llvm::map_to_vector(llvm::seq(node.input_size()),
                                 [&](int k) { return findVariable(node, k); }));
@@ -211,12 +211,10 @@ OwningOpRef<ModuleOp> xlakit::importSavedModel(StringRef path,
     if (!llvm::sys::fs::exists(file) && llvm::sys::fs::exists(file + "txt"))
       file += "txt";
   }
-  auto content = llvm::MemoryBuffer::getFile(file, /*IsText=*/false,
-                                             /*RequiresNullTerminator=*/false);
+  auto content = readFile(file, kMaxParsedBytes);
   if (!content)
     return emitError(UnknownLoc::get(context),
-                     "'" + file +
-                         "' can't be read: " + content.getError().message()),
+                     "'" + file + "' " + llvm::toString(content.takeError())),
            nullptr;
   auto model = std::make_shared<SavedModel>();
   std::string ignored;

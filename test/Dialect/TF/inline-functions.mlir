@@ -34,7 +34,7 @@ func.func @main() {
   return
 }
 func.func private @again() {
-  // expected-error @+1 {{it calls 'again' recursively}}
+  // expected-error @+1 {{it is part of a cycle of calls}}
   "tf.PartitionedCall"() {f = @again} : () -> ()
   return
 }

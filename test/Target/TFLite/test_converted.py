@@ -42,7 +42,7 @@ def test_branch_in_a_growing_loop(tmp_path):
 def test_subgraph_that_calls_itself(tmp_path):
     m = Model()
     m.op("WHILE", [m.input(np.array(True))], options("While"), dtype="?")
-    assert "nest more than 16 deep" in refusal("inspect", m.save(tmp_path))
+    assert "cycle of calls" in refusal("inspect", m.save(tmp_path))
     m.graph.operators[0].builtinOptions.bodySubgraphIndex = 7
     assert "it lacks subgraph 7" in refusal("inspect", m.save(tmp_path))
 

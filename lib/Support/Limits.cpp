@@ -1,0 +1,163 @@
+//===- Limits.cpp - How large an input may be -----------------------------===//
+
+#include "Support/Limits.h"
+
+#include "Dialect/Graph/GraphOps.h"
+
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/SmallVectorMemoryBuffer.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+namespace fs = llvm::sys::fs;
+using Buffer = std::unique_ptr<llvm::MemoryBuffer>;
+
+std::string xlakit::describeTooLarge(int64_t maxBytes) {
+  return "is larger than the limit of " +
+         (maxBytes >> 30 ? std::to_string(maxBytes >> 30) + " GiB"
+                         : std::to_string(maxBytes >> 20) + " MiB");
+}
+
+static llvm::Error refuseToRead(const Twine &why) {
+  return llvm::createStringError("can't be read: " + why);
+}
+
+static llvm::Expected<Buffer> readPipe(const Twine &path, int64_t maxBytes) {
+  llvm::Expected<fs::file_t> pipe = fs::openNativeFileForRead(path);
+  if (!pipe)
+    return refuseToRead(llvm::toString(pipe.takeError()));
+  llvm::scope_exit close([&] { std::ignore = fs::closeFile(*pipe); });
+  SmallVector<char, 0> bytes, chunk(1 << 16);
+  while (std::ssize(bytes) <= maxBytes) {
+    llvm::Expected<size_t> count = fs::readNativeFile(*pipe, chunk);
+    if (!count)
+      return refuseToRead(llvm::toString(count.takeError()));
+    if (*count == 0)
+      return std::make_unique<llvm::SmallVectorMemoryBuffer>(std::move(bytes),
+                                                             path.str());
+    bytes.append(chunk.begin(), chunk.begin() + *count);
+  }
+  return llvm::createStringError(describeTooLarge(maxBytes));
+}
+
+llvm::Expected<Buffer> xlakit::readFile(const Twine &path, int64_t maxBytes) {
+  fs::file_status status;
+  if (std::error_code error = fs::status(path, status))
+    return refuseToRead(error.message());
+  if (status.type() == fs::file_type::fifo_file)
+    return readPipe(path, std::min(maxBytes, kMaxParsedBytes));
+  if (!fs::is_regular_file(status))
+    return refuseToRead(fs::is_directory(status) ? "it is a folder"
+                                                 : "it is not a file");
+  if (std::cmp_greater(status.getSize(), maxBytes))
+    return llvm::createStringError(describeTooLarge(maxBytes));
+  // Asking for a terminator can forbid mapping the file.
+  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                          /*RequiresNullTerminator=*/false);
+  if (!file)
+    return refuseToRead(file.getError().message());
+  return std::move(*file);
+}
+
+LogicalResult xlakit::checkShapeLimits(ArrayRef<int64_t> shape, Location loc) {
+  if (graph::isWithinLimits(shape))
+    return success();
+  if (std::ssize(shape) > graph::kMaxRank)
+    return emitError(loc) << "its rank is " << shape.size()
+                          << ", but the limit is " << graph::kMaxRank;
+  std::string sizes =
+      graph::toString(llvm::map_to_vector(shape, graph::Dim::fromStatic));
+  if (llvm::any_of(shape, [](int64_t size) {
+        return size < 0 && ShapedType::isStatic(size);
+      }))
+    return emitError(loc) << "the shape is negative: " << sizes;
+  return emitError(loc) << "the shape " << sizes
+                        << " is too large: the limit is 2^"
+                        << llvm::Log2_64(graph::kMaxElements) << " elements";
+}
+
+LogicalResult xlakit::countExpandedBytes(int64_t bytes, int64_t &total,
+                                         Location loc) {
+  if ((total += bytes) <= kMaxExpandedBytes)
+    return success();
+  return emitError(loc) << "with this one, the model's sparse and repeated "
+                           "constants expand to "
+                        << total << " bytes, which "
+                        << describeTooLarge(kMaxExpandedBytes);
+}
+
+LogicalResult xlakit::checkBracketDepth(llvm::MemoryBufferRef file,
+                                        MLIRContext *context) {
+  // In generic form, a region opens two.
+  constexpr int64_t kMaxDepth = 5 * kMaxNesting;
+  StringRef text = isBytecode(file) ? "" : file.getBuffer();
+  int64_t depth = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    StringRef rest = text.drop_front(i);
+    if (rest.starts_with("//")) {
+      i = std::min(text.find('\n', i), text.size());
+    } else if (rest.starts_with("->")) {
+      ++i;
+    } else if (rest[0] == '"') {
+      for (++i; i < text.size() && text[i] != '"'; ++i)
+        i += text[i] == '\\';
+    } else if (StringRef(")]}>").contains(rest[0])) {
+      depth -= depth > 0;
+    } else if (StringRef("([{<").contains(rest[0]) && ++depth > kMaxDepth) {
+      return emitError(FileLineColLoc::get(context, file.getBufferIdentifier(),
+                                           text.take_front(i).count('\n') + 1,
+                                           i - text.rfind('\n', i)))
+             << "brackets nest deeper than the limit of " << kMaxDepth;
+    }
+  }
+  return success();
+}
+
+static LogicalResult checkShapes(ValueRange values) {
+  return success(llvm::all_of(values, [](Value value) {
+    Type type = value.getType();
+    if (auto list = dyn_cast<graph::ListType>(type))
+      type = list.getEntryType();
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    return !tensor ||
+           succeeded(checkShapeLimits(tensor.getShape(), value.getLoc()));
+  }));
+}
+
+static LogicalResult checkOp(Operation *op, int64_t depth, int64_t &nodes) {
+  if (++nodes > kMaxNodes)
+    return emitError(UnknownLoc::get(op->getContext()))
+           << "the model has more nodes than the limit of " << kMaxNodes;
+  if (depth > kMaxNesting)
+    return emitError(op->getLoc())
+           << "control flow nests deeper than the limit of " << kMaxNesting;
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      if (failed(checkShapes(block.getArguments())) ||
+          llvm::any_of(block, [&](Operation &inner) {
+            return failed(checkOp(&inner, depth + 1, nodes));
+          }))
+        return failure();
+  return checkShapes(op->getResults());
+}
+
+OwningOpRef<ModuleOp>
+xlakit::parseWithinLimits(const std::shared_ptr<llvm::SourceMgr> &sources,
+                          MLIRContext *context) {
+  if (failed(checkBracketDepth(
+          *sources->getMemoryBuffer(sources->getMainFileID()), context)))
+    return nullptr;
+  // The verifiers may take the limits for granted.
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
+      sources, ParserConfig(context, /*verifyAfterParse=*/false));
+  int64_t nodes = 0;
+  // The module and a function are no control flow.
+  if (!module || failed(checkOp(*module, /*depth=*/-2, nodes)) ||
+      failed(verify(*module)))
+    return nullptr;
+  return module;
+}

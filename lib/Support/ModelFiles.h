@@ -1,0 +1,34 @@
+//===- ModelFiles.h - A model's files as people save them -------*- C++ -*-===//
+
+#ifndef XLAKIT_SUPPORT_MODELFILES_H
+#define XLAKIT_SUPPORT_MODELFILES_H
+
+#include "mlir/IR/MLIRContext.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+namespace mlir::xlakit {
+
+/// Fails, and says what `file` is, if it is an archive, a failed download or
+/// another framework's model.
+LogicalResult refuseForeignFile(llvm::MemoryBufferRef file,
+                                MLIRContext *context);
+
+/// The same, for only a Git LFS pointer or a web page.
+LogicalResult refuseFailedDownload(llvm::MemoryBufferRef file,
+                                   MLIRContext *context);
+
+/// Fails if a file of the SavedModel at `path`, which is its folder or its
+/// `saved_model.pb`, is a failed download.
+LogicalResult checkSavedModelFiles(StringRef path, MLIRContext *context);
+
+/// Returns true for MLIR with a function, in any encoding that `decodeText`
+/// takes, and false for a GraphDef whose names only look like that.
+bool isMLIRText(StringRef content);
+
+/// Returns a copy of `file` that MLIR's parser can read: bytecode as it is, and
+/// text in UTF-8.
+std::unique_ptr<llvm::MemoryBuffer> decodeMLIR(llvm::MemoryBufferRef file);
+
+} // namespace mlir::xlakit
+
+#endif // XLAKIT_SUPPORT_MODELFILES_H

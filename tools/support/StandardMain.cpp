@@ -1,0 +1,38 @@
+//===- StandardMain.cpp - What MLIR's mains leave undone ------------------===//
+
+#include "StandardMain.h"
+
+#include "Support/Files.h"
+#include "Text.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+
+LogicalResult xlakit::printError(const Twine &message) {
+  llvm::errs() << "error: " << message << "\n";
+  return failure();
+}
+
+LogicalResult xlakit::writeOutput(const std::string &path, StringRef content) {
+  if (std::error_code error = replaceFile(path, content))
+    return printError("can't write " + xlart::quote(path) + ": " +
+                      error.message());
+  return success();
+}
+
+/// Keeps the lines, since a message may hold IR.
+static std::string escapeLines(StringRef text) {
+  return llvm::join(llvm::map_to_vector(llvm::split(text, '\n'), xlart::escape),
+                    "\n");
+}
+
+LogicalResult xlakit::escapeDiagnostic(Diagnostic &diagnostic) {
+  Diagnostic escaped(diagnostic.getLocation(), diagnostic.getSeverity());
+  escaped << escapeLines(diagnostic.str());
+  for (const Diagnostic &note : diagnostic.getNotes())
+    escaped.attachNote(note.getLocation()) << escapeLines(note.str());
+  diagnostic = std::move(escaped);
+  return failure();
+}
