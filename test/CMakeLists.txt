@@ -4,6 +4,8 @@ config.tool_dirs = [r"@CMAKE_RUNTIME_OUTPUT_DIRECTORY@", r"@LLVM_TOOLS_BINARY_DI
 lit_config.load_config(config, r"@CMAKE_CURRENT_SOURCE_DIR@/lit.cfg.py")
 ]] @ONLY)
 
+add_subdirectory(Fuzz)
+add_subdirectory(Frozen)
 add_subdirectory(Runtime)
 
 add_library(test_kernels MODULE CustomOps/kernels.c)
