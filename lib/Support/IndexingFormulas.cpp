@@ -101,6 +101,8 @@ Term setDiagonal(Term matrices, Term values) {
 
 /// The least or the greatest finite value.
 static Term getLimit(GraphBuilder &b, Type element, bool isGreatest) {
+  if (!b.require(element.isIntOrFloat(), "it can't take quantized values"))
+    return Term(b, b.splat(b.getF32Type(), 0));
   auto type = RankedTensorType::get({}, element);
   unsigned bits = element.getIntOrFloatBitWidth();
   APInt greatest = isUnsigned(element) ? APInt::getMaxValue(bits)

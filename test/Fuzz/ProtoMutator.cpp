@@ -101,9 +101,9 @@ void Mutator::change(Message &m, const Field *f, int index) {
       return other->GetDescriptor() == f->message_type();
     });
     std::string peer =
-        peers.empty() ? "" : random.pick(peers)->SerializeAsString();
+        peers.empty() ? "" : random.pick(peers)->SerializePartialAsString();
     (isList ? r.AddMessage(&m, f) : r.MutableMessage(&m, f))
-        ->ParseFromString(peer);
+        ->ParsePartialFromString(peer);
   }
   }
   if (isList)

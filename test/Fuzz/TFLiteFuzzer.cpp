@@ -106,13 +106,41 @@ static void mutateOptions(uint8_t *file, Random &random) {
                 (field - file) % 4 == 0 && random.oneIn(2) ? 4 : 1);
 }
 
+/// A union may have a type and no value, which the generated code can't pack.
+static void dropEmptyUnions(SubGraphT &graph) {
+  auto drop = [](auto &...unions) {
+    ((unions.value ? void() : unions.Reset()), ...);
+  };
+  for (auto &op : graph.operators)
+    drop(op->builtin_options, op->builtin_options_2);
+  for (auto &tensor : graph.tensors)
+    if (tensor->sparsity)
+      for (auto &level : tensor->sparsity->dim_metadata)
+        drop(level->array_segments, level->array_indices);
+}
+
+/// The verifier lets 64-bit lists be misaligned, and only the reader minds
+/// that.
+static bool canUnpack(const Model &model) {
+  for (const SubGraph *graph : elements(model.subgraphs()))
+    for (const Tensor *tensor : elements(graph->tensors()))
+      if (const auto *parameters = tensor->quantization();
+          parameters && parameters->zero_point() &&
+          !isAddrAligned(llvm::Align(8), parameters->zero_point()->Data()))
+        return false;
+  return true;
+}
+
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size,
                                           size_t maxSize, unsigned seed) {
   Random random(seed);
   flatbuffers::Verifier verifier(data, size);
-  if (random.oneIn(5) || !VerifyModelBuffer(verifier))
+  if (random.oneIn(5) || !VerifyModelBuffer(verifier) ||
+      !canUnpack(*GetModel(data)))
     return LLVMFuzzerMutate(data, size, maxSize);
   std::unique_ptr<ModelT> model = UnPackModel(data);
+  for (auto &each : model->subgraphs)
+    dropEmptyUnions(*each);
   SubGraphT *graph =
       model->subgraphs.empty() ? nullptr : random.pick(model->subgraphs).get();
   if (!graph || graph->tensors.empty() || graph->operators.empty() ||

@@ -66,6 +66,8 @@ private:
   Value convertStored(Operation *op);
   Value toPredicate(Value value);
   bool checkInput(Value value, char letter, size_t position);
+  /// Notes an output of `op` that is used, but lies past `results`.
+  Values checkOutputs(Operation *op, Values results);
   Value need(Value value) {
     isRefused |= !value;
     return value;
@@ -113,6 +115,14 @@ bool Converter::checkInput(Value value, char letter, size_t position) {
                  ", but is " + found);
 }
 
+Values Converter::checkOutputs(Operation *op, Values results) {
+  for (OpResult result : op->getResults())
+    if (result.getResultNumber() >= results.size() && !result.use_empty())
+      unsupported[op] = "output " + std::to_string(result.getResultNumber()) +
+                        " of " + getNodeType(op).str();
+  return results;
+}
+
 static bool isVariable(Operation *op) {
   return llvm::is_contained<ArrayRef<StringRef>>(
       {"Variable", "VariableV2", "VarHandleOp"}, getNodeType(op));
@@ -121,7 +131,7 @@ static bool isVariable(Operation *op) {
 Values Converter::convertNode(Operation *op) {
   StringRef type = getNodeType(op);
   if (type == "Const" || isVariable(op))
-    return {convertStored(op)};
+    return checkOutputs(op, {convertStored(op)});
   const Rule *rule = findRule(type);
   // The user may supply one of TensorFlow's ops that has no rule.
   const Rule custom = {op->getNumOperands() == 0 ? "" : "t*", [&](Node &node) {
@@ -159,12 +169,7 @@ Values Converter::convertNode(Operation *op) {
   }
   auto lookUp = [&](Value operand) { return values.lookup(operand); };
   Node node(b, op, lookUp);
-  Values results = llvm::to_vector_of<Value>(rule->convert(node));
-  for (OpResult result : op->getResults())
-    if (result.getResultNumber() >= results.size() && !result.use_empty())
-      unsupported[op] = "output " + std::to_string(result.getResultNumber()) +
-                        " of " + type.str();
-  return results;
+  return checkOutputs(op, llvm::to_vector_of<Value>(rule->convert(node)));
 }
 
 /// A scalar is true unless it is 0, and any other tensor unless it is empty.

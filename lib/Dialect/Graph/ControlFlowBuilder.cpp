@@ -13,10 +13,19 @@ static std::string getSourceName(Location loc) {
   return names.empty() ? "an unnamed node" : ("'" + names.front() + "'").str();
 }
 
+static bool requireFlag(GraphBuilder &b, Value condition) {
+  return !b.failed() &&
+         b.require(condition.getType() ==
+                       RankedTensorType::get({}, b.getI1Type()),
+                   "its condition must be a scalar boolean, but is " +
+                       describe(condition.getType()));
+}
+
 GraphBuilder::Values GraphBuilder::branch(Value condition,
                                           function_ref<Values()> onTrue,
                                           function_ref<Values()> onFalse) {
-  if (std::optional<HostTensor> known = HostTensor::match(condition))
+  if (std::optional<HostTensor> known = HostTensor::match(condition);
+      requireFlag(*this, condition) && known)
     return known->getInt(0) ? onTrue() : onFalse();
   Location loc = getLoc();
   Region regions[2];
@@ -73,7 +82,8 @@ WhileOp GraphBuilder::tryLoop(ValueRange inits,
     Value more = condition(
         createBlock(&op.getCondRegion(), {}, hints.types, hints.locations)
             ->getArguments());
-    if (!hasFailed) {
+    setLoc(loc);
+    if (requireFlag(*this, more)) {
       YieldOp::create(*this, loc, more);
       next = body(
           createBlock(&op.getBodyRegion(), {}, hints.types, hints.locations)

@@ -48,7 +48,8 @@ Value GraphBuilder::splat(Type element, double value, ArrayRef<int64_t> shape) {
   if (type.getNumElements() != 0) {
     if (isa<FloatType>(element))
       data.setFloat(0, value);
-    else
+    else if (require(value >= -0x1p63 && value < 0x1p63,
+                     "it takes floats, but was given integers"))
       data.setInt(0, static_cast<int64_t>(value));
   }
   return constant(type, data.finish());

@@ -39,7 +39,14 @@ OpFoldResult ReshapeOp::fold(FoldAdaptor) {
   Operation *producer = getInput().getDefiningOp();
   if (isa_and_present<ReshapeOp, SqueezeOp, ExpandDimsOp>(producer)) {
     getInputMutable().assign(producer->getOperand(0));
-    return getResult();
+    // The earlier shape may show that the op can only fail, which it must then
+    // do when it runs.
+    ShapeContext context;
+    Shape shape = inferCheckedShape(*this, context);
+    if (context.getError().empty() &&
+        succeeded(verifyCompatibleShape(toStatic(shape), getType().getShape())))
+      return getResult();
+    getInputMutable().assign(producer->getResult(0));
   }
   return foldIfShapeIsKept(*this);
 }

@@ -104,6 +104,19 @@ LogicalResult xlakit::graph::detail::verifyShape(Operation *op) {
   return success();
 }
 
+static void checkScales(Type element, ArrayRef<int64_t> shape,
+                        ShapeContext &context) {
+  auto perAxis = dyn_cast<quant::UniformQuantizedPerAxisType>(element);
+  if (!perAxis)
+    return;
+  int32_t axis = perAxis.getQuantizedDimension();
+  context.require(axis < std::ssize(shape) &&
+                      (ShapedType::isDynamic(shape[axis]) ||
+                       shape[axis] == std::ssize(perAxis.getScales())),
+                  "there must be one scale for each slice along dimension " +
+                      Twine(axis));
+}
+
 Shape xlakit::graph::inferCheckedShape(ShapeFunction op,
                                        ShapeContext &context) {
   Shape shape = op.inferShape(context);
@@ -118,5 +131,9 @@ Shape xlakit::graph::inferCheckedShape(ShapeFunction op,
                   "the rank must be at most " + Twine(kMaxRank));
   context.require(le(elements, kMaxElements),
                   "a tensor must have at most 2^36 elements", {shape});
+  for (Type operand : op->getOperandTypes())
+    if (auto tensor = dyn_cast<RankedTensorType>(operand))
+      checkScales(tensor.getElementType(), tensor.getShape(), context);
+  checkScales(getElementTypeOrSelf(op->getResult(0)), toStatic(shape), context);
   return shape;
 }

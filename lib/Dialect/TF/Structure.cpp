@@ -248,7 +248,7 @@ FailureOr<SmallVector<Value>> Structurer::emit(ArrayRef<Edge> edges,
                          "its value is needed, but its branch was not taken")),
                  0);
       assume(*literal);
-      if (failed(emitLiveNodes(edge)))
+      if (failed(emitLiveNodes(edges)))
         return failure();
     }
     results.push_back(get(edge));

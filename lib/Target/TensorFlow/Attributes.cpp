@@ -84,12 +84,18 @@ static ElementsAttr convertValues(RankedTensorType type, const Values &values,
           expandedBytes, loc)))
     return nullptr;
   graph::HostTensorBuilder data(type, /*splat=*/given <= 1);
-  for (int64_t i = 0; given > 0 && i < count; ++i) {
-    auto value = values[std::min(i, given - 1)];
-    if constexpr (std::is_floating_point_v<decltype(value)>)
+  for (auto [i, value] : llvm::enumerate(values)) {
+    if constexpr (std::is_floating_point_v<typename Values::value_type>)
       data.setFloat(i, value);
     else
       data.setInt(i, value);
+  }
+  // The last value is repeated, by doubling its run.
+  int64_t width = graph::getElementBytes(type.getElementType());
+  for (int64_t done = given; given > 0 && done < count;) {
+    int64_t more = std::min(done - given + 1, count - done);
+    data.setElement(done, &data.getBytes()[(given - 1) * width], more);
+    done += more;
   }
   return data.finish();
 }
