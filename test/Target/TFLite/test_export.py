@@ -18,6 +18,18 @@ def write_module(folder, text):
     return folder / "model.mlir"
 
 
+@pytest.mark.parametrize(("size", "lengths"), [("0", [0]), ("?", [0, 3])])
+def test_reverse_of_an_empty_tensor(size, lengths, tmp_path):
+    kind = f"tensor<2x{size}xf32>"
+    text = f"""func.func @main(%x: {kind}) -> {kind} {{
+      %0 = graph.reverse %x axes [0, 1] : ({kind}) -> {kind}
+      return %0 : {kind}
+    }}"""
+    path = export_model(write_module(tmp_path, text), tmp_path)
+    for x in (reals(2, length) for length in lengths):
+        assert_matches(*run_litert(path, {"input_0": x}).values(), x[::-1, ::-1])
+
+
 def test_activations_are_fused_unless_their_input_is_needed(tmp_path):
     m = Model()
     operands = [m.input(reals(1, 4, 4, 2)), reals(2, 1, 1, 2), reals(2)]

@@ -167,6 +167,23 @@ static Value takeAxesSingly(GraphBuilder &b, OpTy op) {
   return result;
 }
 
+/// LiteRT's REVERSE_V2 crashes on an empty tensor, which a dynamic one may be.
+static Value expandReverse(GraphBuilder &b, ReverseOp op) {
+  RankedTensorType type = op.getType();
+  if (llvm::is_contained(type.getShape(), 0))
+    return op.getInput();
+  if (type.hasStaticShape() ||
+      type.getRank() > getMaxRank(BuiltinOperator::STRIDED_SLICE))
+    return takeAxesSingly(b, op);
+  SmallVector<int64_t> strides(type.getRank(), 1);
+  for (int64_t axis : op.getAxes())
+    strides[axis] = -1;
+  Value bounds = b.splat(b.getI32Type(), 0, {type.getRank()});
+  auto all = llvm::maskTrailingOnes<uint64_t>(type.getRank());
+  return b.make<StridedSliceOp>(op.getInput(), bounds, bounds, strides, all,
+                                all, /*shrinkMask=*/0);
+}
+
 /// Old runtimes need a bound for each dimension.
 static Value completeBounds(GraphBuilder &b, StridedSliceOp op) {
   int64_t given = std::ssize(op.getStrides()), rank = getRank(op.getInput());
@@ -209,8 +226,8 @@ Value tflite::expandMovement(GraphBuilder &b, Operation *op) {
   if (Value value = convertIndices(b, op))
     return value;
   return llvm::TypeSwitch<Operation *, Value>(op)
-      .Case<ReverseOp, ExpandDimsOp>(
-          [&](auto op) { return takeAxesSingly(b, op); })
+      .Case([&](ReverseOp op) { return expandReverse(b, op); })
+      .Case([&](ExpandDimsOp op) { return takeAxesSingly(b, op); })
       .Case<Conv2DOp, DepthwiseConv2DOp>(
           [&](auto op) { return addZeroBias(b, op); })
       .Case([&](TransposeConv2DOp op) { return expandDilation(b, op); })
