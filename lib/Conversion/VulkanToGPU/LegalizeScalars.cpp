@@ -12,6 +12,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SCF/Transforms/Patterns.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -259,14 +260,19 @@ struct ShiftPair : OpConversionPattern<ShiftOp> {
 };
 } // namespace
 
+static bool isWide(Type type) { return type.isInteger(64); }
+
+static bool usesInt64(Operation *root) {
+  return root
+      ->walk([](Operation *op) {
+        return hasType(op, isWide) ? WalkResult::interrupt()
+                                   : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
 static LogicalResult emulateInt64(ModuleOp module) {
-  auto isWide = [](Type type) { return type.isInteger(64); };
-  if (!module
-           .walk([&](Operation *op) {
-             return hasType(op, isWide) ? WalkResult::interrupt()
-                                        : WalkResult::advance();
-           })
-           .wasInterrupted())
+  if (!usesInt64(module))
     return success();
   WideIntEmulationConverter converter(32);
   RewritePatternSet patterns(module.getContext());
@@ -280,12 +286,13 @@ static LogicalResult emulateInt64(ModuleOp module) {
   return applyFullConversion(module, target, std::move(patterns));
 }
 
+static bool isNarrow(Type type) {
+  return type.isInteger(8) || type.isInteger(16);
+}
+
 /// Upstream's conversion keeps a narrow integer in a word, and sets the other
 /// bits only when it extends it. So nothing else may look at them.
 static void widenNarrowOperands(Operation *op) {
-  auto isNarrow = [](Type type) {
-    return type.isInteger(8) || type.isInteger(16);
-  };
   if (!isa<ArithDialect, math::MathDialect>(op->getDialect()) ||
       isa<ConstantOp, SelectOp, ExtSIOp, ExtUIOp, TruncIOp>(op) ||
       !hasType(op, isNarrow))
@@ -311,6 +318,24 @@ static void widenNarrowOperands(Operation *op) {
   }
 }
 
+/// Upstream does not set those bits for an extension to 64 bits, into which
+/// two shorter ones may yet fold. Shifts between them keep them apart.
+static void extendByShifts(Operation *op) {
+  if (!isa<ExtSIOp, ExtUIOp>(op) || !isNarrow(op->getOperand(0).getType()) ||
+      isNarrow(op->getResult(0).getType()))
+    return;
+  IndexBuilder b(op);
+  Value x = op->getOperand(0);
+  unsigned spare = 32 - x.getType().getIntOrFloatBitWidth();
+  x = withConstant<ShLIOp>(b, ExtUIOp::create(b, b.getI32Type(), x), spare);
+  x = isa<ExtSIOp>(op) ? withConstant<ShRSIOp>(b, x, spare)
+                       : withConstant<ShRUIOp>(b, x, spare);
+  if (isWide(op->getResult(0).getType()))
+    op->setOperand(0, x);
+  else
+    IRRewriter(op).replaceOp(op, x);
+}
+
 namespace {
 struct LegalizeScalarsPass
     : vulkan::impl::LegalizeScalarsPassBase<LegalizeScalarsPass> {
@@ -334,6 +359,10 @@ struct LegalizeScalarsPass
         (!gpu->hasInt64 && failed(emulateInt64(module))))
       return signalPassFailure();
     module.walk(widenNarrowOperands);
+    module.walk([](FunctionOpInterface kernel) {
+      if (usesInt64(kernel))
+        kernel.walk(extendByShifts);
+    });
   }
 };
 } // namespace

@@ -91,6 +91,19 @@ def test_int64_in_pairs_of_words(build):
     np.testing.assert_array_equal(whole, real.astype("i8"))
 
 
+def test_negative_byte_extends_to_native_int64(build):
+    """A sum of one term folds away, which leaves one extension from 8 bits to 64."""
+    x, kind = np.int8([[-5, 7, -128]]), "tensor<1x3x!quant.uniform<i8:f32, 3.0>>"
+    text = f"""
+    func.func @main(%x: {kind}) -> {kind} {{
+      %0 = graph.reduce sum %x axes [0] keep_dims : ({kind}) -> {kind}
+      return %0 : {kind}
+    }}"""
+    program = build(text, *vulkan.LARGE_DEVICE)
+    assert program.gpu.needs_int64
+    np.testing.assert_array_equal(program(x), x)
+
+
 def test_real_functions(build):
     x = np.linspace(-0.95, 0.95, 40, dtype="f4")
     functions = {"erf": np.vectorize(math.erf), "expm1": np.expm1, "log1p": np.log1p}

@@ -21,6 +21,7 @@ SATURATING = re.compile(r"(add|sub|mul|div|\w*conv2d|dense|\w+_pool|scatter_nd) 
 # And these take a maximum or a minimum by a comparison, which may drop a NaN.
 COMPARING = re.compile(r"(minimum|maximum|clamp|reduce (min|max)|max_pool) ")
 SUBTRACTING = re.compile(r"(sub|squared_difference) ")
+MULTIPLYING = re.compile(r"(mul|matmul|dense|\w*conv2d) ")
 
 
 class UnfitError(Exception):
@@ -106,6 +107,16 @@ def types(values):
 def litert_differs(syntax, result):
     return (SATURATING.match(syntax) and np.isinf(result).any()) or (
         COMPARING.match(syntax) and np.isnan(result).any()
+    )
+
+
+def cancels(syntax, operands):
+    """A Vulkan driver may take `x - x` and `x * 0` to be 0, even for a NaN or an infinity."""
+    first = operands[0]
+    return (
+        (SUBTRACTING.match(syntax) and first is operands[1])
+        or ("softmax" in syntax and first.shape[-1] == 1)
+        or (MULTIPLYING.match(syntax) and not all(x.array.any() for x in operands[:2]))
     )
 
 
@@ -228,8 +239,7 @@ class Graph:
         excused = frozenset(excused).union(*(x.excused for x in operands))
         if litert_differs(syntax, result):
             excused |= {"export"}
-        # A Vulkan driver may take `x - x` to be 0, even for a NaN or an infinity.
-        if SUBTRACTING.match(syntax) and np.isnan(result).any() and operands[0] is operands[1]:
+        if np.isnan(result).any() and cancels(syntax, operands):
             excused |= {"vulkan"}
         value = self.declare(self.result_shape(result.shape), element, result, error, excused)
         text = syntax.format(*(x.name for x in operands))
