@@ -59,9 +59,8 @@ static std::string toLiteral(StringRef text) {
 
 static void describeUse(graph::CustomOp op, raw_ostream &os) {
   os << "\n// " << toLiteral(op.getKernel());
-  for (StringRef node :
-       ArrayRef(graph::getNodeNames(op.getLoc())).take_front(1))
-    os << ", as in the node " << toLiteral(node);
+  if (auto names = graph::getNodeNames(op.getLoc()); !names.empty())
+    os << ", as in the node " << toLiteral(names.front());
   os << '\n';
   for (auto [i, input] : llvm::enumerate(op.getInputs()))
     os << "//   input " << i << ": " << graph::describe(input.getType())
