@@ -82,7 +82,8 @@ LogicalResult xlakit::checkShapeLimits(ArrayRef<int64_t> shape, Location loc) {
 
 LogicalResult xlakit::countExpandedBytes(int64_t bytes, int64_t &total,
                                          Location loc) {
-  if ((total += bytes) <= kMaxExpandedBytes)
+  total += bytes;
+  if (total <= kMaxExpandedBytes)
     return success();
   return emitError(loc) << "with this one, the model's sparse and repeated "
                            "constants expand to "

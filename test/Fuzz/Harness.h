@@ -7,7 +7,14 @@
 
 #include <random>
 
-extern "C" size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t maxSize);
+// NOLINTBEGIN(readability-identifier-naming): libFuzzer chose these names.
+extern "C" {
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t maxSize,
+                               unsigned seed);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t maxSize);
+}
+// NOLINTEND(readability-identifier-naming)
 
 namespace mlir::xlakit::fuzz {
 

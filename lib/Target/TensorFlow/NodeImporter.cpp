@@ -23,7 +23,8 @@ Operation *NodeImporter::createNode(const GraphIndex &index, int number,
                           << " outputs",
            nullptr;
   // Each output but the first weighs as much as a node.
-  if ((outputCount += std::max(results - 1, 0)) > kMaxNodes)
+  outputCount += std::max(results - 1, 0);
+  if (outputCount > kMaxNodes)
     return emitError(loc)
                << "the model's nodes have more outputs than the limit of "
                << kMaxNodes,
