@@ -1,5 +1,6 @@
 //===- NumPyFuzzer.cpp - Fuzzes .npy and .npz files -----------------------===//
 
+#include "Harness.h"
 #include "NumPyFiles.h"
 
 using namespace xlart;
