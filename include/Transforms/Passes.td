@@ -12,8 +12,14 @@ def DecomposePass : Pass<"graph-decompose"> {
     them. This pass expands them for the back ends that generate code. A layer
     with quantized weights and float activations quantizes its input and sums in
     integers. A function of one quantized value becomes a table, and a quantized
-    op with no integer form computes in floats.
+    op with no integer form computes in floats. Float16 layers and sums compute
+    in float32.
   }];
+  let options = [
+    Option<"bitExact", "bit-exact", "bool", "true",
+           "Round quantized ops as LiteRT's reference kernels do, even where "
+           "those stray from the real value">
+  ];
   let dependentDialects = ["graph::GraphDialect"];
 }
 

@@ -55,6 +55,7 @@ def Graph_AsinhOp : Graph_UnaryOp<"asinh", "Inverse hyperbolic sine">;
 def Graph_AcoshOp : Graph_UnaryOp<"acosh", "Inverse hyperbolic cosine">;
 def Graph_AtanhOp : Graph_UnaryOp<"atanh", "Inverse hyperbolic tangent">;
 def Graph_ErfOp : Graph_UnaryOp<"erf", "The error function">;
+def Graph_ErfcOp : Graph_UnaryOp<"erfc", "`1 - erf(x)`, accurate for large `x`">;
 def Graph_LogisticOp : Graph_UnaryOp<"logistic", "`1 / (1 + exp(-x))`">;
 def Graph_EluOp : Graph_UnaryOp<"elu", "`x < 0 ? exp(x) - 1 : x`">;
 def Graph_HardSwishOp : Graph_UnaryOp<"hard_swish", "`x * relu6(x + 3) / 6`">;

@@ -309,6 +309,7 @@ void xlakit::addElementwiseLowerings(LoweringSet &set) {
   addMath<AcoshOp, math::AcoshOp>(set);
   addMath<AtanhOp, math::AtanhOp>(set);
   addMath<ErfOp, math::ErfOp>(set);
+  addMath<ErfcOp, math::ErfcOp>(set);
   addMath<Atan2Op, math::Atan2Op>(set);
   addMath<AndOp, arith::AndIOp>(set);
   addMath<OrOp, arith::OrIOp>(set);

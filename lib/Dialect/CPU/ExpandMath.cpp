@@ -29,8 +29,8 @@ static bool hasGoodPolynomial(Operation *op) {
 
 /// LLVM has no intrinsic for these, and upstream's stand-ins lose precision.
 static bool needsLibm(Operation *op) {
-  return isa<math::ErfOp, math::ExpM1Op, math::Log1pOp, math::AsinhOp,
-             math::AcoshOp, math::AtanhOp>(op);
+  return isa<math::ErfOp, math::ErfcOp, math::ExpM1Op, math::Log1pOp,
+             math::AsinhOp, math::AcoshOp, math::AtanhOp>(op);
 }
 
 static bool convertsBFloat(Operation *op) {

@@ -87,6 +87,8 @@ static SmallVector<Value> decompose(GraphBuilder &b, Operation *op) {
 
 namespace {
 struct DecomposePass : xlakit::impl::DecomposePassBase<DecomposePass> {
+  using Base::Base;
+
   void runOnOperation() override {
     accel::inlinePartitions(getOperation());
     unfoldReshapes(getOperation());
