@@ -2,6 +2,8 @@
 
 #include "Support/Term.h"
 
+#include <cmath>
+
 using namespace mlir;
 using namespace mlir::xlakit;
 
@@ -13,6 +15,17 @@ int64_t Term::staticSize(int64_t dim) const {
 
 Term Term::expand(ArrayRef<int64_t> axes) const {
   return apply<graph::ExpandDimsOp>(b->resolveAxes(axes, rank() + axes.size()));
+}
+
+Term Term::round() const {
+  auto type = dyn_cast<FloatType>(getElementType());
+  if (!type)
+    return *this;
+  // A sum with 0.5 itself would round up for the float just below 0.5, and for
+  // odd numbers too large to have a fraction.
+  int bits = static_cast<int>(type.getFPMantissaWidth());
+  double belowHalf = 0.5 - std::ldexp(0.5, -bits);
+  return apply<graph::SignOp>() * (abs() + belowHalf).floor();
 }
 
 Term Term::head(Term count) const {

@@ -88,7 +88,7 @@ public:
   Term floor() const { return apply<graph::FloorOp>(); }
   Term abs() const { return apply<graph::AbsOp>(); }
   /// Rounds halves away from zero, as C does.
-  Term round() const { return apply<graph::SignOp>() * (abs() + 0.5).floor(); }
+  Term round() const;
   Term operator-() const { return apply<graph::NegOp>(); }
   Term operator!() const { return apply<graph::NotOp>(); }
 
