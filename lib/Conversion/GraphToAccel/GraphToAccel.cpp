@@ -228,8 +228,13 @@ struct AccelPartitionPass
       for (func::FuncOp function : signatures)
         separateReshapes(function.front());
     }
-    for (func::FuncOp function : signatures)
+    for (func::FuncOp function : signatures) {
+      if (std::optional<int64_t> rank = profile->movementRank) {
+        raiseMovement(function.front(), rules, *rank);
+        separateReshapes(function.front());
+      }
       Partitioner(function, rules).run();
+    }
     return success();
   }
 

@@ -5,7 +5,9 @@
 #include "Dialect/Graph/FoldedReshapes.h"
 #include "Dialect/Graph/Signature.h"
 #include "Target/TFLite/Export.h"
+#include "Target/TFLite/Export/Builtins.h"
 #include "Target/TFLite/Export/Patterns.h"
+#include "Target/TFLite/Export/SubgraphWriter.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -26,6 +28,35 @@ StringRef accel::getOperatorName(Operation *op) {
     return tflite::EnumNameBuiltinOperator(shuffle->code);
   std::optional<TFLiteBuiltin> builtin = getTFLiteBuiltin(op);
   return builtin ? builtin->name : op->getName().stripDialect();
+}
+
+/// Holds if export can write `op` as it stands.
+static bool isWritable(Operation *op) {
+  auto isElided = [](Value operand) {
+    return operand.getDefiningOp<ConstantOp>() && !HostTensor::match(operand);
+  };
+  auto isRead = [&](OpResult state) {
+    return op->getOperand(state.getResultNumber()).getDefiningOp<ReadOp>();
+  };
+  return tflite::getBuiltin(op) && llvm::none_of(op->getOperands(), isElided) &&
+         (!isa<LSTMOp, SVDFOp>(op) ||
+          llvm::all_of(op->getResults().drop_front(), isRead));
+}
+
+std::optional<int32_t> accel::getOperatorVersion(Operation *op) {
+  if (!isWritable(op))
+    return std::nullopt;
+  tflite::ModelWriter model;
+  tflite::SubgraphWriter writer(model, "");
+  tflite::writeOp(writer, op);
+  for (const auto &written : llvm::reverse(writer.subgraph.operators)) {
+    const tflite::OperatorCodeT &code =
+        model.getOperatorCode(written->opcode_index);
+    if (tflite::EnumNameBuiltinOperator(code.builtin_code) ==
+        getOperatorName(op))
+      return code.version;
+  }
+  return std::nullopt;
 }
 
 bool accel::isLoneReshape(Operation *op) {
@@ -132,6 +163,17 @@ SetVector<Value> accel::getAllInputs(Operation *op) {
   inputs.insert_range(op->getOperands().drop_front(data.size()));
   getUsedValuesDefinedAbove(op->getRegions(), inputs);
   return inputs;
+}
+
+SmallVector<Operation *> accel::getReaders(Operation *op) {
+  SmallVector<Operation *> readers;
+  for (Operation *user : op->getUsers()) {
+    if (getWhole(user) == op)
+      readers.append(getReaders(user));
+    else if (!user->hasTrait<OpTrait::IsTerminator>())
+      readers.push_back(getWhole(user));
+  }
+  return readers;
 }
 
 SmallVector<int64_t> accel::padToRank(ArrayRef<int64_t> sizes, int64_t rank) {

@@ -21,6 +21,9 @@ ArrayRef<StringRef> getBuiltinNames();
 /// Returns the builtin that `op` is exported as, or else its own name.
 StringRef getOperatorName(Operation *op);
 
+/// Returns the version that export gives the operator of `op`, if it has one.
+std::optional<int32_t> getOperatorVersion(Operation *op);
+
 /// Returns true if `op` is a reshape, and not a part of a larger operator.
 bool isLoneReshape(Operation *op);
 
@@ -46,6 +49,9 @@ ValueRange getDataOutputs(Operation *op);
 
 /// Returns all that an operator reads, in its regions too, each once.
 SetVector<Value> getAllInputs(Operation *op);
+
+/// Returns the operator behind each use of a result, but for terminators.
+SmallVector<Operation *> getReaders(Operation *op);
 
 /// Returns `sizes` after as many ones as bring it to `rank`.
 SmallVector<int64_t> padToRank(ArrayRef<int64_t> sizes, int64_t rank);

@@ -22,6 +22,7 @@ public:
   explicit Padder(int64_t rank) : rank(rank) {}
 
   DenseMap<Operation *, Operation *> run(PartitionOp partition);
+  void raise(Operation *op, const Rules &rules);
 
 private:
   bool isShort(Value tensor) const { return getRank(tensor) < rank; }
@@ -128,6 +129,20 @@ bool Padder::shiftParameters(Operation *op) {
         slice.getSizeMutable().assign(b.ints(getPaddedType(slice).getShape()));
         return true;
       })
+      .Case([&](StridedSliceOp slice) {
+        if (!HostTensor::match(slice.getBegin()) ||
+            !HostTensor::match(slice.getEnd()) || slice.getShrinkMask() != 0)
+          return false;
+        SmallVector<int64_t> strides(added, 1);
+        llvm::append_range(strides, slice.getStrides());
+        slice.setStrides(strides);
+        slice.getBeginMutable().assign(
+            b.ints(prepend(added, 0, slice.getBegin())));
+        slice.getEndMutable().assign(b.ints(prepend(added, 1, slice.getEnd())));
+        slice.setBeginMask(slice.getBeginMask() << added);
+        slice.setEndMask(slice.getEndMask() << added);
+        return true;
+      })
       .Default(op->hasTrait<trait::Broadcasting>());
 }
 
@@ -151,6 +166,23 @@ void Padder::pad(Operation *op) {
     if (!keepsConstants || !isConstant(use.get()))
       use.set(getPadded(use.get()));
   padInPlace(op->getResult(0));
+}
+
+/// Replaces `op` by a padded copy between reshapes, if the target takes those.
+void Padder::raise(Operation *op, const Rules &rules) {
+  Operation *copy = OpBuilder(op).clone(*op);
+  pad(copy);
+  auto isTaken = [&](Operation *each) { return !rules.check(each); };
+  if (!adapters.empty() && isTaken(copy) && llvm::all_of(adapters, isTaken)) {
+    op->replaceAllUsesWith(adapters.back());
+    op->erase();
+    return;
+  }
+  if (!adapters.empty())
+    adapters.pop_back_val()->erase();
+  copy->erase();
+  for (Operation *adapter : adapters)
+    adapter->erase();
 }
 
 /// Erases a reshape that changes nothing. Its users keep its node's name.
@@ -196,4 +228,15 @@ DenseMap<Operation *, Operation *> Padder::run(PartitionOp partition) {
 DenseMap<Operation *, Operation *> accel::padRanks(PartitionOp partition,
                                                    int64_t rank) {
   return Padder(rank).run(partition);
+}
+
+void accel::raiseMovement(Block &block, const Rules &rules, int64_t rank) {
+  for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
+    if (!isa<SliceOp, StridedSliceOp, PadOp, MirrorPadOp, ConcatOp>(op))
+      continue;
+    RefusalAttr refusal = rules.check(op);
+    if (refusal && refusal.getRule() != "static_shape" &&
+        rules.denied.findRule(op).empty())
+      Padder(rank).raise(op, rules);
+  }
 }

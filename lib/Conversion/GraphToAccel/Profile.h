@@ -44,7 +44,7 @@ struct Advice {
 
 struct Profile {
   std::string name, checkedAgainst;
-  std::optional<int64_t> maxPartitions, boundaryRank;
+  std::optional<int64_t> maxPartitions, boundaryRank, movementRank;
   bool denseAsConv = false;
   std::vector<std::string> coreTypes;
   /// For every op that has no limit of its own on the same property.

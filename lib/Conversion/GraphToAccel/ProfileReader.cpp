@@ -339,6 +339,8 @@ FailureOr<Profile> Reader::read() {
         [&](Node n) { p.maxPartitions = readCount(n, INT32_MAX); }},
        {"boundary_rank",
         [&](Node n) { p.boundaryRank = readCount(n, graph::kMaxRank); }},
+       {"movement_rank",
+        [&](Node n) { p.movementRank = readCount(n, graph::kMaxRank); }},
        {"dense_as_conv", [&](Node n) { p.denseAsConv = readFlag(n); }},
        {"core_types", [&](Node n) { readEach(n, readCore); }},
        {"limits", [&](Node n) { p.limits = readLimits(n); }},

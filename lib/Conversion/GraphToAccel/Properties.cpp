@@ -113,6 +113,95 @@ static Data measureBroadcastRank(Operation *op) {
   return data;
 }
 
+/// Says how an operand of a broadcasting op compares with its result.
+static StringRef classifyShape(Value operand, Operation *op) {
+  ArrayRef<int64_t> sizes = getSizes(operand),
+                    result = getSizes(op->getResult(0));
+  int64_t count = ShapedType::getNumElements(sizes);
+  if (sizes == result)
+    return "whole";
+  if (count == 1)
+    return sizes.size() <= 1 ? "scalar" : "unit";
+  if (count == sizes.back() && count == result.back())
+    return "channels";
+  SmallVector<int64_t> padded = padToRank(sizes, std::ssize(result));
+  return ArrayRef(padded).drop_front() == result.drop_front() ? "sample"
+                                                              : "other";
+}
+
+static Data measureShapes(Operation *op, ValueRange operands) {
+  Data data;
+  if (op->hasTrait<trait::Broadcasting>())
+    for (Value operand : operands)
+      data.append(word(classifyShape(operand, op)));
+  return data;
+}
+
+//===----------------------------------------------------------------------===//
+// Constant activations
+//===----------------------------------------------------------------------===//
+
+static constexpr StringRef kPlaces[] = {"none", "first", "second", "later"};
+
+static SmallVector<Value> getConstants(Operation *op) {
+  return llvm::filter_to_vector(getDataInputs(op), isConstant);
+}
+
+static Data measureConstantPlaces(Operation *op) {
+  Data data;
+  for (auto [index, input] : llvm::enumerate(getDataInputs(op)))
+    if (isConstant(input))
+      data.append(word(kPlaces[std::min(index + 1, std::size(kPlaces) - 1)]));
+  return data.empty() ? word(kPlaces[0]) : data;
+}
+
+static Data measureConstantRank(Operation *op) {
+  Data data;
+  for (Value constant : getConstants(op))
+    if (!op->hasTrait<trait::Broadcasting>() ||
+        classifyShape(constant, op) != "scalar")
+      data.append(numbers(getRank(constant)));
+  return data;
+}
+
+static Data measureConstantBatch(Operation *op) {
+  return numbers(llvm::map_to_vector(getConstants(op), [](Value constant) {
+    return asImage(getSizes(constant))[0];
+  }));
+}
+
+//===----------------------------------------------------------------------===//
+// Neighbours
+//===----------------------------------------------------------------------===//
+
+static Data measureRepeatedInput(Operation *op) {
+  ValueRange inputs = getDataInputs(op);
+  return flag(DenseSet<Value>(inputs.begin(), inputs.end()).size() <
+              inputs.size());
+}
+
+static Data measurePrivateInput(Operation *op) {
+  return flag(llvm::all_of(getDataInputs(op), [](Value input) {
+    return input.getDefiningOp() && !isConstant(input) &&
+           getReaders(input.getDefiningOp()).size() == 1;
+  }));
+}
+
+static Data measureReader(Operation *op) {
+  return llvm::map_to_vector(getReaders(op), [](Operation *reader) -> Datum {
+    return getOperatorName(reader).str();
+  });
+}
+
+static Data measureReaderType(Operation *op) {
+  Data data;
+  for (Operation *reader : getReaders(op))
+    for (Value output : getDataOutputs(reader))
+      if (isa<RankedTensorType>(output.getType()))
+        data.append(getTypes(output));
+  return data;
+}
+
 //===----------------------------------------------------------------------===//
 // Weights and parameters
 //===----------------------------------------------------------------------===//
@@ -303,30 +392,63 @@ static Data measureStride(Operation *op) {
   return slice ? numbers(slice.getStrides()) : numbers(getStrides(op));
 }
 
+static Data measureExactBounds(Operation *op) {
+  auto slice = dyn_cast<StridedSliceOp>(op);
+  if (!slice)
+    return {};
+  ArrayRef<int64_t> sizes = getSizes(slice.getInput());
+  auto isExact = [&](Value given, uint64_t mask) {
+    std::optional<HostTensor> bounds = HostTensor::match(given);
+    return bounds && bounds->size() == std::ssize(sizes) &&
+           llvm::all_of(llvm::seq(bounds->size()), [&](int64_t axis) {
+             int64_t bound = bounds->getInt(axis);
+             return (mask >> axis & 1) ||
+                    (bound >= -sizes[axis] && bound <= sizes[axis]);
+           });
+  };
+  return flag(isExact(slice.getBegin(), slice.getBeginMask()) &&
+              isExact(slice.getEnd(), slice.getEndMask()));
+}
+
 //===----------------------------------------------------------------------===//
 // The table
 //===----------------------------------------------------------------------===//
 
-static Data measureVariant(Operation *op) {
+/// Returns the words that hold, or else `otherwise`.
+static Data wordsThatHold(ArrayRef<std::pair<StringRef, bool>> words,
+                          StringRef otherwise) {
   Data data;
-  auto note = [&](bool holds, StringRef variant) {
+  for (auto [text, holds] : words)
     if (holds)
-      data.append(word(variant));
-  };
-  if (auto lstm = dyn_cast<LSTMOp>(op)) {
-    note(lstm.getInputWeights().size() == 3, "coupled_gates");
-    note(!lstm.getPeepholes().empty(), "peephole");
-    note(!lstm.getNorms().empty(), "layer_norm");
-    note(lstm.getProjection() != nullptr, "projection");
-    note(lstm.getActivation() != Activation::Tanh, "other_activation");
-  } else if (auto resize = dyn_cast<ResizeOp>(op)) {
-    note(resize.getAlignCorners(), "align_corners");
-    note(resize.getHalfPixelCenters(), "half_pixel_centers");
-  } else if (auto slice = dyn_cast<StridedSliceOp>(op)) {
-    note(slice.getShrinkMask() != 0, "shrink_axis");
-  }
-  note(data.empty(), "plain");
-  return data;
+      data.append(word(text));
+  return data.empty() ? word(otherwise) : data;
+}
+
+static Data measureVariant(Operation *op) {
+  auto lstm = dyn_cast<LSTMOp>(op);
+  auto resize = dyn_cast<ResizeOp>(op);
+  auto slice = dyn_cast<StridedSliceOp>(op);
+  return wordsThatHold(
+      {{"coupled_gates", lstm && lstm.getInputWeights().size() == 3},
+       {"peephole", lstm && !lstm.getPeepholes().empty()},
+       {"layer_norm", lstm && !lstm.getNorms().empty()},
+       {"projection", lstm && lstm.getProjection() != nullptr},
+       {"other_activation", lstm && lstm.getActivation() != Activation::Tanh},
+       {"align_corners", resize && resize.getAlignCorners()},
+       {"half_pixel_centers", resize && resize.getHalfPixelCenters()},
+       {"shrink_axis", slice && slice.getShrinkMask() != 0}},
+      "plain");
+}
+
+/// These are no variants, since profiles take such ops to be `plain`.
+static Data measureOption(Operation *op) {
+  auto product = dyn_cast<MatMulOp>(op);
+  auto scan = dyn_cast<ScanOp>(op);
+  return wordsThatHold({{"adj_x", product && product.getTransposeLhs()},
+                        {"adj_y", product && product.getTransposeRhs()},
+                        {"exclusive", scan && scan.getExclusive()},
+                        {"reverse", scan && scan.getReverse()}},
+                       "none");
 }
 
 ArrayRef<Property> xlakit::accel::getProperties() {
@@ -344,7 +466,16 @@ ArrayRef<Property> xlakit::accel::getProperties() {
       "plain",         "coupled_gates",      "peephole",
       "layer_norm",    "projection",         "other_activation",
       "align_corners", "half_pixel_centers", "shrink_axis"};
+  static constexpr StringRef kOptions[] = {"none", "adj_x", "adj_y",
+                                           "exclusive", "reverse"};
+  static constexpr StringRef kShapes[] = {"whole",    "scalar", "unit",
+                                          "channels", "sample", "other"};
   static const Property properties[] = {
+      {"version", Number,
+       [](Op op) {
+         std::optional<int32_t> version = getOperatorVersion(op);
+         return version ? numbers(*version) : Data();
+       }},
       {"type", Word, [](Op op) { return getTypes(getActivations(op)); },
        kTypes},
       {"input_type", Word, [](Op op) { return getTypes(getDataInputs(op)); },
@@ -358,6 +489,15 @@ ArrayRef<Property> xlakit::accel::getProperties() {
        }},
       {"size", Number,
        [](Op op) { return measureActivations(op, [](Sizes s) { return s; }); }},
+      {"output_rank", Number,
+       [](Op op) {
+         return numbers(llvm::map_to_vector(
+             getDataOutputs(op), [](Value x) { return getRank(x); }));
+       }},
+      {"first_size", Number,
+       [](Op op) {
+         return measureActivations(op, [](Sizes s) { return s.take_front(); });
+       }},
       {"batch", Number, measureBatch},
       {"input_area", Number,
        [](Op op) { return measureArea(getDataInputs(op)); }},
@@ -375,6 +515,31 @@ ArrayRef<Property> xlakit::accel::getProperties() {
       {"constant_parameters", Flag, measureConstantParameters},
       {"broadcast", Word, measureBroadcast, kBroadcasts},
       {"broadcast_rank", Number, measureBroadcastRank},
+      {"operand_shape", Word,
+       [](Op op) {
+         return measureShapes(
+             op, op->getOperands().drop_front(isa<SelectOp>(op) ? 1 : 0));
+       },
+       kShapes},
+      {"condition_shape", Word,
+       [](Op op) {
+         return isa<SelectOp>(op) ? measureShapes(op, op->getOperand(0))
+                                  : Data();
+       },
+       kShapes},
+
+      {"constant_operand", Word, measureConstantPlaces, kPlaces},
+      {"constant_rank", Number, measureConstantRank},
+      {"constant_batch", Number, measureConstantBatch},
+      {"constant_shape", Word,
+       [](Op op) { return measureShapes(op, getConstants(op)); }, kShapes},
+
+      {"repeated_input", Flag, measureRepeatedInput},
+      {"private_input", Flag, measurePrivateInput},
+      {"readers", Number,
+       [](Op op) { return numbers(std::ssize(getReaders(op))); }},
+      {"reader", Word, measureReader, getBuiltinNames()},
+      {"reader_type", Word, measureReaderType, kTypes},
 
       {"weight_type", Word, [](Op op) { return getTypes(getWeights(op)); },
        kTypes},
@@ -413,6 +578,7 @@ ArrayRef<Property> xlakit::accel::getProperties() {
        [](Op op) {
          return numbers(ShapedType::getNumElements(getAxisSizes(op)));
        }},
+      {"exact_bounds", Flag, measureExactBounds},
       {"index_rank", Number,
        [](Op op) {
          return isa<GatherOp, GatherNdOp>(op)
@@ -430,6 +596,7 @@ ArrayRef<Property> xlakit::accel::getProperties() {
          return softmax ? Data{softmax.getBeta().convertToDouble()} : Data();
        }},
       {"variant", Word, measureVariant, kVariants},
+      {"option", Word, measureOption, kOptions},
   };
   return properties;
 }

@@ -11,6 +11,10 @@ namespace mlir::xlakit::accel {
 /// Makes each dense op of `block` a convolution, where the target takes that.
 void rewriteDenseAsConv(Block &block, const Rules &rules);
 
+/// Gives leading dimensions of size 1, up to `rank`, to each slice, pad or
+/// concatenation of `block` that the target takes only so.
+void raiseMovement(Block &block, const Rules &rules, int64_t rank);
+
 /// Orders `block` by its schedule, and moves each offloaded step into a
 /// partition.
 SmallVector<PartitionOp> outline(Block &block, const Schedule &schedule,
