@@ -6,5 +6,6 @@ xlakit_add_library(XlaKitGraphToCPU
   QuantizedLayers.cpp
   Tiles.cpp
   Winograd.cpp
+  WinogradGuard.cpp
   LINK XlaKitCPUDialect XlaKitGraphToLinalg
 )

@@ -101,6 +101,10 @@ static Value makeKernel(Lowering &l, ArrayRef<Dim> shape, Type element,
     kernel =
         OpTy::create(l, output.getType(), operands[0], operands[1], operands[2],
                      ValueRange(), output, l.getArrayAttr({}), attributes...);
+  else if constexpr (std::is_same_v<OpTy, cpu::GuardedFromWinogradOp>)
+    kernel = OpTy::create(l, output.getType(), operands[0], operands[1],
+                          operands[2], operands[3], ValueRange(), output,
+                          l.getArrayAttr({}), attributes...);
   else
     kernel = OpTy::create(l, output.getType(), operands[0], ValueRange(),
                           output, l.getArrayAttr({}), attributes...);
@@ -171,11 +175,15 @@ Value KernelFactory::makeWinograd(Lowering &l, Value input,
   Value weights =
       pack(l, filter, {element, tile.vectors * lanes, dot, &winograd});
   Value sums = makeBatchedGemm(l, shape, patches, weights, lanes, tile, dot);
+  if (winograd.guard) {
+    Value safe = winograd.guard->findSafeTiles(l, input, winograd.tile);
+    return makeKernel<cpu::GuardedFromWinogradOp>(
+        l, l.shape, sum, {sums, safe, input, pack(l, filter, {element, lanes})},
+        lanes, winograd.tile, ArrayRef(winograd.outputMatrix));
+  }
   sums = makeKernel<cpu::FromWinogradOp>(l, l.shape, sum, sums, lanes,
                                          winograd.tile,
                                          ArrayRef(winograd.outputMatrix));
-  if (winograd.gain == 1)
-    return sums;
   // The gain's odd factor has an inverse, even where the sum has wrapped.
   int shift = llvm::countr_zero(winograd.gain);
   APInt inverse = APInt(32, winograd.gain >> shift).multiplicativeInverse();

@@ -72,7 +72,7 @@ void Winograd::transformFilter(ArrayRef<float> column,
   }
 }
 
-/// Returns the largest sum of magnitudes in a column, or infinity for a NaN.
+/// Returns the largest sum of magnitudes in a column.
 static double getLargestNorm(const Filter &filter) {
   double largest = 0;
   std::vector<float> column(filter.depth);
@@ -81,7 +81,7 @@ static double getLargestNorm(const Filter &filter) {
     double norm = 0;
     for (float weight : column)
       norm += std::abs(weight);
-    largest = std::isnan(norm) ? HUGE_VAL : std::max(largest, norm);
+    largest = std::max(largest, norm);
   }
   return largest;
 }
@@ -125,14 +125,15 @@ std::optional<Winograd> Winograd::choose(const Machine &machine, cpu::Dot dot,
     Winograd candidate(tile, isInteger);
     double cycles = estimate(tile, candidate.getPlanes(), isInteger ? 2 : 4);
     // An integer sum loses as many high bits as the gain has factors of 2.
-    double limit = isInteger
-                       ? std::ldexp(1.0 / UINT8_MAX,
-                                    31 - llvm::countr_zero(candidate.gain))
-                       : HUGE_VAL;
-    if (cycles < best && getLargestNorm(filter) < limit) {
+    double limit =
+        std::ldexp(1.0 / UINT8_MAX, 31 - llvm::countr_zero(candidate.gain));
+    if (cycles < best && (!isInteger || getLargestNorm(filter) < limit)) {
       best = cycles;
       choice = std::move(candidate);
     }
   }
-  return choice;
+  if (!choice || isInteger)
+    return choice;
+  choice->guard = WinogradGuard::get(filter);
+  return choice->guard ? choice : std::nullopt;
 }

@@ -5,6 +5,7 @@
 
 #include "Conversion/GraphToCPU/Filter.h"
 #include "Conversion/GraphToCPU/Tiles.h"
+#include "Conversion/GraphToCPU/WinogradGuard.h"
 
 namespace mlir::xlakit {
 
@@ -27,6 +28,8 @@ public:
   SmallVector<float> inputMatrix, outputMatrix;
   /// The output is this many times the convolution.
   uint32_t gain = 1;
+  /// For floats.
+  std::optional<WinogradGuard> guard;
 
 private:
   Winograd(int64_t tile, bool isInteger);

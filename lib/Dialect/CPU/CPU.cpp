@@ -50,6 +50,7 @@ int64_t GemmOp::getDepth() {
 int64_t DepthwiseOp::getDepth() { return computeProduct(getWindow()); }
 int64_t ToWinogradOp::getDepth() { return getTile() + 2; }
 int64_t FromWinogradOp::getDepth() { return 2 * (getTile() + 2); }
+int64_t GuardedFromWinogradOp::getDepth() { return 2 * (getTile() + 2); }
 
 int64_t xlakit::cpu::countProducts(Dot dot) {
   return dot == Dot::Plain ? 1 : dot == Dot::Pmaddwd ? 2 : 4;
@@ -141,6 +142,6 @@ void CPUDialect::initialize() {
 #define GET_OP_LIST
 #include "Dialect/CPU/CPU.cpp.inc"
       >();
-  attachBufferization<GemmOp, DepthwiseOp, ToWinogradOp, FromWinogradOp>(
-      *getContext());
+  attachBufferization<GemmOp, DepthwiseOp, ToWinogradOp, FromWinogradOp,
+                      GuardedFromWinogradOp>(*getContext());
 }

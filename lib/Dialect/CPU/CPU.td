@@ -103,8 +103,8 @@ def CPU_DepthwiseOp : CPU_Layer<"depthwise",
   }];
 }
 
-class CPU_Transform<string mnemonic>
-    : CPU_Kernel<mnemonic, (ins), (ins I64Attr:$tile, DenseF32ArrayAttr:$matrix)>;
+class CPU_Transform<string mnemonic, dag operands = (ins)>
+    : CPU_Kernel<mnemonic, operands, (ins I64Attr:$tile, DenseF32ArrayAttr:$matrix)>;
 
 def CPU_ToWinogradOp : CPU_Transform<"to_winograd"> {
   let summary = "Takes overlapping patches of an image to Winograd's domain";
@@ -123,8 +123,19 @@ def CPU_FromWinogradOp : CPU_Transform<"from_winograd"> {
   }];
 }
 
+def CPU_GuardedFromWinogradOp : CPU_Transform<"guarded_from_winograd",
+    (ins AnyShaped:$safe, AnyShaped:$image, AnyShaped:$weights)> {
+  let summary = "As `cpu.from_winograd`, but only for the tiles that are `safe`";
+  let description = [{
+    `safe` has a byte for each tile. Where that is 0, the tile is the direct
+    convolution of the padded `image`, whose `weights` are
+    [vector][window][channel][lanes].
+  }];
+}
+
 def CPU_YieldOp : Op<CPU_Dialect, "yield", [Pure, ReturnLike, Terminator,
-    ParentOneOf<["GemmOp", "DepthwiseOp", "ToWinogradOp", "FromWinogradOp"]>]> {
+    ParentOneOf<["GemmOp", "DepthwiseOp", "ToWinogradOp", "FromWinogradOp",
+                 "GuardedFromWinogradOp"]>]> {
   let summary = "Gives the value that an epilogue stores";
   let arguments = (ins AnyType:$value);
   let assemblyFormat = "$value attr-dict `:` type($value)";

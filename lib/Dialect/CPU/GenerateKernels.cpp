@@ -47,7 +47,7 @@ struct GenerateKernelsPass
           KernelBuilder b(layer);
           makeGenerator(b, layer)->emitShare();
         })
-        .Case<ChainOp, ToWinogradOp, FromWinogradOp>(
+        .Case<ChainOp, ToWinogradOp, FromWinogradOp, GuardedFromWinogradOp>(
             [](auto kernel) { generate(kernel); })
         .Case([&](linalg::LinalgOp nest) {
           if (succeeded(generateLoopNest(nest, vectorBytes)))

@@ -96,32 +96,107 @@ void cpu::generate(ToWinogradOp op) {
                 epilogue.channels, op.getLanes(), emit);
 }
 
-void cpu::generate(FromWinogradOp op) {
-  KernelBuilder b(op);
-  Buffer sums = b.getBuffer(op.getInput());
-  Epilogue epilogue(b, op);
-  int64_t step = op.getTile(), n = step + 2;
-  // A pixel past the edge lands on the last one, which is stored after it.
-  auto locate = [&](ArrayRef<Dim> tile, size_t dim, int64_t offset) {
+namespace {
+/// Emits the tiles of the output image.
+class TileWriter {
+public:
+  template <typename OpTy>
+  explicit TileWriter(OpTy op)
+      : b(op), sums(b.getBuffer(op.getInput())), epilogue(b, op),
+        matrix(op.getMatrix()), step(op.getTile()), lanes(op.getLanes()) {}
+
+  void forEachVector(function_ref<void(ArrayRef<Dim>, Dim, int64_t)> body) {
+    ::forEachVector(b, ArrayRef(sums.sizes).slice(1, 3), epilogue.channels,
+                    lanes, body);
+  }
+  void emitTransform(ArrayRef<Dim> tile, Dim channel, int64_t width);
+  void emitConvolution(const Buffer &image, const Buffer &weights,
+                       ArrayRef<Dim> tile, Dim channel, int64_t width);
+
+  KernelBuilder b;
+
+private:
+  Shape getPixel(ArrayRef<Dim> tile, Dim y, Dim x);
+
+  Buffer sums;
+  Epilogue epilogue;
+  ArrayRef<float> matrix;
+  int64_t step, lanes;
+};
+} // namespace
+
+/// A pixel past the edge lands on the last one.
+Shape TileWriter::getPixel(ArrayRef<Dim> tile, Dim y, Dim x) {
+  auto locate = [&](size_t dim, Dim offset) {
     Dim size = epilogue.pixelSizes[dim], index = tile[dim] * step + offset;
     return le(offset, (size - 1) % step).is(1) ? index : min(index, size - 1);
   };
-  auto emit = [&](ArrayRef<Dim> tile, Dim channel, int64_t width) {
-    Buffer patch = sums.at({0, tile[0], tile[1], tile[2], channel});
-    transform(
-        b, op.getMatrix(), n,
-        [&](int64_t y, int64_t x) {
-          return b.load(patch, sums.locate({y * n + x}), width,
-                        sums.strides[4]);
-        },
-        epilogue,
-        [&](int64_t y, int64_t x, Value value) {
-          return Epilogue::Sum{value,
-                               epilogue.locate({tile[0], locate(tile, 1, y),
-                                                locate(tile, 2, x)}),
-                               channel, width};
-        });
-  };
-  forEachVector(b, ArrayRef(sums.sizes).slice(1, 3), epilogue.channels,
-                op.getLanes(), emit);
+  return {tile[0], locate(1, y), locate(2, x)};
+}
+
+/// The last pixel is stored after those that land on it.
+void TileWriter::emitTransform(ArrayRef<Dim> tile, Dim channel, int64_t width) {
+  Buffer patch = sums.at({0, tile[0], tile[1], tile[2], channel});
+  int64_t n = step + 2;
+  transform(
+      b, matrix, n,
+      [&](int64_t y, int64_t x) {
+        return b.load(patch, sums.locate({y * n + x}), width, sums.strides[4]);
+      },
+      epilogue,
+      [&](int64_t y, int64_t x, Value value) {
+        return Epilogue::Sum{value, epilogue.locate(getPixel(tile, y, x)),
+                             channel, width};
+      });
+}
+
+void TileWriter::emitConvolution(const Buffer &image, const Buffer &weights,
+                                 ArrayRef<Dim> tile, Dim channel,
+                                 int64_t width) {
+  // The sums of two rows fit the registers of any CPU.
+  constexpr int64_t kRows = 2, kSide = 3, kTaps = kSide * kSide;
+  Dim channels = image.sizes[3];
+  b.loop(0, step, kRows, [&](Dim row) {
+    SmallVector<Shape> pixels;
+    for (int64_t i = 0; i < kRows * step; ++i)
+      pixels.push_back(getPixel(tile, row + i / step, i % step));
+    Value zero = b.number(getElementTypeOrSelf(image.memory), 0);
+    SmallVector<Value> totals(pixels.size(), b.widen(zero, lanes));
+    totals = b.loop(0, kTaps, 1, totals, [&](Dim tap, ValueRange outer) {
+      auto starts = llvm::map_to_vector(pixels, [&](const Shape &at) {
+        return image.locate({at[0], at[1] + tap / kSide, at[2] + tap % kSide});
+      });
+      Dim first = (channel * kTaps + tap * lanes) * channels;
+      return b.loop(0, channels, 1, outer, [&](Dim c, ValueRange inner) {
+        Value column = b.load(weights, first + c * lanes, lanes);
+        SmallVector<Value> next;
+        for (auto [start, total] : llvm::zip_equal(starts, inner))
+          next.push_back(b.multiplyAdd(
+              b.load(image, start + c * image.strides[3]), column, total));
+        return next;
+      });
+    });
+    SmallVector<Epilogue::Sum> results;
+    for (auto [total, pixel] : llvm::zip_equal(totals, pixels))
+      results.push_back({total, epilogue.locate(pixel), channel, width});
+    epilogue.emit(results);
+  });
+}
+
+void cpu::generate(FromWinogradOp op) {
+  TileWriter writer(op);
+  writer.forEachVector(std::bind_front(&TileWriter::emitTransform, &writer));
+}
+
+void cpu::generate(GuardedFromWinogradOp op) {
+  TileWriter writer(op);
+  KernelBuilder &b = writer.b;
+  Buffer safe = b.getBuffer(op.getSafe()), image = b.getBuffer(op.getImage()),
+         weights = b.getBuffer(op.getWeights());
+  writer.forEachVector([&](ArrayRef<Dim> tile, Dim channel, int64_t width) {
+    b.branch(
+        b.toDim(b.load(safe, safe.locate(tile))),
+        [&] { writer.emitTransform(tile, channel, width); },
+        [&] { writer.emitConvolution(image, weights, tile, channel, width); });
+  });
 }

@@ -146,6 +146,7 @@ std::unique_ptr<LayerGenerator> makeGenerator(KernelBuilder &b, DepthwiseOp op);
 void generate(ChainOp op);
 void generate(ToWinogradOp op);
 void generate(FromWinogradOp op);
+void generate(GuardedFromWinogradOp op);
 /// Fails, and changes nothing, if the op is not of a form that it knows.
 LogicalResult generateLoopNest(linalg::LinalgOp op, int64_t vectorBytes);
 
