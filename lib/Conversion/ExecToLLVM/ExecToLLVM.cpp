@@ -75,6 +75,7 @@ private:
   Value resizeList(Value list, Value size);
   Value countList(Value list, int64_t change);
   Value accessList(size_t field, Operation *op);
+  void splitLongBlocks();
 
   /// Calls the function that the context holds at `field`.
   Value call(size_t field, Type result, SmallVector<Value> arguments);
@@ -272,6 +273,24 @@ Value EntryLowering::accessList(size_t field, Operation *op) {
   return b.makeBuffer(type, data, loadDynamicSizes(b, type, argumentWords));
 }
 
+/// LLVM schedules a block in quadratic time. A check that always holds ends
+/// one, and LLVM can't see through it.
+void EntryLowering::splitLongBlocks() {
+  constexpr int64_t kMaxOps = 200;
+  for (Block &block : function.getBody()) {
+    int64_t length = 0;
+    for (Operation &op : block) {
+      length = isa<exec::DispatchOp, cf::AssertOp>(op) ? 0 : length + 1;
+      if (length < kMaxOps)
+        continue;
+      b.setInsertionPoint(&op);
+      cf::AssertOp::create(b, arith::ConstantIntOp::create(b, 1, /*width=*/1),
+                           "");
+      length = 0;
+    }
+  }
+}
+
 void EntryLowering::run(SetVector<StringAttr> &kernels) {
   function.setType(b.getFunctionType(b.getPointerType(), {}));
   context = function.front().addArgument(b.getPointerType(), function.getLoc());
@@ -279,6 +298,8 @@ void EntryLowering::run(SetVector<StringAttr> &kernels) {
   b.setInsertionPointToStart(&function.front());
   argumentWords = LLVM::AllocaOp::create(b, b.getPointerType(), b.getI64Type(),
                                          b.integer(0));
+
+  splitLongBlocks();
 
   // A list is a pointer. Each list op is replaced below, so only these remain.
   for (Block &block : function.getBody())

@@ -1,6 +1,7 @@
 //===- GraphToCPU.cpp - Gives layers their tiled kernels ------------------===//
 
 #include "Conversion/GraphToCPU/QuantizedLayers.h"
+#include "Conversion/GraphToLinalg/Reduction.h"
 #include "Conversion/InternalPasses.h"
 #include "Dialect/CPU/CPU.h"
 #include "Dialect/Exec/Exec.h"
@@ -45,6 +46,7 @@ struct GraphToCPUPass : xlakit::impl::GraphToCPUPassBase<GraphToCPUPass> {
         {vectorBytes / kSumBytes, registers, cacheBytes, *instruction});
     QuantizedLowering quantized(kernels);
     auto addKernels = [&](LoweringSet &set) {
+      addLongSumLowerings(set);
       addFloatKernels(set, kernels);
       quantized.addTo(set);
     };

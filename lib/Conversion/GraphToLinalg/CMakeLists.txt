@@ -13,6 +13,7 @@ xlakit_add_library(XlaKitGraphToLinalg
   QuantizedReduction.cpp
   Reduction.cpp
   Resize.cpp
+  Sorting.cpp
   State.cpp
   Structure.cpp
   LINK XlaKitExecDialect XlaKitSupport XlaKitTransforms

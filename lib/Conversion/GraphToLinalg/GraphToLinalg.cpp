@@ -2,6 +2,7 @@
 
 #include "Conversion/GraphToLinalg/Lowering.h"
 #include "Conversion/GraphToLinalg/Quantized.h"
+#include "Conversion/GraphToLinalg/Reduction.h"
 #include "Conversion/Passes.h"
 #include "Dialect/Exec/Exec.h"
 #include "Dialect/Graph/Signature.h"
@@ -81,6 +82,7 @@ xlakit::lowerGraph(ModuleOp module,
   addNetworkLowerings(set);
   addResizeLowerings(set);
   addReductionLowerings(set);
+  addSortingLowerings(set);
   addLayoutLowerings(set);
   addIndexingLowerings(set);
   addListLowerings(set);
@@ -129,7 +131,7 @@ struct GraphToLinalgPass
     OpPassManager prepare(ModuleOp::getOperationName());
     prepare.addPass(createDecomposePass());
     if (failed(runPipeline(prepare, getOperation())) ||
-        failed(lowerGraph(getOperation())))
+        failed(lowerGraph(getOperation(), addLongSumLowerings)))
       signalPassFailure();
   }
 };

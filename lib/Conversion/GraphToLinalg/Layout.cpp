@@ -74,16 +74,45 @@ static Value lowerMirrorPad(Lowering &l, MirrorPadOp op) {
   });
 }
 
-static Value lowerConcat(Lowering &l, ConcatOp op) {
-  Value result = l.empty(l.shape, l.element);
+/// Calls `place` with each lowered input, and its part of the result.
+static void forEachPart(Lowering &l, ConcatOp op,
+                        function_ref<void(Value, ArrayRef<Span>)> place) {
   auto spans =
       llvm::map_to_vector(l.shape, [](Dim size) { return Span{0, size}; });
   Span &along = spans[op.getAxis()];
   for (Value input : op.getInputs()) {
     along.size = l.getShape(input)[op.getAxis()];
-    result = l.insert(l.get(input), result, spans);
+    place(l.get(input), spans);
     along.offset = along.offset + along.size;
   }
+}
+
+/// Bufferization's analysis of a chain of insertions takes cubic time. This
+/// gives up computing each part in its place, and copies it there.
+static Value concatByCopies(Lowering &l, ConcatOp op) {
+  Value result = l.allocate(l.shape, l.element);
+  forEachPart(l, op, [&](Value part, ArrayRef<Span> spans) {
+    Shape offsets, sizes, strides(spans.size(), 1);
+    for (const Span &span : spans) {
+      offsets.push_back(span.offset);
+      sizes.push_back(span.size);
+    }
+    Value place = memref::SubViewOp::create(
+        l, result, l.toMixed(offsets), l.toMixed(sizes), l.toMixed(strides));
+    part = l.retype(part, getTensorType(part).clone(toStatic(sizes)));
+    memref::CopyOp::create(l, l.toBuffer(part), place);
+  });
+  return l.toTensor(result);
+}
+
+static Value lowerConcat(Lowering &l, ConcatOp op) {
+  constexpr size_t kMaxInsertions = 16;
+  if (op.getInputs().size() > kMaxInsertions)
+    return concatByCopies(l, op);
+  Value result = l.empty(l.shape, l.element);
+  forEachPart(l, op, [&](Value part, ArrayRef<Span> spans) {
+    result = l.insert(part, result, spans);
+  });
   return result;
 }
 

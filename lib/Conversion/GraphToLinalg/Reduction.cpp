@@ -1,5 +1,7 @@
 //===- Reduction.cpp - Lowers ops that combine along an axis --------------===//
 
+#include "Conversion/GraphToLinalg/Reduction.h"
+
 #include "Conversion/GraphToLinalg/Arithmetic.h"
 
 using namespace mlir;
@@ -43,19 +45,20 @@ static Value combine(Arithmetic &a, ReduceKind kind, Value x, Value y) {
   llvm_unreachable("unknown kind");
 }
 
-static Value lowerReduce(Lowering &l, ReduceOp op) {
+/// Leaves a boolean alone, which `convertTo` would test again.
+static Value convert(Arithmetic &from, Type to, Value x) {
+  return getStorageType(to) == from.type ? x : from.convertTo(to, x);
+}
+
+/// A sum of halves would soon stall.
+static Type widenHalves(Type element) {
+  return element.isF16() ? Float32Type::get(element.getContext()) : element;
+}
+
+static Value reduceAs(Lowering &l, ReduceOp op, Type wide) {
   Type element = op.getType().getElementType();
   ReduceKind kind = op.getKind();
-  // The sum behind a mean of integers must not wrap, nor one of halves stall.
-  Type wide = element;
-  if (kind == ReduceKind::Mean && element.isInteger())
-    wide = l.getI64Type();
-  else if (element.isF16())
-    wide = l.getF32Type();
   Arithmetic inputs(l, element), a(l, wide);
-  auto convert = [&](Arithmetic &from, Type to, Value x) {
-    return wide == element ? x : from.convertTo(to, x);
-  };
 
   Value input = l.get(op.getInput());
   Shape sizes = l.shapeOf(input);
@@ -80,6 +83,13 @@ static Value lowerReduce(Lowering &l, ReduceOp op) {
   });
 }
 
+static Value lowerReduce(Lowering &l, ReduceOp op) {
+  Type element = op.getType().getElementType();
+  // The sum behind a mean of integers must not wrap.
+  bool mayWrap = op.getKind() == ReduceKind::Mean && element.isInteger();
+  return reduceAs(l, op, mayWrap ? l.getI64Type() : widenHalves(element));
+}
+
 template <typename ArgOp>
 static Value lowerArgReduce(Lowering &l, ArgOp op) {
   constexpr bool kSeeksMax = std::is_same_v<ArgOp, ArgMaxOp>;
@@ -102,13 +112,14 @@ static Value lowerArgReduce(Lowering &l, ArgOp op) {
 }
 
 static Value lowerScan(Lowering &l, ScanOp op) {
-  Arithmetic a(l, op.getInput());
+  Type element = op.getType().getElementType(), wide = widenHalves(element);
+  Arithmetic stored(l, element), a(l, wide);
   ArrayRef<Dim> shape = l.shape;
   Shape sizes = {getProduct(shape.take_front(op.getAxis())),
                  shape[op.getAxis()],
                  getProduct(shape.drop_front(op.getAxis() + 1))};
   Value input = l.reshape(l.get(op.getInput()), sizes);
-  Value neutral = getNeutral(a, op.getKind(), op.getType().getElementType());
+  Value neutral = getNeutral(a, op.getKind(), element);
   Value result = l.loop(
       0, sizes[0] * sizes[2], 1, l.empty(sizes, l.element),
       [&](Dim line, ValueRange outer) {
@@ -119,65 +130,40 @@ static Value lowerScan(Lowering &l, ScanOp op) {
                           op.getReverse() ? sizes[1] - 1 - step : step,
                           place[1]};
               Value total =
-                  combine(a, op.getKind(), in[1], l.extract(input, at));
-              return SmallVector<Value>{
-                  l.update(in[0], at, op.getExclusive() ? in[1] : total),
-                  total};
+                  combine(a, op.getKind(), in[1],
+                          convert(stored, wide, l.extract(input, at)));
+              Value shown =
+                  convert(a, element, op.getExclusive() ? in[1] : total);
+              return SmallVector<Value>{l.update(in[0], at, shown), total};
             });
         return SmallVector<Value>{carried[0]};
       })[0];
   return l.reshape(result, shape);
 }
 
-/// Keeps the best of a row in order, and moves each newcomer up to its place.
-static SmallVector<Value> lowerTopK(Lowering &l, TopKOp op) {
-  Arithmetic values(l, op.getInput()), positions(l, op.getIndices());
-  Dim rows = getProduct(ArrayRef(l.shape).drop_back()), k = l.shape.back();
-  Dim length = l.getShape(op.getInput()).back();
-  Value input = l.reshape(l.get(op.getInput()), {rows, length});
-  auto beats = [&](Value x, Value best, Dim row, Dim rank) {
-    return l.toDim(Value(arith::IndexCastUIOp::create(
-        l, l.getIndexType(), values.less(l.extract(best, {row, rank}), x))));
-  };
-  auto insert = [&](Dim row, Dim column, ValueRange best) {
-    Value x = l.extract(input, {row, column});
-    Value newcomer[] = {x, positions.fromIndex(column)};
-    Dim last = min(column, k - 1);
-    Dim enters = either(lt(column, k), beats(x, best[0], row, k - 1));
-    Dim candidates = choose(enters, last, 0);
-    Dim place = l.toDim(
-        l.loop(0, candidates, 1, l.toIndex(0), [&](Dim rank, ValueRange ahead) {
-          return SmallVector<Value>{
-              l.toIndex(l.toDim(ahead[0]) + 1 - beats(x, best[0], row, rank))};
-        })[0]);
-    return l.loop(
-        0, choose(enters, last - place + 1, 0), 1, best,
-        [&](Dim step, ValueRange in) {
-          Dim rank = last - step;
-          SmallVector<Value> out;
-          for (auto [list, value] : llvm::zip_equal(in, newcomer)) {
-            Value above = l.extract(list, {row, max(rank - 1, 0)});
-            out.push_back(l.update(
-                list, {row, rank},
-                values.select(l.toBool(eq(rank, place)), value, above)));
-          }
-          return out;
-        });
-  };
-  SmallVector<Value> results = {l.fill({rows, k}, values.number(0)),
-                                l.fill({rows, k}, positions.number(0))};
-  results = l.loop(
-      0, choose(eq(k, 0), 0, rows), 1, results, [&](Dim row, ValueRange outer) {
-        return l.loop(0, length, 1, outer, [&](Dim column, ValueRange best) {
-          return insert(row, column, best);
-        });
-      });
-  return {l.reshape(results[0], l.shape), l.reshape(results[1], l.shape)};
+/// Each term of a float32 sum rounds at the size of the total, so a long one
+/// drifts, and in the end stalls.
+static bool isLongSum(Operation *op) {
+  constexpr int64_t kMaxTerms = 4096;
+  auto reduce = cast<ReduceOp>(op);
+  RankedTensorType type = reduce.getInput().getType();
+  Dim terms = 1;
+  for (int64_t axis : reduce.getAxes())
+    terms = terms * Dim::fromStatic(type.getDimSize(axis));
+  return isa<FloatType>(type.getElementType()) &&
+         llvm::is_contained({ReduceKind::Sum, ReduceKind::Mean},
+                            reduce.getKind()) &&
+         !le(terms, kMaxTerms).is(1);
+}
+
+void xlakit::addLongSumLowerings(LoweringSet &set) {
+  set.add<ReduceOp>(
+      [](Lowering &l, ReduceOp op) { return reduceAs(l, op, l.getF64Type()); },
+      isLongSum);
 }
 
 void xlakit::addReductionLowerings(LoweringSet &set) {
   set.add<ScanOp>(lowerScan);
-  set.add<TopKOp>(lowerTopK);
   set.add<ReduceOp>(lowerReduce);
   set.add<ArgMaxOp>(lowerArgReduce<ArgMaxOp>);
   set.add<ArgMinOp>(lowerArgReduce<ArgMinOp>);

@@ -76,6 +76,23 @@ static void copyInDeepBranch(scf::YieldOp yield) {
           b, yield.getLoc(), type, ValueRange(), /*copy=*/result.get()));
 }
 
+/// Where a dense buffer is asked for, upstream casts a view to one unless their
+/// static strides differ. A dynamic stride may be any, so this copies instead.
+static void copyIfNotDense(memref::CastOp cast) {
+  auto from = dyn_cast<MemRefType>(cast.getSource().getType());
+  auto to = dyn_cast<MemRefType>(cast.getType());
+  if (!from || !to || from.getLayout().isIdentity() ||
+      !to.getLayout().isIdentity() ||
+      ShapedType::isStaticShape(to.getStridesAndOffset().first))
+    return;
+  ImplicitLocOpBuilder b(cast.getLoc(), cast);
+  Value copy = memref::AllocOp::create(
+      b, memref::getMixedSizes(b, b.getLoc(), cast.getSource()),
+      from.getElementType());
+  memref::CopyOp::create(b, cast.getSource(), copy);
+  cast.getSourceMutable().assign(copy);
+}
+
 static LogicalResult bufferize(ModuleOp module) {
   module.walk(copyInDeepBranch);
   // The caller's inputs are read-only.
@@ -92,7 +109,10 @@ static LogicalResult bufferize(ModuleOp module) {
       bufferization::LayoutMapOption::IdentityLayoutMap);
   options.inferFunctionResultLayout = true;
   bufferization::BufferizationState state;
-  return bufferization::runOneShotModuleBufferize(module, options, state);
+  if (failed(bufferization::runOneShotModuleBufferize(module, options, state)))
+    return failure();
+  module.walk(copyIfNotDense);
+  return success();
 }
 
 /// Returns the allocation that `buffer` is the whole of, in the same order.
@@ -211,7 +231,7 @@ struct BufferizePass : exec::impl::BufferizePassBase<BufferizePass> {
     // Removes the copies of a buffer to itself that in-place updates leave.
     OpPassManager cleanUp(ModuleOp::getOperationName());
     cleanUp.addPass(createCSEPass());
-    cleanUp.addPass(createCanonicalizerPass());
+    cleanUp.addPass(exec::createCleanUpPass());
     if (failed(bufferize(module)) || failed(runPipeline(cleanUp, module)))
       return signalPassFailure();
 

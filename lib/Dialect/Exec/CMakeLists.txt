@@ -5,6 +5,7 @@ xlakit_tablegen(Passes.td .h.inc -gen-pass-decls -name Exec)
 
 xlakit_add_library(XlaKitExecDialect
   Bufferize.cpp
+  CleanUp.cpp
   CountReferences.cpp
   Exec.cpp
   PlanArena.cpp

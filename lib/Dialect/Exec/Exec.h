@@ -21,6 +21,9 @@
 
 namespace mlir::xlakit::exec {
 
+/// Upstream's canonicalizer, less what is too slow for a loop of many carries.
+std::unique_ptr<Pass> createCleanUpPass();
+
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "Dialect/Exec/Passes.h.inc"

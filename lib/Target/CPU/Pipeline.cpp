@@ -12,7 +12,7 @@
 #include "mlir/Conversion/ConvertToLLVM/ToLLVMPass.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
-#include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
@@ -33,7 +33,7 @@ static void addTunedLowering(OpPassManager &passes,
   passes.addPass(createGraphToCPUPass({options.vectorBytes, options.registers,
                                        options.cacheBytes, options.dot}));
   // No CSE until there are buffers: it would make unrelated ops share one.
-  passes.addPass(createCanonicalizerPass());
+  passes.addPass(exec::createCleanUpPass());
   passes.addNestedPass<func::FuncOp>(cpu::createFusePass());
   passes.addNestedPass<func::FuncOp>(cpu::createWriteInPlacePass());
 }
@@ -55,10 +55,20 @@ void xlakit::addBufferPlanning(OpPassManager &passes,
   passes.addPass(exec::createPlanArenaPass());
 }
 
+/// As upstream's pipeline, with our own clean-up between its steps.
+static void addDeallocation(OpPassManager &passes) {
+  passes.addPass(bufferization::createOwnershipBasedBufferDeallocationPass());
+  passes.addPass(exec::createCleanUpPass());
+  passes.addPass(bufferization::createBufferDeallocationSimplificationPass());
+  passes.addPass(bufferization::createLowerDeallocationsPass());
+  passes.addPass(createCSEPass());
+  passes.addPass(exec::createCleanUpPass());
+}
+
 void xlakit::buildLowerToCPUPipeline(OpPassManager &passes,
                                      const LowerToCPUOptions &options) {
   addBufferPlanning(passes, options);
-  bufferization::buildBufferDeallocationPipeline(passes);
+  addDeallocation(passes);
   passes.addPass(createConvertBufferizationToMemRefPass());
   passes.addPass(exec::createCountReferencesPass());
 

@@ -41,3 +41,23 @@ func.func @loops_poll(%p: tensor<i1>) {
 
 // expected-error @below {{function 'undefined' can't be compiled}}
 func.func private @undefined(tensor<4xf32>) -> tensor<4xf32>
+
+// -----
+
+// A view's rows may lie further apart than its dynamic width, unless it has all columns.
+// CHECK-LABEL: @dense_views()
+// CHECK: %[[X:.*]] = exec.input 0
+// CHECK: %[[COLUMNS:.*]] = memref.subview %[[X]]
+// CHECK: %[[COPY:.*]] = memref.alloc(
+// CHECK: linalg.generic {{.*}} ins(%[[COLUMNS]] : {{.*}}) outs(%[[COPY]] :
+// CHECK-NOT: memref.alloc
+// CHECK: exec.custom {{.*}}%[[COPY]]
+func.func @dense_views(%x: tensor<?x8xf32>, %size: tensor<index>) {
+  %n = tensor.extract %size[] : tensor<index>
+  %columns = tensor.extract_slice %x[0, 0] [%n, %n] [1, 1] : tensor<?x8xf32> to tensor<?x?xf32>
+  %rows = tensor.extract_slice %x[0, 0] [%n, 8] [1, 1] : tensor<?x8xf32> to tensor<?x8xf32>
+  %0 = bufferization.to_buffer %columns read_only : tensor<?x?xf32> to memref<?x?xf32>
+  %1 = bufferization.to_buffer %rows read_only : tensor<?x8xf32> to memref<?x8xf32>
+  "exec.custom"(%0, %1) <{position = 0}> : (memref<?x?xf32>, memref<?x8xf32>) -> ()
+  return
+}

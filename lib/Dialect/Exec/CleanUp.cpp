@@ -1,0 +1,15 @@
+//===- CleanUp.cpp - Canonicalizes host code ------------------------------===//
+
+#include "Dialect/Exec/Exec.h"
+
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+
+std::unique_ptr<Pass> xlakit::exec::createCleanUpPass() {
+  // It compares all pairs of a loop's carries after each change in its body.
+  std::string slow = "(anonymous namespace)::RemoveDuplicateSuccessorInputUses";
+  return createCanonicalizerPass(GreedyRewriteConfig().setUseTopDownTraversal(),
+                                 /*disabledPatterns=*/slow);
+}

@@ -1,0 +1,35 @@
+"""A slice of dynamic width reaches each reader that takes whole buffers."""
+
+import numpy as np
+import pytest
+from support.mlir import name
+from support.tools import BUILD, run
+
+X = np.arange(20, dtype="f4").reshape(4, 5)
+READERS = {
+    "custom": """%y = graph.custom "Repeat"(%view) shapes(%sizes) parameters {times = 1}
+      : (<?x?xf32>, <2xi32>) -> <?x?xf32>""",
+    "list": """%zero = graph.constant dense<0> : <i32>
+      %new = graph.list_new %zero : (<i32>) -> !list
+      %set = graph.list_set %new, %zero, %view {grows} : (!list, <i32>, <?x?xf32>) -> !list
+      %y = graph.list_get %set, %zero : (!list, <i32>) -> <?x?xf32>""",
+    "branch": """%y = graph.if %p -> <?x?xf32> { graph.yield %view : <?x?xf32> }
+      else { graph.yield %x : WHOLE }""",
+    "reshape": "%y = graph.reshape %view, %sizes : (<?x?xf32>, <2xi32>) -> <?x?xf32>",
+}
+
+
+@pytest.mark.parametrize("whole", ["<?x?xf32>", "<4x5xf32>"])
+@pytest.mark.parametrize("reader", READERS)
+def test_view_keeps_its_rows(build, reader, whole, tmp_path):
+    text = f"""!list = !graph.list<tensor<?x?xf32>>
+    func.func @main(%x: WHOLE, %sizes: <2xi32>, %p: <i1>) -> <?x?xf32> {{
+      %start = graph.constant dense<0> : <2xi32>
+      %view = graph.slice %x, %start, %sizes : (WHOLE, <2xi32>, <2xi32>) -> <?x?xf32>
+      {READERS[reader]}
+      return %y : <?x?xf32>
+    }}"""
+    compiled = build(text.replace("WHOLE", whole)).compiled
+    inputs = name([X, np.int32([3, 4]), np.True_])
+    outputs = run(compiled, tmp_path, inputs, "--custom-op-lib", BUILD / "test/kernels.so")
+    np.testing.assert_array_equal(outputs["output_0"], X[:3, :4])
