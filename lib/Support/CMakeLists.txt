@@ -15,6 +15,7 @@ xlakit_add_library(XlaKitSupport
   QuantizedKernels.cpp
   Refusals.cpp
   Rewriting.cpp
+  ScalarMath.cpp
   ShapeRule.cpp
   Term.cpp
   TextFiles.cpp

@@ -11,6 +11,9 @@
 
 namespace mlir::xlakit {
 
+/// With more terms than this, a sum of bytes may not fit 32 bits.
+constexpr int64_t kMaxBytesInSum = INT32_MAX / UINT8_MAX;
+
 inline quant::UniformQuantizedType getUniform(Value tensor) {
   return cast<quant::UniformQuantizedType>(getElementTypeOrSelf(tensor));
 }

@@ -121,18 +121,18 @@ Scalar xlakit::expOfSum(Scalar head, Scalar tail) {
 
 /// Near 0, where the plain formula cancels, the series takes over.
 Scalar xlakit::expm1(Scalar x) {
-  Scalar series = x * x.evaluate({1.0 / 362880, 1.0 / 40320, 1.0 / 5040,
-                                  1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5,
-                                  1});
+  Scalar series =
+      x * x.evaluate({1.0 / 362880, 1.0 / 40320, 1.0 / 5040, 1.0 / 720,
+                      1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5, 1});
   return (exponential(x) - 1).where(x.abs() < 0.75, series);
 }
 
 /// A ratio of polynomials, up to where the result rounds to 1.
 static Scalar errorFunction(Scalar x) {
   Scalar square = x * x;
-  Scalar numerator = square.evaluate({2.1082562e-06, 0.00028567633,
-                                      0.0036740243, 0.052479997, 0.18789996,
-                                      1.1283791});
+  Scalar numerator =
+      square.evaluate({2.1082562e-06, 0.00028567633, 0.0036740243, 0.052479997,
+                       0.18789996, 1.1283791});
   Scalar denominator = square.evaluate(
       {3.8731752e-05, 0.0011455226, 0.014785082, 0.113129884, 0.4998549, 1});
   return (x * numerator / denominator)

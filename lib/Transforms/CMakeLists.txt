@@ -1,4 +1,5 @@
 xlakit_add_library(XlaKitTransforms
+  Decompose/Accurate.cpp
   Decompose/Decompose.cpp
   Decompose/Detection.cpp
   Decompose/DynamicRange.cpp

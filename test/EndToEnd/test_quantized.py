@@ -3,17 +3,24 @@
 import numpy as np
 import pytest
 from support.operator_grid import i32, window
-from support.quantized_grid import QUANTIZED_GRID, Quantized, arithmetic, convolutions, dense
+from support.quantized_grid import (
+    QUANTIZED_GRID,
+    Quantized,
+    arithmetic,
+    convolutions,
+    dense,
+    list_for_default_path,
+)
 from support.tflite import options, run_litert
 from support.tools import PATHS, export_model, run
 
 
-@pytest.mark.parametrize("path", [*PATHS, "export"])
-@pytest.mark.parametrize(("build", "dtype", "steps"), QUANTIZED_GRID)
+@pytest.mark.parametrize(
+    ("path", "build", "dtype", "steps"),
+    [(path, *case) for path in ("O0", "export") for case in QUANTIZED_GRID]
+    + [("tuned", *case) for case in list_for_default_path([convolutions, dense, arithmetic])],
+)
 def test_steps_from_the_reference(build, dtype, steps, path, tmp_path):
-    # The tuned path requantizes bytes in floats.
-    if path == "tuned" and dtype != "i2" and build in (convolutions, dense, arithmetic):
-        steps = 1
     model = Quantized(dtype)
     file = model.save(tmp_path, list(build(model)))
     if path == "export":

@@ -1,4 +1,5 @@
-// RUN: xla-opt %s --graph-decompose | FileCheck %s
+// RUN: xla-opt %s --graph-decompose | FileCheck %s --check-prefixes=CHECK,EXACT
+// RUN: xla-opt %s --graph-decompose=bit-exact=false | FileCheck %s --check-prefixes=CHECK,NEAR
 
 !q = tensor<2x2x!quant.uniform<i8:f32, 0.5>>
 !row = tensor<1x2xf32>
@@ -7,10 +8,10 @@
 !share = tensor<2x2x!quant.uniform<i8:f32, 0.00390625:-128>>
 
 // CHECK-LABEL: @softmax
+// CHECK: %[[MAX:.*]] = graph.reduce max %arg0 axes [1] keep_dims
+// CHECK: %[[X:.*]] = graph.sub %arg0, %[[MAX]]
 // CHECK: %[[BETA:.*]] = graph.constant dense<2.0
-// CHECK: %[[X:.*]] = graph.mul %arg0, %[[BETA]]
-// CHECK: %[[MAX:.*]] = graph.reduce max %[[X]] axes [1] keep_dims
-// CHECK: %[[SHIFTED:.*]] = graph.sub %[[X]], %[[MAX]]
+// CHECK: %[[SHIFTED:.*]] = graph.mul %[[X]], %[[BETA]]
 // CHECK: %[[EXP:.*]] = graph.exp %[[SHIFTED]]
 // CHECK: %[[SUM:.*]] = graph.reduce sum %[[EXP]] axes [1] keep_dims
 // CHECK: graph.div %[[EXP]], %[[SUM]]
@@ -78,4 +79,31 @@ func.func @lstm(%x: tensor<1x5x2xf32>, %h: !row, %w: !w, %b: !b) -> tensor<1x5x2
 func.func @folded_reshape(%x: tensor<4xf32>, %w: !w) -> !w {
   %0 = graph.dense %x as [2, 2], %w : (tensor<4xf32>, !w) -> !w
   return %0 : !w
+}
+
+// CHECK-LABEL: @halves
+// CHECK-NEXT: graph.add {{.*}} : tensor<2x2xf16>
+// CHECK: graph.matmul {{.*}} -> tensor<2x2xf32>
+// CHECK-NEXT: graph.cast {{.*}} to tensor<2x2xf16>
+func.func @halves(%x: tensor<2x2xf16>) -> tensor<2x2xf16> {
+  %0 = graph.add %x, %x : tensor<2x2xf16>
+  %1 = graph.matmul %0, %0 : (tensor<2x2xf16>, tensor<2x2xf16>) -> tensor<2x2xf16>
+  return %1 : tensor<2x2xf16>
+}
+
+!small = tensor<1x2x2x1x!quant.uniform<i8:f32, 0.5>>
+!double = tensor<1x4x4x1x!quant.uniform<i8:f32, 0.5>>
+!odd = tensor<1x5x5x1x!quant.uniform<i8:f32, 0.5>>
+
+// Only the second would drift.
+// CHECK-LABEL: @resizes
+// CHECK: graph.resize bilinear %arg0
+// EXACT: graph.resize bilinear %arg0
+// NEAR: graph.resize bilinear {{.*}} -> tensor<1x5x5x1xf32>
+func.func @resizes(%x: !small) -> (!double, !odd) {
+  %four = graph.constant dense<4> : tensor<2xi32>
+  %five = graph.constant dense<5> : tensor<2xi32>
+  %0 = graph.resize bilinear %x, %four : (!small, tensor<2xi32>) -> !double
+  %1 = graph.resize bilinear %x, %five : (!small, tensor<2xi32>) -> !odd
+  return %0, %1 : !double, !odd
 }

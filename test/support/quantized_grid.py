@@ -265,3 +265,15 @@ QUANTIZED_GRID = [
     (rescaled_concatenation, "u1", 0),
     (through_floats, "u1", 1),
 ]
+
+
+def list_for_default_path(scale_in_floats):
+    """Returns the grid for a path that is not bit-exact. It takes these builders of bytes, and
+    those that every such path rounds once, to within a step."""
+    near = (*scale_in_floats, functions, reductions)
+    return [
+        (build, dtype, 1 if dtype != "i2" and build in near else steps)
+        for build, dtype, steps in QUANTIZED_GRID
+        # The reference drifts, so these are held to their real values instead.
+        if build is not resizes or dtype == "u1"
+    ]

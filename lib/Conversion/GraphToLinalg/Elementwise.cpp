@@ -68,22 +68,21 @@ static Value lowerElu(Arithmetic &a, EluOp, Value x) {
 static Value lowerHardSwish(Arithmetic &a, HardSwishOp, Value x) {
   Value gate = a.atLeast(a.add(x, a.number(3)), a.number(0));
   gate = a.atMost(gate, a.number(6));
-  return a.mul(a.mul(x, gate), a.number(1.0 / 6));
+  return a.mul(x, a.mul(gate, a.number(1.0 / 6)));
 }
 
+/// Neither form adds 1 to a curve that nears -1, which would lose the tail.
 static Value lowerGelu(Arithmetic &a, GeluOp op, Value x) {
-  Value curve;
   if (op.getApproximate()) {
-    Value cubic = a.mul(a.mul(a.mul(x, x), x), a.number(0.044715));
-    Value sum = a.add(x, cubic);
-    curve = math::TanhOp::create(
-        a.b, a.mul(sum, a.number(std::sqrt(2 / std::numbers::pi))));
-  } else {
-    curve =
-        math::ErfOp::create(a.b, a.mul(x, a.number(1 / std::numbers::sqrt2)));
+    double rate = -2 * std::sqrt(2 / std::numbers::pi);
+    Value slope = a.mul(a.mul(x, x), a.number(0.044715 * rate));
+    Value odds =
+        math::ExpOp::create(a.b, a.mul(x, a.add(slope, a.number(rate))));
+    return a.div(x, a.add(odds, a.number(1)));
   }
-  Value half = a.mul(x, a.number(0.5));
-  return a.mul(half, a.add(curve, a.number(1)));
+  Value curve =
+      math::ErfcOp::create(a.b, a.mul(x, a.number(-1 / std::numbers::sqrt2)));
+  return a.mul(a.mul(x, a.number(0.5)), curve);
 }
 
 static Value lowerLeakyRelu(Arithmetic &a, LeakyReluOp op, Value x) {

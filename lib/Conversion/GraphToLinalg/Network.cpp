@@ -194,7 +194,10 @@ static Value lowerMaxPool(Lowering &l, MaxPoolOp op) {
 
 static Value lowerAvgPool(Lowering &l, AvgPoolOp op) {
   // Quantized values are averaged as they are stored.
-  Arithmetic stored(l, op.getInput()), a(l, getSumType(op));
+  bool isLong =
+      isQuantized(op) && llvm::product_of(op.getSize()) > kMaxBytesInSum / 2;
+  Arithmetic stored(l, op.getInput()),
+      a(l, isLong ? l.getI64Type() : getSumType(op));
   Window window = op.getWindow(l);
   Value sums = pool(l, op.getInput(), window, stored.number(0), a.number(0),
                     [&](Value sum, Value x) {

@@ -113,12 +113,31 @@ static Value lowerL2Normalize(Lowering &l, L2NormalizeOp op) {
   });
 }
 
+/// As `FixedPoint::scale`, for a sum that may not fit 32 bits. One that does
+/// not loses its last bits.
+static Value scaleLongSum(FixedPoint &f, Value sum, Value mantissa,
+                          Value exponent) {
+  Value zeros = math::CountLeadingZerosOp::create(f.b, f.max(sum, f.neg(sum)));
+  Value excess = f.max(f.sub(f.integer(33), zeros), f.integer(0));
+  // Past this exponent, or this limit, every result saturates.
+  exponent = f.min(f.add(exponent, excess), f.integer(20));
+  Value limit =
+      f.shiftRight(f.integer(INT32_MAX), f.max(exponent, f.integer(0)));
+  sum = f.max(f.min(f.shiftRight(sum, excess), limit), f.neg(limit));
+  return f.scale(sum, mantissa, exponent);
+}
+
 static Value lowerSumOrMean(Lowering &l, ReduceOp op) {
   FixedPoint f(l);
   auto type = getUniform(op.getInput());
-  Arithmetic stored(l, type), a(l, getSumType(op));
   Value input = l.get(op.getInput());
   Shape sizes = l.shapeOf(input);
+  Dim count = 1;
+  for (int64_t axis : op.getAxes())
+    count = count * sizes[axis];
+  bool isShort =
+      le(count, getElementBytes(type) == 1 ? kMaxBytesInSum : INT16_MAX).is(1);
+  Arithmetic stored(l, type), a(l, isShort ? getSumType(op) : f.type);
   Value sums =
       l.accumulate(sizes.size(), l.identity(input),
                    makeAccumulators(l, sizes, op.getAxes(), a.number(0)),
@@ -126,9 +145,6 @@ static Value lowerSumOrMean(Lowering &l, ReduceOp op) {
                      return SmallVector<Value>{
                          a.add(in[1], stored.convertTo(a.type, in[0]))};
                    })[0];
-  Dim count = 1;
-  for (int64_t axis : op.getAxes())
-    count = count * sizes[axis];
 
   Multiplier multiplier(getScale(op.getInput()) / getScale(op));
   Dim mantissa = multiplier.mantissa, exponent = multiplier.exponent;
@@ -148,7 +164,9 @@ static Value lowerSumOrMean(Lowering &l, ReduceOp op) {
   return l.map(l.shape, l.element, l.identity(l.reshape(sums, l.shape)),
                [&](ValueRange in) {
                  Value sum = f.sub(a.convertTo(f.type, in[0]), offset);
-                 return f.store(f.scale(sum, factor, shift), getUniform(op));
+                 return f.store(isShort ? f.scale(sum, factor, shift)
+                                        : scaleLongSum(f, sum, factor, shift),
+                                getUniform(op));
                });
 }
 

@@ -16,14 +16,22 @@ struct Sample {
 };
 } // namespace
 
+/// A GPU's quotient may be off by a few ulp, which would pick another pixel.
+static Value getRatio(Arithmetic &a, Dim x, Dim y) {
+  if (x.getConstant() && y.getConstant())
+    return a.number(static_cast<float>(x.toStatic()) /
+                    static_cast<float>(y.toStatic()));
+  Value numerator = a.fromIndex(x);
+  return a.div(numerator, a.fromIndex(y));
+}
+
 /// Follows TensorFlow's arithmetic in f32, since rounding decides which pixel
 /// is the nearest.
 static Sample locateSample(Lowering &l, ResizeOp op, Dim at, Dim from, Dim to) {
   Arithmetic a(l, l.getF32Type());
   bool isNearest = op.getMethod() == ResizeMethod::Nearest;
   Dim corner = both(op.getAlignCorners(), lt(1, to));
-  Value numerator = a.fromIndex(from - corner);
-  Value scale = a.div(numerator, a.fromIndex(to - corner));
+  Value scale = getRatio(a, from - corner, to - corner);
   Value half = a.number(op.getHalfPixelCenters() ? 0.5 : 0);
   Value position = a.mul(a.add(a.fromIndex(at), half), scale);
   if (!isNearest)

@@ -113,13 +113,13 @@ static Tensor lowerDiv(Lowering &l, DivOp op) {
 
 /// `tosa.pow` is undefined for a negative base, and for 0 to a power up to 0.
 static Tensor lowerPow(Tensor x, Tensor y) {
-  Tensor power = x.abs().combine<tosa::PowOp>(y);
-  Tensor isOdd = !((y * 0.5).floor() * 2).equals(y);
-  Tensor ofNegative =
-      x.number(NAN).where(y.floor().equals(y), power.where(isOdd, -power));
   Tensor ofZero = y.where(y > 0, 0).where(y < 0, HUGE_VAL);
-  return power.where(x < 0, ofNegative)
-      .where(x.equals(0), ofZero)
+  Tensor size = x.abs().combine<tosa::PowOp>(y).where(x.equals(0), ofZero);
+  Tensor isOdd = !((y * 0.5).floor() * 2).equals(y);
+  Tensor ofNegative = size.where(x.where(x.equals(-HUGE_VAL), 0) < 0, NAN)
+                          .where(y.floor().equals(y), size.where(isOdd, -size));
+  // The reciprocal shows the sign of a zero.
+  return size.where(x + x.apply<tosa::ReciprocalOp>() < 0, ofNegative)
       .where(y.equals(0), 1);
 }
 

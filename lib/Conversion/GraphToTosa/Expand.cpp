@@ -58,11 +58,10 @@ static Term roundToEven(Term x) {
 }
 
 static Term gelu(Term x, bool isApproximate) {
-  Term curve =
-      isApproximate
-          ? ((x + x * x * x * 0.044715) * std::sqrt(2 / pi)).apply<TanhOp>()
-          : (x * (1 / std::numbers::sqrt2)).apply<ErfOp>();
-  return x * 0.5 * (curve + 1);
+  if (isApproximate)
+    return x *
+           ((x + x * x * x * 0.044715) * std::sqrt(8 / pi)).apply<LogisticOp>();
+  return x * 0.5 * (x * (-1 / std::numbers::sqrt2)).apply<ErfcOp>();
 }
 
 static Term atan2(Term y, Term x) {
@@ -99,12 +98,21 @@ static Term subtractProduct(Term x, Term a, Term b) {
   return x - product - lost;
 }
 
-/// Each round takes about 22 bits off the quotient.
+/// Each round takes 20 bits off the quotient, by a multiple of the period that
+/// leaves an exact rest. There are enough for any two floats.
 static Term floatRemainder(Term x, Term y) {
   Term size = x.abs(), period = y.abs(), rest = size;
-  for (int round = 0; round < 2; ++round)
-    rest = subtractProduct(rest, (rest / period + 0.5).floor(), period);
-  rest = rest.where(rest < 0, rest + period).where(size < period, size);
+  Terms multiples = {period};
+  for (int bits = 20; bits < 277; bits += 20)
+    multiples.push_back(multiples.back() * 0x1p20);
+  for (const Term &multiple : llvm::reverse(multiples)) {
+    // The products must neither overflow nor lose their last bits.
+    Term scale = x.number(0x1p48).where(multiple > 1, 0x1p-48);
+    Term a = rest * scale, b = multiple * scale;
+    rest = (subtractProduct(a, (a / b + 0.5).floor(), b) / scale)
+               .where(rest.abs() < multiple, rest);
+  }
+  rest = rest.where(rest < 0, rest + period);
   return rest.where(x < 0, -rest);
 }
 
@@ -113,7 +121,7 @@ static Term floatFloorDiv(Term x, Term y) {
   Term quotient = (x / y).floor(), rest = x - quotient * y;
   rest = rest.where(y < 0, -rest);
   return quotient.where(rest < 0, quotient - 1)
-      .where(rest >= y.abs(), quotient + 1);
+      .where((rest >= y.abs()) & (x.abs() >= y.abs()), quotient + 1);
 }
 
 static Value expandFloatPow(Term x, Term y) {
@@ -220,13 +228,13 @@ static Value expandFormula(Operation *op, Term x, Term y) {
   bool isInteger = x.getElementType().isInteger();
   return llvm::TypeSwitch<Operation *, Value>(op)
       .Case<Expm1Op, Log1pOp, TanOp, AsinOp, AcosOp, AtanOp, SinhOp, CoshOp,
-            AsinhOp, AcoshOp, AtanhOp, DenseOp, MatMulOp>(
+            AsinhOp, AcoshOp, AtanhOp, ErfcOp, DenseOp, MatMulOp>(
           [&](auto) { return expandArithmetic(b, op); })
       .Case([&](SignOp) { return x.where(x < 0, -1).where(x > 0, 1); })
       .Case([&](RoundOp) { return roundToEven(x); })
       .Case([&](EluOp) { return x.where(x < 0, x.apply<Expm1Op>()); })
       .Case([&](HardSwishOp) {
-        return x * x.with(b.clamp(x + 3, 0, 6)) * (1.0 / 6);
+        return x * (x.with(b.clamp(x + 3, 0, 6)) * (1.0 / 6));
       })
       .Case([&](GeluOp op) { return gelu(x, op.getApproximate()); })
       .Case([&](LeakyReluOp op) {

@@ -1,7 +1,10 @@
 //===- GraphToVulkan.cpp - Lowers the GPU's parts -------------------------===//
 
 #include "Conversion/GraphToVulkan/Lowerings.h"
+#include "Dialect/Vulkan/Reads.h"
 #include "Dialect/Vulkan/Vulkan.h"
+#include "Support/ExpandArithmetic.h"
+#include "Support/Rewriting.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 
@@ -49,17 +52,37 @@ static void fillWhole(tensor::InsertSliceOp op) {
     IRRewriter(op).replaceOpWithNewOp<linalg::FillOp>(op, scalar, op.getDest());
 }
 
+/// These follow from the few functions that kernels compute precisely.
+static SmallVector<Value> expandDerived(graph::GraphBuilder &b, Operation *op) {
+  using namespace graph;
+  if (!isa<AsinOp, AcosOp, AtanOp, SinhOp, CoshOp, AsinhOp, AcoshOp, AtanhOp>(
+          op))
+    return {};
+  return {expandArithmetic(b, op)};
+}
+
+/// A sum has no fixed order here, so a driver may fuse and reorder its terms.
+static void freeSums(linalg::GenericOp op) {
+  if (!vulkan::isReduction(op))
+    return;
+  auto flags = arith::FastMathFlags::contract | arith::FastMathFlags::reassoc;
+  op.walk([&](arith::AddFOp sum) { sum.setFastmath(flags); });
+  op.walk([&](arith::MulFOp product) { product.setFastmath(flags); });
+}
+
 namespace {
 struct FromGraphPass : vulkan::impl::FromGraphPassBase<FromGraphPass> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     module.walk(shorten);
-    if (failed(lowerGraph(module, [](LoweringSet &set) {
+    if (failed(rewriteOps(module, expandDerived)) ||
+        failed(lowerGraph(module, [](LoweringSet &set) {
           vulkan::addFloatScaling(set);
           vulkan::addParallelLowerings(set);
         })))
       return signalPassFailure();
     module.walk(fillWhole);
+    module.walk(freeSums);
     for (auto part : module.getOps<func::FuncOp>())
       vulkan::convertChecks(part);
   }

@@ -1,6 +1,8 @@
 xlakit_add_library(XlaKitVulkanToGPU
   Bindings.cpp
+  Division.cpp
   Elements.cpp
+  Functions.cpp
   GenerateKernels.cpp
   KernelBuilder.cpp
   LegalizeScalars.cpp

@@ -16,6 +16,7 @@ struct Elements::Iteration {
   linalg::GenericOp op = nullptr;
   ArrayRef<Position> loops = {};
   function_ref<Value(OpOperand &)> getArgument = nullptr;
+  const Position *at = nullptr;
   IRMapping scalars = {};
 };
 
@@ -51,6 +52,10 @@ std::optional<Position> Elements::getIndex(Value index, Iteration &iteration) {
 
 /// Whatever the indices turn out to be, this reads inside the tensor.
 Value Elements::extract(tensor::ExtractOp op, Iteration &iteration) {
+  // A fused reduction's element is known only under this very position.
+  if (iteration.at &&
+      isInOrder(getRead(op), iteration.op.getStaticLoopRanges()))
+    return get(op.getTensor(), *iteration.at);
   ArrayRef<int64_t> shape = getShape(op.getTensor());
   Positions indices;
   for (auto [index, size] : llvm::zip_equal(op.getIndices(), shape)) {
@@ -91,8 +96,9 @@ Value Elements::getScalar(Value scalar, Iteration &iteration) {
 }
 
 Value Elements::evaluate(linalg::GenericOp op, ArrayRef<Position> loops,
-                         function_ref<Value(OpOperand &)> getArgument) {
-  Iteration iteration{op, loops, getArgument};
+                         function_ref<Value(OpOperand &)> getArgument,
+                         const Position *at) {
+  Iteration iteration{op, loops, getArgument, at};
   for (CheckOp check : op.getBody()->getOps<CheckOp>()) {
     Value holds = getScalar(check.getCondition(), iteration);
     Value none = b.number(b.getI32Type(), vulkan::abi::kNoFailure);
@@ -162,12 +168,15 @@ Value Elements::compute(linalg::GenericOp op, const Position &at) {
   assert(!isReduction(op) && "a reduction's elements must have been set");
   Positions loops = findIteration(b, op, at);
   SmallVector<int64_t> sizes = op.getStaticLoopRanges();
-  return evaluate(op, loops, [&](OpOperand &operand) {
-    return isInOrder({operand.get(), op.getMatchingIndexingMap(&operand)},
-                     sizes)
-               ? get(operand.get(), at)
-               : read(operand, loops);
-  });
+  return evaluate(
+      op, loops,
+      [&](OpOperand &operand) {
+        return isInOrder({operand.get(), op.getMatchingIndexingMap(&operand)},
+                         sizes)
+                   ? get(operand.get(), at)
+                   : read(operand, loops);
+      },
+      &at);
 }
 
 /// An offset that is known only at run time is moved so that the slice fits.

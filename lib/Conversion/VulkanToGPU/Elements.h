@@ -27,8 +27,10 @@ public:
   /// Returns the element of `operand` at an iteration of its op.
   Value read(OpOperand &operand, ArrayRef<Position> loops);
   /// Runs the body of `op` for an iteration, on what `getArgument` gives.
+  /// Unless `op` is a reduction, `at` is the element that this computes.
   Value evaluate(linalg::GenericOp op, ArrayRef<Position> loops,
-                 function_ref<Value(OpOperand &)> getArgument);
+                 function_ref<Value(OpOperand &)> getArgument,
+                 const Position *at = nullptr);
 
   /// Records the first check that failed in the elements so far.
   void reportChecks();

@@ -137,6 +137,17 @@ static int64_t countFlops(KernelOp kernel) {
   return flops;
 }
 
+/// Counts the trips of all loops in `op`, for one thread.
+static int64_t countTrips(Operation *op) {
+  int64_t inside = 0;
+  for (Region &region : op->getRegions())
+    for (Operation &inner : region.getOps())
+      inside += countTrips(&inner);
+  auto loop = dyn_cast<scf::ForOp>(op);
+  return loop ? getConstantIntValue(loop.getUpperBound()).value() * (inside + 1)
+              : inside;
+}
+
 namespace {
 struct Code {
   KernelOp source;
@@ -192,6 +203,12 @@ struct GenerateKernelsPass
         code = &similar.emplace_back(
             generate(inModule, kernel, *places, *gpu,
                      getKind(kernel) + "_" + Twine(count++)));
+      if (countTrips(code->module) > kMaxTrips) {
+        emitError(kernel.getLoc(), "this has too many terms for one GPU kernel")
+                .attachNote()
+            << "without --target vulkan, it runs on the CPU";
+        return signalPassFailure();
+      }
       OpBuilder b(kernel);
       DispatchOp::create(
           b, kernel.getLoc(), *code->module.getName(), getKind(kernel),

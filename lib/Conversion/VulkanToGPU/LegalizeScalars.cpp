@@ -1,5 +1,6 @@
 //===- LegalizeScalars.cpp - Arithmetic that any GPU has ------------------===//
 
+#include "Conversion/VulkanToGPU/Functions.h"
 #include "Dialect/Vulkan/Device.h"
 #include "Dialect/Vulkan/Vulkan.h"
 #include "Support/IndexBuilder.h"
@@ -8,14 +9,14 @@
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/Transforms/WideIntEmulationConverter.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SCF/Transforms/Patterns.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/DialectConversion.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -116,64 +117,9 @@ static Value countLeadingZeros(IndexBuilder &b, math::CountLeadingZerosOp op) {
                        ofHigh));
 }
 
-/// Long division, which upstream's emulation of 64 bits lacks.
-static Value divideBitByBit(IndexBuilder &b, Operation *op) {
-  Value x = op->getOperand(0), y = op->getOperand(1);
-  if (!x.getType().isInteger(64))
-    return nullptr;
-  bool isSigned = isa<DivSIOp, RemSIOp>(op);
-  Value zero = b.number(x.getType(), 0);
-  auto negateFor = [&](Value value, Value sign) -> Value {
-    if (!isSigned)
-      return value;
-    Value negated = SubIOp::create(b, zero, value);
-    return SelectOp::create(b, compare(b, CmpIPredicate::slt, sign, 0), negated,
-                            value);
-  };
-  Value divisor = negateFor(y, y);
-  // The quotient's bits enter as the dividend's leave.
-  SmallVector<Value> results =
-      b.loop(0, 64, 1, {negateFor(x, x), zero}, [&](Dim, ValueRange in) {
-        Value top = withConstant<ShRUIOp>(b, in[0], 63);
-        Value rest = OrIOp::create(b, AddIOp::create(b, in[1], in[1]), top);
-        Value overflows = compare(b, CmpIPredicate::slt, in[1], 0);
-        Value fits = OrIOp::create(
-            b, overflows, CmpIOp::create(b, CmpIPredicate::uge, rest, divisor));
-        Value bits = AddIOp::create(b, in[0], in[0]);
-        bits = SelectOp::create(b, fits, withConstant<OrIOp>(b, bits, 1), bits);
-        return SmallVector<Value>{
-            bits,
-            SelectOp::create(b, fits, SubIOp::create(b, rest, divisor), rest)};
-      });
-  if (isa<RemSIOp, RemUIOp>(op))
-    return negateFor(results[1], x);
-  return negateFor(results[0], XOrIOp::create(b, x, y));
-}
-
-/// Upstream's conversion is wrong for the lowest integer.
-static Value takeRemainder(IndexBuilder &b, RemSIOp op) {
-  Value quotient = DivSIOp::create(b, op.getLhs(), op.getRhs());
-  return SubIOp::create(b, op.getLhs(),
-                        MulIOp::create(b, quotient, op.getRhs()));
-}
-
-/// Vulkan leaves 0 to the power of 0 open.
-static Value raise(IndexBuilder &b, math::PowFOp op) {
-  Value isZero = CmpFOp::create(b, CmpFPredicate::OEQ, op.getRhs(),
-                                b.number(op.getType(), 0));
-  Value one = b.number(op.getType(), 1);
-  return SelectOp::create(b, isZero, one, b.clone(*op)->getResult(0));
-}
-
-static Value takeTangent(IndexBuilder &b, math::TanOp op) {
-  Value sine = math::SinOp::create(b, op.getOperand());
-  return DivFOp::create(b, sine, math::CosOp::create(b, op.getOperand()));
-}
-
 static Value replace(IndexBuilder &b, Operation *op, bool hasInt64) {
-  if (!hasInt64 && isa<DivSIOp, DivUIOp, RemSIOp, RemUIOp>(op))
-    if (Value result = divideBitByBit(b, op))
-      return result;
+  if (Value result = vulkan::expandDivision(b, op, hasInt64))
+    return result;
   return llvm::TypeSwitch<Operation *, Value>(op)
       .Case<IndexCastOp, IndexCastUIOp>(
           [&](auto) { return castToIndex(b, op); })
@@ -182,33 +128,33 @@ static Value replace(IndexBuilder &b, Operation *op, bool hasInt64) {
       .Case([&](math::CountLeadingZerosOp op) {
         return countLeadingZeros(b, op);
       })
-      .Case([&](RemSIOp op) { return takeRemainder(b, op); })
-      .Case([&](math::PowFOp op) { return raise(b, op); })
-      .Case([&](math::TanOp op) { return takeTangent(b, op); })
-      .Default(nullptr);
+      .Default([&](Operation *) { return vulkan::expandFunction(b, op); });
 }
 
 //===----------------------------------------------------------------------===//
 // Whole kernels
 //===----------------------------------------------------------------------===//
 
-/// Vulkan has no erf, expm1 or log1p. It lets sin and cos be off by 2^-11, the
-/// inverse functions by 4096 ulp, and tanh overflow.
-static LogicalResult expandMath(ModuleOp module) {
-  SmallVector<Operation *> ops;
-  module.walk([&](Operation *op) {
-    if (isa<math::ErfOp, math::ExpM1Op, math::Log1pOp, math::SinOp, math::CosOp,
-            math::AsinOp, math::AcosOp, math::AtanOp, math::Atan2Op,
-            math::TanhOp>(op))
-      ops.push_back(op);
-  });
-  if (ops.empty())
-    return success();
-  RewritePatternSet patterns(module.getContext());
-  populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
-    return !llvm::is_contained({"math.exp", "math.log", "math.log2"}, name);
-  });
-  return applyOpPatternsGreedily(ops, std::move(patterns));
+template <typename ShaderOp>
+static void forbidRewriting(Operation *op) {
+  IRRewriter rewriter(op);
+  rewriter
+      .replaceOpWithNewOp<ShaderOp>(op, op->getOperand(0), op->getOperand(1))
+      ->setAttr("no_contraction", rewriter.getUnitAttr());
+}
+
+/// A driver may reorder and fuse any float arithmetic that is not marked, and
+/// would then drop the terms that make up for rounding.
+static void keepRounding(ArithFastMathInterface op) {
+  FastMathFlagsAttr flags = op.getFastMathFlagsAttr();
+  if (flags && bitEnumContainsAll(flags.getValue(), FastMathFlags::reassoc))
+    return;
+  if (isa<AddFOp>(*op))
+    forbidRewriting<spirv::FAddOp>(op);
+  else if (isa<SubFOp>(*op))
+    forbidRewriting<spirv::FSubOp>(op);
+  else if (isa<MulFOp>(*op))
+    forbidRewriting<spirv::FMulOp>(op);
 }
 
 static bool hasType(Operation *op, function_ref<bool(Type)> matches) {
@@ -355,9 +301,10 @@ struct LegalizeScalarsPass
         IRRewriter(op).replaceOp(op, result);
     });
     cleanUp.addPass(createLoopInvariantCodeMotionPass());
-    if (failed(expandMath(module)) || failed(runPipeline(cleanUp, module)) ||
+    if (failed(runPipeline(cleanUp, module)) ||
         (!gpu->hasInt64 && failed(emulateInt64(module))))
       return signalPassFailure();
+    module.walk(keepRounding);
     module.walk(widenNarrowOperands);
     module.walk([](FunctionOpInterface kernel) {
       if (usesInt64(kernel))

@@ -203,6 +203,8 @@ Value PositionBuilder::both(Value a, Value b) {
 SmallVector<Value> PositionBuilder::repeat(
     int64_t trips, ValueRange inits,
     function_ref<SmallVector<Value>(Position, ValueRange)> body) {
+  if (trips == 0)
+    return inits;
   if (trips == 1)
     return body(0, inits);
   llvm::SaveAndRestore scope(known);

@@ -128,15 +128,29 @@ Value TileReducer::combine(Value lhs, Value rhs) {
   return combiner->getResult(0);
 }
 
-/// The threads take turns, a run of steps each.
+/// The threads take turns, a run of steps each. Many turns go in blocks with a
+/// sum of their own, since a float that has grown large would lose its terms.
 TileReducer::Sums TileReducer::reduceShare(const Sums &sums) {
-  constexpr int64_t kManyTrips = 1 << 14;
-  int64_t run = depth / s.splits > kManyTrips ? 4 * kLanes : kLanes;
-  int64_t round = run * s.splits;
+  constexpr int64_t kBlockSteps = 512;
+  int64_t run = kLanes;
+  while (depth / s.splits / run > kMaxTrips / 2)
+    run *= 2;
+  int64_t round = run * s.splits, trips = depth / round;
+  auto takeTurns = [&](const Position &first, int64_t count, const Sums &from) {
+    return b.repeat(count, from, [&](const Position &trip, ValueRange in) {
+      return takeSteps((first + trip) * round + tile.split * run, run, in);
+    });
+  };
+  int64_t blockTrips = std::max<int64_t>(kBlockSteps / run, 2);
+  int64_t blocks = trips > 2 * blockTrips ? trips / blockTrips : 0;
   Sums shares =
-      b.repeat(depth / round, sums, [&](const Position &trip, ValueRange in) {
-        return takeSteps(trip * round + tile.split * run, run, in);
-      });
+      takeTurns(blocks * blockTrips, trips - blocks * blockTrips, sums);
+  shares = b.repeat(blocks, shares, [&](const Position &block, Sums totals) {
+    for (auto [total, part] : llvm::zip_equal(
+             totals, takeTurns(block * blockTrips, blockTrips, sums)))
+      total = combine(total, part);
+    return totals;
+  });
   // What is left goes one step at a time.
   return b.repeat(llvm::divideCeil(depth % round, s.splits), shares,
                   [&](const Position &trip, ValueRange in) {

@@ -172,13 +172,16 @@ static void scheduleReduction(Schedule &s, linalg::GenericOp op, bool isNarrow,
     chooseTile(s, reuse, registers);
   }
 
-  // Past some length a thread is slow, and drivers may even cut its loop short.
-  constexpr int64_t kMaxSteps = 1 << 14;
+  // Past some length a thread is slow. A plain sum of floats must be shorter,
+  // since like terms all round the same way.
+  bool isPlainSum = isa_and_present<arith::AddFOp>(getCombiner(op)) &&
+                    getReads(op).size() == 1;
+  int64_t maxSteps = isPlainSum ? 1 << 10 : 1 << 14;
   int64_t minSteps = s.height > 1 ? kMinTileSteps : kMinSteps;
   int64_t tiles = llvm::product_of(s.getTileGrid());
   while (getCombiner(op) && s.splits < kWorkgroupSize &&
          depth / s.splits >= 2 * minSteps &&
-         (tiles * s.splits < kEnoughThreads || depth / s.splits > kMaxSteps))
+         (tiles * s.splits < kEnoughThreads || depth / s.splits > maxSteps))
     s.splits *= 2;
   s.splitsAreNeighbors = !reuse.isContiguous;
   if (device.isDiscrete && isTiled && s.splits == 1 && bits <= 32)

@@ -10,6 +10,10 @@
 
 namespace mlir::xlakit::vulkan {
 
+/// For all loops of a thread together. Lavapipe silently ends them after 65,535
+/// trips, and other drivers end a kernel that takes too long.
+constexpr int64_t kMaxTrips = 60000;
+
 /// The output is seen as a matrix, and cut into tiles, each of which a thread
 /// keeps in registers.
 struct Schedule {

@@ -23,7 +23,8 @@ using namespace mlir::xlakit;
 /// The polynomials for these are within a few ulp everywhere. Upstream's for
 /// sin and cos are not, for large arguments.
 static bool hasGoodPolynomial(Operation *op) {
-  return isa<math::ExpOp, math::TanhOp, math::ErfOp, math::ExpM1Op>(op) &&
+  return isa<math::ExpOp, math::TanhOp, math::ErfOp, math::ErfcOp,
+             math::ExpM1Op>(op) &&
          getElementTypeOrSelf(op->getResult(0)).isF32();
 }
 
@@ -67,13 +68,10 @@ struct ExpandMathPass : cpu::impl::ExpandMathPassBase<ExpandMathPass> {
     });
     RewritePatternSet patterns(&getContext());
     if (approximate) {
-      // Upstream would evaluate erf's polynomial in f16.
-      populateMathF32ExpansionPatterns(
-          patterns, [](StringRef name) { return name == "math.erf"; },
-          /*benefit=*/4);
-      cpu::populatePolynomialPatterns(patterns, /*benefit=*/3);
+      cpu::populatePolynomialPatterns(patterns, /*benefit=*/2);
       populateMathPolynomialApproximationPatterns(
-          patterns, [](StringRef) { return true; }, /*benefit=*/2);
+          patterns, [](StringRef name) { return name == "math.tanh"; },
+          /*benefit=*/2);
     }
     populateMathToLibmConversionPatterns(patterns);
     arith::populateExpandBFloat16Patterns(patterns);

@@ -7,8 +7,8 @@
 
 namespace mlir::xlakit::cpu {
 
-/// Adds patterns that expand `math.exp` and `math.erf` on f32. They take about
-/// half the instructions of upstream's, which shows in swish and GELU layers.
+/// Adds patterns that expand `math.exp`, `expm1`, `erf` and `erfc` on f32. They
+/// take fewer instructions than upstream's, which shows in swish and GELU.
 void populatePolynomialPatterns(RewritePatternSet &patterns,
                                 PatternBenefit benefit);
 

@@ -275,8 +275,12 @@ static std::optional<double> computeFloat(Operation *op, double a, double b) {
       .Case([&](CeilOp) { return std::ceil(a); })
       .Case([&](SqrtOp) { return std::sqrt(a); })
       .Case([&](RsqrtOp) { return 1 / std::sqrt(a); })
-      .Case([&](MinimumOp) { return a < b || std::isnan(a) ? a : b; })
-      .Case([&](MaximumOp) { return a > b || std::isnan(a) ? a : b; })
+      .Case([&](MinimumOp) {
+        return llvm::minimum(APFloat(a), APFloat(b)).convertToDouble();
+      })
+      .Case([&](MaximumOp) {
+        return llvm::maximum(APFloat(a), APFloat(b)).convertToDouble();
+      })
       .Default(std::nullopt);
 }
 

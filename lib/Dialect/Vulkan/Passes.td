@@ -73,11 +73,11 @@ def LegalizeScalarsPass : Pass<"vulkan-legalize-scalars", "ModuleOp"> {
   let description = [{
     Narrow integers compute in 32 bits, and so do 64-bit ones, in pairs, unless
     the device has them. Functions that Vulkan lacks, or lets be imprecise,
-    become polynomials.
+    become polynomials. Float arithmetic that may not be reordered says so.
   }];
   let options = [DeviceOption<>];
   let dependentDialects = [
-    "arith::ArithDialect", "math::MathDialect", "scf::SCFDialect",
+    "arith::ArithDialect", "math::MathDialect", "spirv::SPIRVDialect",
     "vector::VectorDialect"
   ];
 }

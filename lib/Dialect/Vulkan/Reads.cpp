@@ -5,13 +5,12 @@
 #include "Dialect/Vulkan/Vulkan.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
 using vulkan::Read;
 
-static AffineMap getMap(tensor::ExtractOp extract, unsigned loops) {
+Read vulkan::getRead(tensor::ExtractOp extract) {
   MLIRContext *context = extract.getContext();
   SmallVector<AffineExpr> indices;
   for (Value index : extract.getIndices()) {
@@ -20,9 +19,11 @@ static AffineMap getMap(tensor::ExtractOp extract, unsigned loops) {
     else if (std::optional<int64_t> constant = getConstantIntValue(index))
       indices.push_back(getAffineConstantExpr(*constant, context));
     else
-      return {};
+      return {extract.getTensor(), {}};
   }
-  return AffineMap::get(loops, 0, indices, context);
+  unsigned loops =
+      cast<linalg::GenericOp>(extract->getParentOp()).getNumLoops();
+  return {extract.getTensor(), AffineMap::get(loops, 0, indices, context)};
 }
 
 SmallVector<Read> vulkan::getReads(linalg::GenericOp op) {
@@ -32,7 +33,7 @@ SmallVector<Read> vulkan::getReads(linalg::GenericOp op) {
         !(isReduction(op) && op.isDpsInit(&operand)))
       reads.push_back({operand.get(), op.getMatchingIndexingMap(&operand)});
   for (auto extract : op.getBody()->getOps<tensor::ExtractOp>())
-    reads.push_back({extract.getTensor(), getMap(extract, op.getNumLoops())});
+    reads.push_back(getRead(extract));
   return reads;
 }
 

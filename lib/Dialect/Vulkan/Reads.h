@@ -4,6 +4,7 @@
 #define XLAKIT_DIALECT_VULKAN_READS_H
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace mlir::xlakit::vulkan {
 
@@ -12,6 +13,9 @@ struct Read {
   /// Its indices in terms of the loops; null unless they are affine.
   AffineMap map;
 };
+
+/// For an `extract` in the body of a `linalg.generic`.
+Read getRead(tensor::ExtractOp extract);
 
 /// Returns what the body of `op` reads: as operands, or by `tensor.extract`.
 /// That excludes what a reduction starts from.

@@ -18,7 +18,7 @@ static constexpr int64_t kMaxWeightGrowth = 4;
 static void addPlanning(OpPassManager &passes, const std::string &device) {
   passes.addPass(createInlinerPass({}, [](OpPassManager &) {}));
   passes.addPass(createSymbolDCEPass());
-  passes.addPass(createDecomposePass());
+  passes.addPass(createDecomposePass({/*bitExact=*/false}));
   passes.addPass(createFoldConstantsPass({kMaxWeightGrowth}));
   passes.addPass(createCanonicalizerPass());
   passes.addPass(createCSEPass());

@@ -19,19 +19,54 @@ using namespace mlir::xlakit;
 using namespace mlir::xlakit::graph;
 
 static Term decomposeSoftmax(Term input, float beta, bool takeLog) {
-  Term scaled = input * beta;
-  // Subtracting the maximum keeps the exponential finite.
-  Term shifted = scaled - scaled.reduce(ReduceKind::Max, -1, /*keepDims=*/true);
+  // Subtracting the peak keeps the exponential finite. It comes before `beta`,
+  // which could make infinities of all the logits.
+  Term peak = input.reduce(beta < 0 ? ReduceKind::Min : ReduceKind::Max, -1,
+                           /*keepDims=*/true);
+  Term shifted = (input - peak) * beta;
   Term powers = shifted.apply<ExpOp>();
   Term sum = powers.reduce(ReduceKind::Sum, -1, /*keepDims=*/true);
   return takeLog ? shifted - sum.apply<LogOp>() : powers / sum;
 }
 
 static Term normalize(Term x) {
+  // A row of large values is scaled down, or its squares would overflow.
+  x = x / x.abs()
+              .reduce(ReduceKind::Max, -1, /*keepDims=*/true)
+              .max(1)
+              .min(x.getElementType().isF64() ? 0x1p1000 : 0x1p100);
   return x / (x * x)
                  .reduce(ReduceKind::Sum, -1, /*keepDims=*/true)
                  .apply<SqrtOp>()
                  .max(1e-6);
+}
+
+/// A large window's sum would grow until it lost its terms, so its rows are
+/// averaged first.
+static Terms separate(GraphBuilder &b, AvgPoolOp op) {
+  constexpr int64_t kMaxTaps = 1024;
+  ArrayRef<int64_t> size = op.getSize(), strides = op.getStrides();
+  if (!isa<FloatType>(getElementTypeOrSelf(op)) ||
+      llvm::is_contained(size, 1) || size[0] <= kMaxTaps / size[1])
+    return {};
+  return {Term(b, op.getInput())
+              .apply<AvgPoolOp>(ArrayRef<int64_t>{1, size[1]}, op.getPadding(),
+                                ArrayRef<int64_t>{1, strides[1]})
+              .apply<AvgPoolOp>(ArrayRef<int64_t>{size[0], 1}, op.getPadding(),
+                                ArrayRef<int64_t>{strides[0], 1})};
+}
+
+/// Holds if `op` takes several steps on float16, in which a sum would stall and
+/// a product overflow.
+static bool needsFloat32(Operation *op) {
+  return !onlyMovesData(op) &&
+         isa<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, DenseOp, MatMulOp,
+             AvgPoolOp, ResizeOp, ScanOp, SoftmaxOp, LogSoftmaxOp,
+             L2NormalizeOp, LogisticOp, GeluOp, HardSwishOp, LeakyReluOp,
+             RsqrtOp, QuantizeOp, DequantizeOp>(op) &&
+         getElementTypeOrSelf(isa<DequantizeOp>(op) ? op->getResult(0)
+                                                    : op->getOperand(0))
+             .isF16();
 }
 
 /// The order of values of one quantized type is that of their stored integers.
@@ -71,14 +106,20 @@ static Terms decomposeWhole(GraphBuilder &b, Operation *op) {
       })
       .Case<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, DenseOp>(
           [&](auto op) { return decomposeDynamicRange(b, op); })
+      .Case([&](AvgPoolOp op) { return separate(b, op); })
       .Case([&](LSTMOp op) { return decomposeLSTM(b, op); })
       .Case([&](SVDFOp op) { return decomposeSVDF(b, op); })
       .Case([&](CustomOp op) { return decomposeDetection(b, op); })
       .Default(Terms());
 }
 
-static SmallVector<Value> decompose(GraphBuilder &b, Operation *op) {
-  Terms terms = decomposeWhole(b, op);
+static SmallVector<Value> decompose(GraphBuilder &b, Operation *op,
+                                    bool bitExact) {
+  if (needsFloat32(op))
+    return computeAs(b, op, b.getF16Type(), b.getF32Type());
+  Terms terms = bitExact ? Terms() : decomposeAccurately(b, op);
+  if (terms.empty())
+    terms = decomposeWhole(b, op);
   if (terms.empty() && needsFloats(op))
     return computeAs(b, op, getElementTypeOrSelf(op->getOperand(0)),
                      b.getF32Type());
@@ -92,7 +133,9 @@ struct DecomposePass : xlakit::impl::DecomposePassBase<DecomposePass> {
   void runOnOperation() override {
     accel::inlinePartitions(getOperation());
     unfoldReshapes(getOperation());
-    if (failed(rewriteOps(getOperation(), decompose)))
+    if (failed(rewriteOps(getOperation(), [&](GraphBuilder &b, Operation *op) {
+          return decompose(b, op, bitExact);
+        })))
       signalPassFailure();
   }
 };

@@ -15,6 +15,12 @@ Terms decomposeDetection(graph::GraphBuilder &b, graph::CustomOp op);
 Terms decomposeDynamicRange(graph::GraphBuilder &b, Operation *layer);
 /// For a function of one quantized value.
 Terms decomposeToTable(graph::GraphBuilder &b, Operation *op);
+/// For a quantized op whose reference kernel strays from the real value.
+Terms decomposeAccurately(graph::GraphBuilder &b, Operation *op);
+
+/// Returns floats as a dynamic-range layer sees them: on a grid of bytes that
+/// spans their range along `axes`.
+Term roundToBytes(Term x, ArrayRef<int64_t> axes, bool isAsymmetric);
 
 /// Applies `function` to each stored integer of `x`, through a table. Its
 /// results saturate.

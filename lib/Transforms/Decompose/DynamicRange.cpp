@@ -56,6 +56,11 @@ static Quantization quantize(Term x, ArrayRef<int64_t> axes,
           zero};
 }
 
+Term xlakit::roundToBytes(Term x, ArrayRef<int64_t> axes, bool isAsymmetric) {
+  Quantization q = quantize(x, axes, isAsymmetric);
+  return (q.zero ? q.steps - *q.zero : q.steps) * q.scale;
+}
+
 /// A border must be quantized with the image, since its zero point is not
 /// fixed.
 template <typename ConvOp>
@@ -148,8 +153,8 @@ Terms xlakit::decomposeDynamicRange(GraphBuilder &b, Operation *layer) {
   if (isa<TransposeConv2DOp>(layer)) {
     // Each position sums other taps, so the zero point can't be taken out
     // later.
-    Quantization q = quantize(input, {1, 2, 3}, /*isAsymmetric=*/true);
-    return {dequantizeWeights(layer, (q.steps - *q.zero) * q.scale)};
+    return {dequantizeWeights(
+        layer, roundToBytes(input, {1, 2, 3}, /*isAsymmetric=*/true))};
   }
 
   Quantization q =

@@ -14,9 +14,7 @@ func.func @narrow(%a: i8, %b: i8) -> i1 {
 }
 
 // CHECK-LABEL: @wide
-// PAIRS-NOT: i64
-// PAIRS: scf.for
-// PAIRS-NOT: i64
+// PAIRS-NOT: {{i64|scf.for}}
 // NATIVE: arith.divsi {{.*}} : i64
 // NATIVE: arith.maxsi {{.*}} : i64
 // NATIVE: arith.minsi {{.*}} : i64
@@ -30,13 +28,39 @@ func.func @wide(%a: i32, %b: i32) -> index {
 }
 
 // CHECK-LABEL: @functions
-// CHECK-NOT: math.{{erf|tanh}}
-// CHECK: math.exp
-// CHECK-NEXT: math.sqrt
+// CHECK-NOT: {{math.(erf|tanh|exp|log|sin|powf|atan2)|arith.remf|scf.for}}
+// CHECK: math.sqrt
 func.func @functions(%x: f32) -> f32 {
   %0 = math.erf %x : f32
   %1 = math.tanh %0 : f32
   %2 = math.exp %1 : f32
-  %3 = math.sqrt %2 : f32
-  return %3 : f32
+  %3 = math.log %2 : f32
+  %4 = math.sin %3 : f32
+  %5 = math.powf %4, %x : f32
+  %6 = math.atan2 %5, %x : f32
+  %7 = arith.remf %6, %x : f32
+  %8 = math.sqrt %7 : f32
+  return %8 : f32
+}
+
+// CHECK-LABEL: @rounding
+// CHECK-NEXT: spirv.FAdd {{.*}} {no_contraction}
+// CHECK-NEXT: spirv.FSub {{.*}} {no_contraction}
+// CHECK-NEXT: arith.addf {{.*}} fastmath<reassoc>
+func.func @rounding(%x: f32, %y: f32) -> f32 {
+  %0 = arith.addf %x, %y : f32
+  %1 = arith.subf %0, %y : f32
+  %2 = arith.addf %1, %y fastmath<reassoc> : f32
+  return %2 : f32
+}
+
+// A device's own quotient may be just under a whole number.
+// CHECK-LABEL: @floor_of_quotient
+// CHECK: arith.remui
+// CHECK: %[[EXACT:.*]] = arith.select {{.*}} : f32
+// CHECK-NEXT: math.floor %[[EXACT]]
+func.func @floor_of_quotient(%x: f32, %y: f32) -> f32 {
+  %0 = arith.divf %x, %y : f32
+  %1 = math.floor %0 : f32
+  return %1 : f32
 }

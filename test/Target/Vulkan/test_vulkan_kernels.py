@@ -1,7 +1,5 @@
 """The schedules and element types that the grid of operators does not reach."""
 
-import math
-
 import numpy as np
 import pytest
 from support import vulkan
@@ -92,25 +90,58 @@ def test_int64_in_pairs_of_words(build):
 
 
 def test_negative_byte_extends_to_native_int64(build):
-    """A sum of one term folds away, which leaves one extension from 8 bits to 64."""
-    x, kind = np.int8([[-5, 7, -128]]), "tensor<1x3x!quant.uniform<i8:f32, 3.0>>"
-    text = f"""
-    func.func @main(%x: {kind}) -> {kind} {{
-      %0 = graph.reduce sum %x axes [0] keep_dims : ({kind}) -> {kind}
-      return %0 : {kind}
-    }}"""
+    """The two casts fold into one extension from 8 bits to 64."""
+    x = np.int8([-5, 7, -128])
+    text = """
+    func.func @main(%x: <3xi8>) -> <3xi64> {
+      %0 = graph.cast %x : <3xi8> to <3xi32>
+      %1 = graph.cast %0 : <3xi32> to <3xi64>
+      return %1 : <3xi64>
+    }"""
     program = build(text, *vulkan.LARGE_DEVICE)
     assert program.gpu.needs_int64
     np.testing.assert_array_equal(program(x), x)
 
 
-def test_real_functions(build):
-    x = np.linspace(-0.95, 0.95, 40, dtype="f4")
-    functions = {"erf": np.vectorize(math.erf), "expm1": np.expm1, "log1p": np.log1p}
-    functions |= {op: getattr(np, op) for op in ("tan", "sinh", "cosh", "tanh")}
-    functions |= {f"a{op}": getattr(np, f"arc{op}") for op in ("sin", "cos", "tan", "sinh", "tanh")}
-    for op, actual in apply_each(build, functions, [x], type_of(x)).items():
-        np.testing.assert_allclose(actual, functions[op](x.astype("f8")), rtol=1e-5, err_msg=op)
+@pytest.mark.parametrize("dtype", ["i8", "u8"])
+def test_quotients_of_every_length(build, dtype):
+    """Each dividend is a multiple of its divisor, or next to one."""
+    a, b = integers(dtype, 2, 64 * 64 * 3) >> np.indices((64, 64, 3), dtype)[:2].reshape(2, -1)
+    b[(b == 0) | (b + 1 == 0)] = 1
+    a = a // b * b + np.arange(a.size, dtype=dtype) % 3 - 1
+    actual = apply_each(build, ["floor_div", "rem"], [a, b], type_of(a))
+    np.testing.assert_array_equal(actual["floor_div"], a // b)
+    np.testing.assert_array_equal(actual["rem"], np.fmod(a, b))
+
+
+def test_long_sums_have_every_term(build):
+    """A driver may cap the trips of a thread's loops, and a float32 sum may stall."""
+    program = build("""
+    func.func @main(%x: <100000xi64>, %y: <i64>, %a: <4096x1xf32>, %b: <4099xf32>)
+        -> (<i64>, <f32>) {
+      %0 = graph.floor_mod %x, %y : (<100000xi64>, <i64>) -> <100000xi64>
+      %1 = graph.reduce sum %0 axes [0] : (<100000xi64>) -> <i64>
+      %2 = graph.add %a, %b : (<4096x1xf32>, <4099xf32>) -> <4096x4099xf32>
+      %3 = graph.reduce mean %2 axes [0, 1] : (<4096x4099xf32>) -> <f32>
+      return %1, %3 : <i64>, <f32>
+    }""")
+    assert program.placement["host_ops"] == 0
+    x, y = integers("i8", 100000), np.int64(1000003)
+    total, mean = program(x, y, np.full((4096, 1), 0.1, "f4"), np.zeros(4099, "f4"))
+    assert total == (x % y).sum()
+    assert mean == pytest.approx(0.1, rel=2e-5)
+
+
+def test_bytes_that_a_reduction_picks(build):
+    """A word of the result spans two rows."""
+    program = build("""
+    func.func @main(%x: <2x16xi8>) -> <2x5xi8> {
+      %k = graph.constant dense<5> : <i32>
+      %0:2 = graph.top_k %x, %k : (<2x16xi8>, <i32>) -> (<2x5xi8>, <2x5xi32>)
+      return %0#0 : <2x5xi8>
+    }""")
+    x = integers("i1", 2, 16)
+    np.testing.assert_array_equal(program(x), np.sort(x)[:, :-6:-1])
 
 
 def test_every_float16_widens(build):

@@ -5,11 +5,11 @@ import pytest
 from support import vulkan
 from support.operator_grid import GRID, build_model
 from support.quantized_grid import (
-    QUANTIZED_GRID,
     Quantized,
     arithmetic,
     convolutions,
     dense,
+    list_for_default_path,
     products,
     resizes,
 )
@@ -38,13 +38,14 @@ def test_operator(name, tmp_path):
         assert_matches(actual, expected)
 
 
-@pytest.mark.parametrize(("build", "dtype", "steps"), QUANTIZED_GRID)
+# The reference's resize blends in floats, which a GPU may round another way.
+@pytest.mark.parametrize(
+    ("build", "dtype", "steps"),
+    list_for_default_path([convolutions, arithmetic, products, resizes]),
+)
 def test_quantized(build, dtype, steps, tmp_path):
-    # These scale in floats.
-    if build is dense or (dtype != "i2" and build in (convolutions, arithmetic, products)):
-        steps = 1
-    # Its reference blends in floats, which a GPU may round another way.
-    if build is resizes and dtype == "u1":
+    # This scales in floats at every width.
+    if build is dense:
         steps = 1
     model = Quantized(dtype)
     path = model.save(tmp_path, list(build(model)))
