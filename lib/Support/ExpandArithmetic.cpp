@@ -7,6 +7,7 @@
 
 #include "Support/ExpandArithmetic.h"
 
+#include "Support/QuantizedForms.h"
 #include "Support/Rewriting.h"
 #include "Support/ScalarMath.h"
 #include "Support/Term.h"
@@ -252,7 +253,8 @@ Value xlakit::expandArithmetic(GraphBuilder &b, Operation *op) {
   if (isa<RemOp>(op))
     return remainder(x, y);
   // A formula must not round each of its steps to float16.
-  if (x.getElementType().isF16() && op->hasTrait<trait::Broadcasting>())
+  if (x.getElementType().isF16() && op->hasTrait<trait::Broadcasting>() &&
+      !onlyMovesData(op))
     return computeAs(b, op, x.getElementType(), b.getF32Type()).front();
   return x.getElementType().isInteger() ? expandIntegerOp(op, x, y)
                                         : expandFunction(op, x);

@@ -33,22 +33,11 @@ Scalar Scalar::number(double x) const {
   return with(createScalarOrSplatConstant(*b, b->getLoc(), type, integer));
 }
 
-Scalar Scalar::operator<(Operand y) const {
-  Value other = y.get(*this);
+Scalar Scalar::compare(arith::CmpFPredicate ofFloats,
+                       arith::CmpIPredicate ofIntegers, Operand y) const {
   if (isFloat())
-    return with(
-        arith::CmpFOp::create(*b, arith::CmpFPredicate::OLT, value, other));
-  return with(
-      arith::CmpIOp::create(*b, arith::CmpIPredicate::slt, value, other));
-}
-
-Scalar Scalar::equals(Operand y) const {
-  Value other = y.get(*this);
-  if (isFloat())
-    return with(
-        arith::CmpFOp::create(*b, arith::CmpFPredicate::OEQ, value, other));
-  return with(
-      arith::CmpIOp::create(*b, arith::CmpIPredicate::eq, value, other));
+    return with(arith::CmpFOp::create(*b, ofFloats, value, y.get(*this)));
+  return with(arith::CmpIOp::create(*b, ofIntegers, value, y.get(*this)));
 }
 
 Scalar Scalar::min(Operand y) const {
@@ -127,7 +116,8 @@ Scalar xlakit::expm1(Scalar x) {
   return (exponential(x) - 1).where(x.abs() < 0.75, series);
 }
 
-/// A ratio of polynomials, up to where the result rounds to 1.
+/// A ratio of polynomials, up to where the result rounds to 1. Its rounding
+/// could take it past that.
 static Scalar errorFunction(Scalar x) {
   Scalar square = x * x;
   Scalar numerator =
@@ -136,6 +126,8 @@ static Scalar errorFunction(Scalar x) {
   Scalar denominator = square.evaluate(
       {3.8731752e-05, 0.0011455226, 0.014785082, 0.113129884, 0.4998549, 1});
   return (x * numerator / denominator)
+      .min(1)
+      .max(-1)
       .where(square > 3.85 * 3.85, x.number(1).apply<math::CopySignOp>(x));
 }
 

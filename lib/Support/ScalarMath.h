@@ -79,9 +79,13 @@ public:
   Scalar operator^(Operand y) const { return apply<arith::XOrIOp>(y); }
   Scalar operator!() const { return *this ^ 1; }
   /// None of these holds for a NaN.
-  Scalar operator<(Operand y) const;
+  Scalar operator<(Operand y) const {
+    return compare(arith::CmpFPredicate::OLT, arith::CmpIPredicate::slt, y);
+  }
   Scalar operator>(Operand y) const { return y.get(*this) < *this; }
-  Scalar equals(Operand y) const;
+  Scalar equals(Operand y) const {
+    return compare(arith::CmpFPredicate::OEQ, arith::CmpIPredicate::eq, y);
+  }
 
   /// This value, but `other` where `condition` holds.
   Scalar where(Scalar condition, Operand other) const {
@@ -100,6 +104,8 @@ public:
   Scalar evaluate(ArrayRef<double> coefficients) const;
 
 private:
+  Scalar compare(arith::CmpFPredicate ofFloats, arith::CmpIPredicate ofIntegers,
+                 Operand y) const;
   bool isFloat() const { return isa<FloatType>(getElementTypeOrSelf(value)); }
 
   ImplicitLocOpBuilder *b;

@@ -38,6 +38,8 @@ def check(bounds, arguments, outputs, flushes=False):
         if errors[worst := errors.argmax()] > bound:
             given = ", ".join(str(x[worst]) for x in operands)
             failures.append(f"{op}({given}) = {actual[worst]}: {errors[worst]:.3g} ulp")
+        if op in ("sin", "cos", "tanh", "erf", "logistic") and (np.abs(actual) > 1).any():
+            failures.append(f"{op} reaches {np.nanmax(np.abs(actual))}")
     assert not failures, "\n".join(failures)
 
 

@@ -51,7 +51,7 @@ def make_arguments(dtype):
     overflow = np.log(float(info.max))
     sizes = [
         np.ldexp(mantissas, exponents).ravel(),
-        *(rng.uniform(0, most, 2000) for most in (1.5, 15, overflow + 2)),
+        *(rng.uniform(0, most, 2000) for most in (1.5, 4, 15, overflow + 2)),
         *(1 + steps, 1 - steps, np.arange(500) / 2, np.arange(500) * np.pi / 2),
         overflow + np.linspace(-1, 1, 100),
         # No float32 is nearer to a multiple of pi / 2.

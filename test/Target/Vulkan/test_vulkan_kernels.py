@@ -132,6 +132,18 @@ def test_long_sums_have_every_term(build):
     assert mean == pytest.approx(0.1, rel=2e-5)
 
 
+def test_driver_keeps_the_rounding(build):
+    """Unless it is told not to, it takes this for x."""
+    program = build("""
+    func.func @main(%x: <4xf32>) -> <4xf32> {
+      %large = graph.constant dense<12582912.0> : <4xf32>
+      %0 = graph.add %x, %large : <4xf32>
+      %1 = graph.sub %0, %large : <4xf32>
+      return %1 : <4xf32>
+    }""")
+    assert program(np.float32([0.25, 1.75, -2.5, 7])).tolist() == [0, 2, -2, 7]
+
+
 def test_bytes_that_a_reduction_picks(build):
     """A word of the result spans two rows."""
     program = build("""
