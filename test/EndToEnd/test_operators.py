@@ -4,6 +4,7 @@ import platform
 
 import pytest
 from support.operator_grid import GRID, build_model
+from support.runtimes import assert_runs_where_it_did
 from support.tflite import run_litert
 from support.tools import PATHS, assert_matches, compile_model, export_model, run
 
@@ -46,8 +47,11 @@ def test_narrowest_vectors(name, tmp_path):
 @pytest.mark.parametrize("name", GRID)
 def test_export(name, tmp_path):
     model = build_model(name)
-    path = model.save(tmp_path)
-    assert_all_match(
-        run_litert(export_model(path, tmp_path), model.feeds, model.runs),
-        run_litert(path, model.feeds, model.runs, model.kernels),
-    )
+    path = model.store_shapes(tmp_path)
+    exported = export_model(path, tmp_path)
+    expected = run_litert(path, model.feeds, model.runs, model.kernels)
+    assert_all_match(run_litert(exported, model.feeds, model.runs), expected)
+    # An RNN becomes dense layers, whose inputs XNNPACK rounds to bytes in its own way.
+    is_rounded = "RNN" in name and any(x.quantization for x in model.graph.tensors)
+    tolerance = 2**-5 if is_rounded else 1e-5
+    assert_runs_where_it_did(path, exported, model.feeds, expected, model.runs, tolerance)

@@ -10,6 +10,7 @@ os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 import tensorflow.compat.v1 as tf
 from ai_edge_litert.interpreter import Interpreter
 
+from support.runtimes import run_in_others
 from support.tools import PATHS, assert_matches, compile_model, run, xlakit
 
 
@@ -60,8 +61,11 @@ def check_export(model, names, feeds, answers, tolerance):
     for feed, expected in zip(feeds, answers, strict=True):
         runner = Interpreter(str(exported)).get_signature_runner("serving_default")
         actual = runner(**{name: narrow(feed[name]) for name in runner.get_input_details()})
-        for name in names:
-            assert_matches(actual[name], narrow(expected[name]), tolerance)
+        narrowed = {name: narrow(array) for name, array in feed.items()}
+        has_empty_output = any(array.size == 0 for array in actual.values())
+        for outputs in (actual, *run_in_others(exported, narrowed, has_empty_output)):
+            for name in names:
+                assert_matches(outputs[name], narrow(expected[name]), tolerance)
 
 
 def narrow(array):

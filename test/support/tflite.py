@@ -6,6 +6,8 @@ from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from flatbuffers import flexbuffers
 
+from support.runtimes import interpret
+
 SAME, VALID = 0, 1
 RELU, RELU_N1_TO_1, RELU6, TANH = 1, 2, 3, 4
 RESOURCE = object()
@@ -108,13 +110,17 @@ class Model:
             for i, each in enumerate(dtype if isinstance(dtype, list) else [dtype] * count)
         ]
         if table:
-            kind = type(table).__name__[:-1]
-            union = "BuiltinOptions" + "2" * (not hasattr(schema.BuiltinOptions, kind))
-            setattr(operator, f"b{union[1:]}", table)
-            setattr(operator, f"b{union[1:]}Type", getattr(getattr(schema, union), kind))
+            self.set_options(operator, table)
         self.root.operatorCodes.append(opcode)
         self.graph.operators.append(operator)
         return operator.outputs[0] if len(operator.outputs) == 1 else operator.outputs
+
+    @staticmethod
+    def set_options(operator, table):
+        kind = type(table).__name__[:-1]
+        union = "BuiltinOptions" + "2" * (not hasattr(schema.BuiltinOptions, kind))
+        setattr(operator, f"b{union[1:]}", table)
+        setattr(operator, f"b{union[1:]}Type", getattr(getattr(schema, union), kind))
 
     def save(self, folder, outputs=None):
         """By default, the outputs are the last operator's."""
@@ -124,6 +130,17 @@ class Model:
         path = folder / "model.tflite"
         path.write_bytes(builder.Output())
         return path
+
+    def store_shapes(self, folder):
+        """Saves it again with each tensor's shape, which TFLite Micro takes on trust."""
+        litert = Interpreter(
+            str(self.save(folder)), experimental_op_resolver_type=OpResolverType.BUILTIN_REF
+        )
+        interpret(litert, self.feeds, 1)
+        for tensor in litert.get_tensor_details():
+            if tensor["index"] < len(self.graph.tensors):
+                self.graph.tensors[tensor["index"]].shape = tensor["shape"].tolist()
+        return self.save(folder)
 
 
 def read_model(path):
@@ -144,12 +161,4 @@ def list_operators(path):
 def run_litert(path, feeds, runs=1, kernels="BUILTIN_REF"):
     """Returns the outputs by name, by default from LiteRT's reference kernels."""
     litert = Interpreter(str(path), experimental_op_resolver_type=OpResolverType[kernels])
-    for tensor in litert.get_input_details():
-        if (shape := feeds[tensor["name"]].shape) != tuple(tensor["shape"]):
-            litert.resize_tensor_input(tensor["index"], shape)
-    litert.allocate_tensors()
-    for _ in range(runs):
-        for tensor in litert.get_input_details():
-            litert.set_tensor(tensor["index"], feeds[tensor["name"]])
-        litert.invoke()
-    return {x["name"]: litert.get_tensor(x["index"]) for x in litert.get_output_details()}
+    return interpret(litert, feeds, runs)

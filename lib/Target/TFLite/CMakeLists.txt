@@ -1,6 +1,6 @@
 set(generated ${PROJECT_BINARY_DIR}/generated/Target/TFLite)
 add_custom_command(OUTPUT ${generated}/Schema_generated.h
-  COMMAND flatbuffers::flatc --cpp --scoped-enums --gen-object-api
+  COMMAND flatbuffers::flatc --cpp --scoped-enums --gen-object-api --reflect-names
           -o ${generated} ${CMAKE_CURRENT_SOURCE_DIR}/Schema.fbs
   DEPENDS Schema.fbs)
 xlakit_track_generated(${generated}/Schema_generated.h)
@@ -13,8 +13,11 @@ endif()
 
 xlakit_add_library(XlaKitTFLite
   Archive.cpp
+  Batch/Ops.cpp
+  Batch/Rebatcher.cpp
   CustomOptions.cpp
   Export/Builtins.cpp
+  Export/Checks.cpp
   Export/ControlFlow.cpp
   Export/ExpandMovement.cpp
   Export/Export.cpp
@@ -24,9 +27,11 @@ xlakit_add_library(XlaKitTFLite
   Export/ModelWriter.cpp
   Export/OpWriter.cpp
   Export/Patterns.cpp
+  Export/Ranks.cpp
   Export/SubgraphWriter.cpp
   Import.cpp
   ModelFile.cpp
+  Options.cpp
   Rules/Control.cpp
   Rules/Custom.cpp
   Rules/Elementwise.cpp

@@ -2,7 +2,8 @@
 //
 // Only inputs and constants take their shapes from the file. All others come
 // from the shape functions, as they do in LiteRT, because stored ones may be
-// stale. That also lets an input take another shape.
+// stale. That also lets an input take another shape. A new batch needs more
+// than that, which is in Batch/.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,6 +11,7 @@
 
 #include "Support/Names.h"
 #include "Support/Refusals.h"
+#include "Target/TFLite/Batch/Rebatch.h"
 #include "Target/TFLite/SubgraphReader.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -23,26 +25,47 @@ using graph::GraphDialect;
 
 namespace {
 
+/// A first dimension of 1 that gets another size is a batch. One above 1 may as
+/// well be a length, so it is followed as a batch only if that works.
+struct BatchTrial {
+  bool isOn = true, wasMade = false, isBakedIn = false;
+};
+
 /// Turns a subgraph into the function of one signature.
 class SignatureImporter : SubgraphReader {
 public:
   SignatureImporter(const ReadContext &shared, size_t index,
                     const SignatureDef *signature)
-      : SubgraphReader(shared, index), signature(signature),
-        inputs(integers(subgraph.inputs())),
-        outputs(integers(subgraph.outputs())) {}
+      : SubgraphReader(shared, index), inputs(integers(subgraph.inputs())),
+        outputs(integers(subgraph.outputs())) {
+    if (!signature)
+      return;
+    for (auto [keys, ports] : {std::pair{&inputKeys, signature->inputs()},
+                               {&outputKeys, signature->outputs()}})
+      for (const TensorMap *port : elements(ports))
+        (*keys)[port->tensor_index()].push_back(text(port->name()));
+  }
 
   /// Chooses the inputs, the outputs and the operators between them.
   LogicalResult select(const ImportOptions &options, Refusals &refusals);
-  LogicalResult build(func::FuncOp function);
+  LogicalResult build(func::FuncOp function, BatchTrial &trial);
+  /// Holds if the subgraph's inputs and outputs are still in their places.
+  bool keepsPorts() const {
+    return inputs == integers(subgraph.inputs()) &&
+           ArrayRef(outputs).take_front(length(subgraph.outputs())) ==
+               ArrayRef<int64_t>(integers(subgraph.outputs()));
+  }
 
 private:
-  StringRef getAlias(int64_t tensor, bool isInput) const;
+  SmallVector<StringRef> getKeys(int64_t tensor, bool isInput) const;
   FailureOr<int64_t> findTensor(StringRef name) const;
+  LogicalResult addRepeatedPorts();
   void prune(const ImportOptions &options, bool isCut);
-  DictionaryAttr getPortAttributes(int64_t tensor, bool isInput) const;
+  bool readsShapes() const;
+  SmallVector<BatchChange> findBatchChanges(const BatchTrial &trial) const;
+  SmallVector<DictionaryAttr> getPortAttributes(bool isInput) const;
 
-  const SignatureDef *signature;
+  llvm::MapVector<int64_t, SmallVector<StringRef>> inputKeys, outputKeys;
   SmallVector<int64_t> inputs, outputs;
   DenseMap<int64_t, SmallVector<int64_t>> givenShapes;
   SmallVector<const Operator *> operators;
@@ -50,13 +73,10 @@ private:
 
 } // namespace
 
-StringRef SignatureImporter::getAlias(int64_t tensor, bool isInput) const {
-  if (signature)
-    for (const TensorMap *entry :
-         elements(isInput ? signature->inputs() : signature->outputs()))
-      if (entry->tensor_index() == tensor)
-        return text(entry->name());
-  return "";
+/// Returns the signature's names for a tensor.
+SmallVector<StringRef> SignatureImporter::getKeys(int64_t tensor,
+                                                  bool isInput) const {
+  return (isInput ? inputKeys : outputKeys).lookup(tensor);
 }
 
 FailureOr<int64_t> SignatureImporter::findTensor(StringRef name) const {
@@ -67,34 +87,61 @@ FailureOr<int64_t> SignatureImporter::findTensor(StringRef name) const {
     return exact - names.begin();
   for (auto [i, known] : llvm::enumerate(names))
     if (known == name.str() + ":0" || known + ":0" == name ||
-        (!name.empty() &&
-         (getAlias(i, true) == name || getAlias(i, false) == name)))
+        (!name.empty() && (llvm::is_contained(getKeys(i, true), name) ||
+                           llvm::is_contained(getKeys(i, false), name))))
       return static_cast<int64_t>(i);
   return reportUnknownName(context, "tensor", name,
                            llvm::to_vector_of<StringRef>(names));
 }
 
+/// Makes each key of the signature a port of its own.
+LogicalResult SignatureImporter::addRepeatedPorts() {
+  for (const auto &[tensor, keys] : inputKeys)
+    if (keys.size() > 1)
+      return emitError(getLoc(tensor))
+             << "the signature's inputs '" << keys[0] << "' and '" << keys[1]
+             << "' are one tensor; convert the model with one of them";
+  DenseMap<int64_t, size_t> counts;
+  for (int64_t tensor : outputs)
+    ++counts[tensor];
+  for (const auto &[tensor, keys] : outputKeys)
+    outputs.append(keys.size() - std::min(keys.size(), counts.lookup(tensor)),
+                   tensor);
+  return success();
+}
+
 void SignatureImporter::prune(const ImportOptions &options, bool isCut) {
   DenseSet<int64_t> needed(llvm::from_range, outputs),
       fed(llvm::from_range, inputs);
-  SmallVector<std::string> unconsumed;
-  for (size_t i = length(subgraph.operators()); i-- > 0;) {
-    const Operator *op = subgraph.operators()->Get(i);
-    SmallVector<int64_t> results = integers(op->outputs());
-    // An operator with no outputs is there for its effect, and a subgraph may
-    // have one too.
-    if (results.empty() || (!isCut && !file.getCallees(*op).empty()) ||
-        llvm::any_of(results, [&](int64_t result) {
-          return needed.contains(result) && !fed.contains(result);
-        })) {
-      operators.push_back(op);
-      needed.insert_range(elements(op->inputs()));
-    } else {
-      unconsumed.push_back(getName(results[0]));
-    }
+  auto isNeeded = [&](int64_t tensor) {
+    return needed.contains(tensor) && !fed.contains(tensor);
+  };
+  // A cut takes a state with it, if nothing that is left can see that.
+  auto matters = [&](const Operator &op) {
+    SmallVector<int64_t> states = getStates(op);
+    return llvm::any_of(elements(op.outputs()), isNeeded) ||
+           (isCut && !states.empty()
+                ? llvm::any_of(states, isNeeded)
+                : hasEffect(op) && !(isCut && file.isCheck(subgraph, op)));
+  };
+  // An earlier operator sees a later one's state in the next run.
+  auto all = llvm::to_vector(elements(subgraph.operators()));
+  DenseSet<const Operator *> kept;
+  for (size_t before = SIZE_MAX; before != kept.size();) {
+    before = kept.size();
+    for (const Operator *op : llvm::reverse(all))
+      if (!kept.contains(op) && matters(*op)) {
+        kept.insert(op);
+        needed.insert_range(elements(op->inputs()));
+      }
   }
-  std::ranges::reverse(operators);
-  std::ranges::reverse(unconsumed);
+  SmallVector<std::string> unconsumed;
+  for (const Operator *op : all) {
+    if (kept.contains(op))
+      operators.push_back(op);
+    else if (length(op->outputs()) != 0)
+      unconsumed.push_back(getName(op->outputs()->Get(0)));
+  }
   if (isCut)
     llvm::erase_if(inputs,
                    [&](int64_t input) { return !needed.contains(input); });
@@ -104,7 +151,7 @@ void SignatureImporter::prune(const ImportOptions &options, bool isCut) {
 
 LogicalResult SignatureImporter::select(const ImportOptions &options,
                                         Refusals &refusals) {
-  if (failed(checkCalls()))
+  if (failed(checkCalls()) || failed(addRepeatedPorts()))
     return failure();
   bool isCut = !options.outputs.empty();
   if (isCut)
@@ -120,11 +167,6 @@ LogicalResult SignatureImporter::select(const ImportOptions &options,
     if (failed(tensor))
       return failure();
     givenShapes[*tensor] = getTypeShape(input);
-    SmallVector<int64_t> stored = integers(getTensor(*tensor).shape());
-    ArrayRef<int64_t> given = givenShapes[*tensor];
-    if (!given.empty() && given.size() == stored.size() && stored[0] == 1 &&
-        given[0] != 1)
-      newBatch = given[0];
     if (!llvm::is_contained(inputs, *tensor)) {
       inputs.push_back(*tensor);
       isCut = true;
@@ -135,27 +177,86 @@ LogicalResult SignatureImporter::select(const ImportOptions &options,
   return success();
 }
 
-DictionaryAttr SignatureImporter::getPortAttributes(int64_t tensor,
-                                                    bool isInput) const {
-  Builder b(context);
-  std::string name = getName(tensor);
-  NamedAttrList attributes;
-  attributes.set(GraphDialect::kNameAttr, b.getStringAttr(name));
-  if (StringRef alias = getAlias(tensor, isInput);
-      !alias.empty() && alias != name)
-    attributes.set(GraphDialect::kAliasAttr, b.getStringAttr(alias));
-  // What a model computes from its shapes is folded, and would not follow them.
-  SmallVector<int64_t> sizes = integers(getTensor(tensor).shape_signature());
-  if (llvm::is_contained(sizes, -1) &&
-      llvm::none_of(operators, [&](const Operator *op) {
-        return file.getCode(*op) == BuiltinOperator::SHAPE;
-      }))
-    attributes.set(GraphDialect::kShapeSignatureAttr,
-                   b.getDenseI64ArrayAttr(sizes));
-  return attributes.getDictionary(context);
+bool SignatureImporter::readsShapes() const {
+  return llvm::any_of(operators, [&](const Operator *op) {
+    return file.getCode(*op) == BuiltinOperator::SHAPE;
+  });
 }
 
-LogicalResult SignatureImporter::build(func::FuncOp function) {
+/// Leaves out a batch that the file declares dynamic: no constant holds that.
+SmallVector<BatchChange>
+SignatureImporter::findBatchChanges(const BatchTrial &trial) const {
+  std::map<std::pair<int64_t, int64_t>, SmallVector<unsigned>> groups;
+  for (auto [i, tensor] : llvm::enumerate(inputs)) {
+    SmallVector<int64_t> stored = integers(getTensor(tensor).shape()),
+                         given = givenShapes.lookup(tensor);
+    if (!given.empty() && given.size() == stored.size() &&
+        given[0] != stored[0] &&
+        (stored[0] == 1 || (stored[0] > 1 && trial.isOn && !readsShapes())))
+      groups[{stored[0], given[0]}].push_back(i);
+  }
+  SmallVector<BatchChange> changes;
+  for (const auto &[sizes, members] : groups) {
+    if (llvm::all_of(members, [&](unsigned i) {
+          const auto *declared = getTensor(inputs[i]).shape_signature();
+          return length(declared) != 0 && declared->Get(0) == -1;
+        }))
+      continue;
+    DenseSet<int64_t> reached;
+    for (unsigned i : members)
+      reached.insert(inputs[i]);
+    auto isReached = [&](int64_t tensor) { return reached.contains(tensor); };
+    for (const Operator *op : operators)
+      if (llvm::any_of(elements(op->inputs()), isReached))
+        reached.insert_range(elements(op->outputs()));
+    changes.push_back({sizes.first, sizes.second, members,
+                       llvm::filter_to_vector(
+                           llvm::seq<unsigned>(outputs.size()),
+                           [&](unsigned i) { return isReached(outputs[i]); })});
+  }
+  return changes;
+}
+
+SmallVector<DictionaryAttr>
+SignatureImporter::getPortAttributes(bool isInput) const {
+  Builder b(context);
+  // What a model computes from its shapes is folded, and would not follow them.
+  bool isResizable = !readsShapes();
+  DenseMap<int64_t, size_t> repeats;
+  return llvm::map_to_vector(isInput ? inputs : outputs, [&](int64_t tensor) {
+    std::string name = getName(tensor);
+    NamedAttrList attributes;
+    attributes.set(GraphDialect::kNameAttr, b.getStringAttr(name));
+    // A repeat gets another name, so it needs even a key that equals this one.
+    SmallVector<StringRef> keys = getKeys(tensor, isInput);
+    if (size_t repeat = repeats[tensor]++; repeat < keys.size() &&
+                                           !keys[repeat].empty() &&
+                                           (repeat > 0 || keys[0] != name))
+      attributes.set(GraphDialect::kAliasAttr, b.getStringAttr(keys[repeat]));
+    SmallVector<int64_t> sizes = integers(getTensor(tensor).shape_signature());
+    if (isResizable && llvm::is_contained(sizes, -1))
+      attributes.set(GraphDialect::kShapeSignatureAttr,
+                     b.getDenseI64ArrayAttr(sizes));
+    return attributes.getDictionary(context);
+  });
+}
+
+/// Folding leaves its operands behind.
+static void eraseDeadOps(func::FuncOp function) {
+  function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (isOpTriviallyDead(op))
+      op->erase();
+  });
+}
+
+LogicalResult SignatureImporter::build(func::FuncOp function,
+                                       BatchTrial &trial) {
+  SmallVector<BatchChange> changes = findBatchChanges(trial);
+  for (const BatchChange &change : changes) {
+    trial.wasMade |= change.from != 1;
+    for (unsigned i : change.inputs)
+      givenShapes[inputs[i]][0] = change.from;
+  }
   graph::GraphBuilder b(function.getLoc(), context);
   Block *body = b.createBlock(&function.getBody());
   for (int64_t tensor : inputs) {
@@ -177,16 +278,17 @@ LogicalResult SignatureImporter::build(func::FuncOp function) {
 
   function.setType(b.getFunctionType(body->getArgumentTypes(),
                                      ValueRange(results).getTypes()));
-  function.setAllArgAttrs(llvm::map_to_vector(
-      inputs, [&](int64_t tensor) { return getPortAttributes(tensor, true); }));
-  function.setAllResultAttrs(llvm::map_to_vector(outputs, [&](int64_t tensor) {
-    return getPortAttributes(tensor, false);
-  }));
-  // Folding leaves its operands behind.
-  function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (isOpTriviallyDead(op))
-      op->erase();
-  });
+  function.setAllArgAttrs(getPortAttributes(/*isInput=*/true));
+  function.setAllResultAttrs(getPortAttributes(/*isInput=*/false));
+  eraseDeadOps(function);
+  for (const BatchChange &change : changes) {
+    if (Rebatched outcome = rebatch(function, change);
+        outcome != Rebatched::Done) {
+      trial.isBakedIn = outcome == Rebatched::BakedIn;
+      return failure();
+    }
+    eraseDeadOps(function);
+  }
   return success();
 }
 
@@ -214,15 +316,11 @@ static SmallVector<Entry> listEntries(const Model &model) {
   return entries;
 }
 
-OwningOpRef<ModuleOp>
-xlakit::importTFLite(std::shared_ptr<const llvm::MemoryBuffer> buffer,
-                     MLIRContext *context, const ImportOptions &options) {
-  context->loadDialect<func::FuncDialect, GraphDialect>();
-  std::optional<ModelFile> file = ModelFile::open(std::move(buffer), context);
-  if (!file)
-    return nullptr;
-
-  SmallVector<Entry> entries = listEntries(file->getModel());
+static OwningOpRef<ModuleOp> importModel(const ModelFile &file,
+                                         const ImportOptions &options,
+                                         BatchTrial &trial) {
+  MLIRContext *context = file.getContext();
+  SmallVector<Entry> entries = listEntries(file.getModel());
   if (!options.signature.empty()) {
     auto names = llvm::map_to_vector(entries, std::mem_fn(&Entry::name));
     llvm::erase_if(entries, [&](const Entry &entry) {
@@ -238,7 +336,6 @@ xlakit::importTFLite(std::shared_ptr<const llvm::MemoryBuffer> buffer,
     entries.truncate(1);
 
   OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(context));
-  (*module)->setDiscardableAttrs(file->getMetadata());
   // The signatures keep their names, whatever the variables are called.
   SmallVector<func::FuncOp> functions;
   for (const Entry &entry : entries)
@@ -249,7 +346,7 @@ xlakit::importTFLite(std::shared_ptr<const llvm::MemoryBuffer> buffer,
   if (failed(
           customOps.load(context, options.udoFiles, options.customOpLibraries)))
     return nullptr;
-  ReadContext shared{*file, variables, customOps};
+  ReadContext shared{file, variables, customOps};
 
   Refusals refusals;
   SmallVector<SignatureImporter, 1> importers;
@@ -263,7 +360,29 @@ xlakit::importTFLite(std::shared_ptr<const llvm::MemoryBuffer> buffer,
     return nullptr;
 
   for (auto [function, importer] : llvm::zip_equal(functions, importers))
-    if (failed(importer.build(function)))
+    if (failed(importer.build(function, trial)))
       return nullptr;
+  (*module)->setDiscardableAttrs(
+      file.getMetadata(entries[0].subgraph == 0 && importers[0].keepsPorts()));
   return module;
+}
+
+OwningOpRef<ModuleOp>
+xlakit::importTFLite(std::shared_ptr<const llvm::MemoryBuffer> buffer,
+                     MLIRContext *context, const ImportOptions &options) {
+  context->loadDialect<func::FuncDialect, GraphDialect>();
+  std::optional<ModelFile> file = ModelFile::open(std::move(buffer), context);
+  if (!file)
+    return nullptr;
+  BatchTrial trial;
+  {
+    ScopedDiagnosticHandler quiet(
+        context, [&](Diagnostic &) { return success(trial.wasMade); });
+    OwningOpRef<ModuleOp> module = importModel(*file, options, trial);
+    if (module || !trial.wasMade)
+      return module;
+  }
+  // Either as LiteRT resizes it, or once more for the message.
+  trial.isOn = trial.isBakedIn;
+  return importModel(*file, options, trial);
 }

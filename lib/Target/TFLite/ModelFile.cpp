@@ -7,6 +7,7 @@
 #include "Support/Limits.h"
 #include "Target/TFLite/Archive.h"
 #include "Target/TFLite/Import.h"
+#include "Target/TFLite/Options.h"
 #include "Target/TFLite/Types.h"
 
 using namespace mlir;
@@ -43,7 +44,8 @@ ModelFile::open(std::shared_ptr<const llvm::MemoryBuffer> file,
       reinterpret_cast<const uint8_t *>(file->getBufferStart()),
       std::min<size_t>(file->getBufferSize(), FLATBUFFERS_MAX_BUFFER_SIZE - 1),
       /*_max_depth=*/64, /*_max_tables=*/1 << 24);
-  if (!VerifyModelBuffer(verifier))
+  if (!VerifyModelBuffer(verifier) ||
+      !verifyOptions(*GetModel(file->getBufferStart()), verifier))
     return refuse(
         "is a damaged .tflite model, perhaps cut short; get a fresh copy");
   ModelFile verified(std::move(file), context);
@@ -94,9 +96,16 @@ std::string ModelFile::findBadIndex() const {
           return "subgraph " + std::to_string(callee);
     }
   }
-  for (const SignatureDef *signature : elements(model->signature_defs()))
-    if (signature->subgraph_index() >= model->subgraphs()->size())
-      return "subgraph " + std::to_string(signature->subgraph_index());
+  for (const SignatureDef *signature : elements(model->signature_defs())) {
+    uint32_t index = signature->subgraph_index();
+    if (index >= model->subgraphs()->size())
+      return "subgraph " + std::to_string(index);
+    for (const auto *ports : {signature->inputs(), signature->outputs()})
+      for (const TensorMap *port : elements(ports))
+        if (port->tensor_index() >=
+            length(model->subgraphs()->Get(index)->tensors()))
+          return "a tensor that a signature names";
+  }
   return "";
 }
 
@@ -113,21 +122,31 @@ StringRef ModelFile::getCustomName(const Operator &op) const {
 }
 
 SmallVector<int32_t, 2> ModelFile::getCallees(const Operator &op) const {
+  auto read = [&](auto... fields) -> SmallVector<int32_t, 2> {
+    OptionReader reader(op);
+    return {reader.option(fields)...};
+  };
   switch (getCode(op)) {
   case BuiltinOperator::IF:
-    return {getOptions<IfOptions>(op).then_subgraph_index(),
-            getOptions<IfOptions>(op).else_subgraph_index()};
+    return read(&IfOptionsT::then_subgraph_index,
+                &IfOptionsT::else_subgraph_index);
   case BuiltinOperator::WHILE:
-    return {getOptions<WhileOptions>(op).cond_subgraph_index(),
-            getOptions<WhileOptions>(op).body_subgraph_index()};
+    return read(&WhileOptionsT::cond_subgraph_index,
+                &WhileOptionsT::body_subgraph_index);
   case BuiltinOperator::CALL_ONCE:
-    return {getOptions<CallOnceOptions>(op).init_subgraph_index()};
+    return read(&CallOnceOptionsT::init_subgraph_index);
+  case BuiltinOperator::STABLEHLO_COMPOSITE:
+    return read(&StableHLOCompositeOptionsT::decomposition_subgraph_index);
   default:
-    if (const auto *options =
-            op.builtin_options_2_as_StableHLOCompositeOptions())
-      return {options->decomposition_subgraph_index()};
     return {};
   }
+}
+
+bool ModelFile::isCheck(const SubGraph &subgraph, const Operator &op) const {
+  return getCode(op) == BuiltinOperator::GATHER_ND &&
+         length(op.outputs()) == 1 &&
+         text(subgraph.tensors()->Get(op.outputs()->Get(0))->name())
+             .contains(kCheckInfix);
 }
 
 ArrayRef<char> ModelFile::getCustomOptions(const Operator &op) const {
@@ -141,7 +160,7 @@ ElementsAttr ModelFile::wrapOptions(const Operator &op) const {
   return graph::wrapByteArray(context, getCustomOptions(op), file);
 }
 
-SmallVector<NamedAttribute> ModelFile::getMetadata() const {
+SmallVector<NamedAttribute> ModelFile::getMetadata(bool keepsPorts) const {
   using graph::GraphDialect;
   Builder b(context);
   SmallVector<Attribute> entries;
@@ -149,7 +168,8 @@ SmallVector<NamedAttribute> ModelFile::getMetadata() const {
     // These number the tensors and operators, as a new file will not.
     StringRef name = text(entry->name());
     if (name != "OfflineMemoryAllocation" && name != "debug_metadata" &&
-        name != "model_control_dependencies")
+        name != "model_control_dependencies" &&
+        (keepsPorts || name != "TFLITE_METADATA"))
       entries.push_back(b.getArrayAttr(
           {b.getStringAttr(name),
            graph::wrapByteArray(context, getBuffer(entry->buffer()), file)}));

@@ -30,15 +30,10 @@ integers(const flatbuffers::Vector<int32_t> *vector) {
   return llvm::to_vector_of<int64_t>(elements(vector));
 }
 
-/// Returns an operator's options, or the defaults if it has none.
-template <typename Options>
-const Options &getOptions(const Operator &op) {
-  // A vtable with no fields, then a table that points back to it.
-  static constexpr int32_t kEmptyTable[] = {0x00040004, 4};
-  const Options *options = op.builtin_options_as<Options>();
-  return options ? *options
-                 : *reinterpret_cast<const Options *>(&kEmptyTable[1]);
-}
+/// A `graph.assert` is written as a GATHER_ND whose index is out of range if it
+/// fails. Its output, which nothing uses, is named by the node, this, and the
+/// message.
+constexpr llvm::StringLiteral kCheckInfix = "/xlakit_check: ";
 
 class ModelFile {
 public:
@@ -59,10 +54,12 @@ public:
   ArrayRef<char> getCustomOptions(const Operator &op) const;
   /// Returns those as an attribute.
   ElementsAttr wrapOptions(const Operator &op) const;
-  /// Returns the attributes that carry the metadata and the archive.
-  SmallVector<NamedAttribute> getMetadata() const;
+  /// Returns the attributes that carry the metadata and the archive. Part of
+  /// that holds only for a model that `keepsPorts` of the first subgraph.
+  SmallVector<NamedAttribute> getMetadata(bool keepsPorts) const;
   /// Returns the subgraphs that an operator runs.
   SmallVector<int32_t, 2> getCallees(const Operator &op) const;
+  bool isCheck(const SubGraph &subgraph, const Operator &op) const;
 
   /// These return null after a diagnostic at `loc`.
   Type getElementType(const Tensor &tensor, Location loc) const;

@@ -6,6 +6,7 @@
 #include "Support/CustomOpCatalog.h"
 #include "Support/Term.h"
 #include "Target/TFLite/ModelFile.h"
+#include "Target/TFLite/Options.h"
 #include "Target/TFLite/Variables.h"
 
 namespace mlir::xlakit::tflite {
@@ -15,16 +16,17 @@ struct ReadContext {
   const ModelFile &file;
   Variables &variables;
   CustomOpCatalog &customOps;
-  /// Is set if the model is stored with a batch of 1, and is given another.
-  std::optional<int64_t> newBatch = std::nullopt;
 };
 
 /// One operator, and a builder at its place in the function.
-class OpReader : public graph::GraphBuilder, public ReadContext {
+class OpReader : public graph::GraphBuilder,
+                 public ReadContext,
+                 public OptionReader {
 public:
   OpReader(Location loc, const GraphBuilder &builder, const ReadContext &shared,
            const SubGraph &subgraph, const Operator &op)
-      : GraphBuilder(builder), ReadContext(shared), op(op), subgraph(subgraph) {
+      : GraphBuilder(builder), ReadContext(shared), OptionReader(op), op(op),
+        subgraph(subgraph) {
     setLoc(loc);
   }
 
@@ -47,9 +49,6 @@ public:
   ArrayRef<char> getCustomOptions() const { return file.getCustomOptions(op); }
 
   /// These tell what the file says of an input that is present.
-  bool isStored(size_t input) const {
-    return file.hasData(getInputTensor(input));
-  }
   bool isHandle(size_t input) const {
     return input < inputs.size() &&
            getInputTensor(input).type() == TensorType::RESOURCE;
@@ -57,12 +56,8 @@ public:
   SmallVector<int64_t> getStoredShape(size_t input) const {
     return integers(getInputTensor(input).shape());
   }
-  /// Holds if an input's first dimension was a batch of 1, and is `newBatch`.
-  bool hasNewBatch(size_t input) {
-    SmallVector<int64_t> stored = getStoredShape(input);
-    return newBatch && getRank(inputs[input]) > 0 &&
-           (*this)[input].staticSize(0) == newBatch &&
-           (stored.empty() || stored[0] == 1);
+  const Tensor &getInputTensor(size_t input) const {
+    return *subgraph.tensors()->Get(op.inputs()->Get(input));
   }
 
   const Tensor &getOutputTensor(size_t output) const {
@@ -79,16 +74,9 @@ public:
     return makeAs<OpTy>(outputElements.front(), std::forward<Args>(args)...);
   }
 
-  template <typename Options>
-  const Options &getOptions() const {
-    return tflite::getOptions<Options>(op);
-  }
+  bool isCheck() const { return file.isCheck(subgraph, op); }
 
 private:
-  const Tensor &getInputTensor(size_t input) const {
-    return *subgraph.tensors()->Get(op.inputs()->Get(input));
-  }
-
   const SubGraph &subgraph;
 };
 

@@ -41,11 +41,8 @@ Value SubgraphReader::getValue(graph::GraphBuilder b, int64_t tensor) {
   if (!type)
     return nullptr;
   if (stored.is_variable()) {
-    SmallVector<int64_t> shape(type.getShape());
-    if (newBatch && !shape.empty() && shape[0] == 1)
-      shape[0] = *newBatch;
     b.setLoc(loc);
-    Value state = variables.read(b, getHandle(b, tensor), type.clone(shape));
+    Value state = variables.read(b, getHandle(b, tensor), type);
     return b.failed() ? nullptr : state;
   }
   if (stored.external_buffer() != 0)
@@ -150,6 +147,12 @@ LogicalResult SubgraphReader::read(const graph::GraphBuilder &b,
     return reader.getOutputTensor(i).type() == TensorType::COMPLEX64;
   });
   SmallVector<Value> results = applyRule(reader, isComplex);
+  // A custom operator has options of its own.
+  if (std::string option = reader.findUnreadOption();
+      !option.empty() && file.getCode(op) != BuiltinOperator::CUSTOM)
+    reader.require(false, file.getOpName(op) + " sets " + option +
+                              ", which is not supported; convert the model "
+                              "without it, or cut it here with --out-node");
   if (!reader.require(results.size() == (isComplex ? 2 : 1) * count,
                       file.getOpName(op) + " has the wrong number of outputs"))
     return failure();
@@ -195,6 +198,23 @@ SmallVector<Value> SubgraphReader::call(graph::GraphBuilder &b, int32_t index,
   return b.require(isRead, "subgraph " + Twine(index) + " can't be read")
              ? results
              : SmallVector<Value>();
+}
+
+bool SubgraphReader::hasEffect(const Operator &op) const {
+  return length(op.outputs()) == 0 || file.isCheck(subgraph, op) ||
+         !getStates(op).empty() ||
+         llvm::any_of(file.getCallees(op), [&](int32_t index) {
+           SubgraphReader callee(*this, index);
+           return llvm::any_of(
+               elements(callee.subgraph.operators()),
+               [&](const Operator *inner) { return callee.hasEffect(*inner); });
+         });
+}
+
+SmallVector<int64_t> SubgraphReader::getStates(const Operator &op) const {
+  return llvm::filter_to_vector(integers(op.inputs()), [&](int64_t tensor) {
+    return tensor >= 0 && getTensor(tensor).is_variable();
+  });
 }
 
 LogicalResult SubgraphReader::checkCalls() const {

@@ -25,6 +25,11 @@ protected:
                                 : UnknownLoc::get(context);
   }
 
+  /// Holds if `op` does more than to compute its outputs.
+  bool hasEffect(const Operator &op) const;
+  /// Returns the inputs that are variable tensors.
+  SmallVector<int64_t> getStates(const Operator &op) const;
+
   /// Refuses cycles of calls, and what passes a limit once they are inlined.
   LogicalResult checkCalls() const;
   /// Also looks through the subgraphs that `operators` call.

@@ -4,6 +4,8 @@
 
 #include "Dialect/Graph/Signature.h"
 
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
+
 namespace mlir::xlakit::tflite {
 
 Type getPlainType(tflite::TensorType type, Builder b) {
@@ -45,6 +47,34 @@ tflite::TensorType getTensorCode(Type element) {
   return *llvm::find_if(EnumValuesTensorType(), [&](tflite::TensorType code) {
     return name == EnumNameTensorType(code);
   });
+}
+
+Type getSymmetricBytes(Type element) {
+  auto uniform = dyn_cast<quant::UniformQuantizedType>(element);
+  auto perAxis = dyn_cast<quant::UniformQuantizedPerAxisType>(element);
+  Builder b(element.getContext());
+  constexpr unsigned kSigned = quant::QuantizationFlags::Signed;
+  if (uniform && uniform.getZeroPoint() == 0)
+    return quant::UniformQuantizedType::get(kSigned, b.getI8Type(),
+                                            b.getF32Type(), uniform.getScale(),
+                                            0, INT8_MIN, INT8_MAX);
+  if (perAxis && llvm::all_of(perAxis.getZeroPoints(), std::logical_not()))
+    return quant::UniformQuantizedPerAxisType::get(
+        kSigned, b.getI8Type(), b.getF32Type(), perAxis.getScales(),
+        perAxis.getZeroPoints(), perAxis.getQuantizedDimension(), INT8_MIN,
+        INT8_MAX);
+  return nullptr;
+}
+
+std::optional<int> getScaleExponent(Type element) {
+  auto type = dyn_cast<quant::UniformQuantizedType>(element);
+  if (!type || type.getStorageTypeIntegralWidth() != 16 ||
+      type.getZeroPoint() != 0)
+    return std::nullopt;
+  double exponent = std::log2(type.getScale()), nearest = std::round(exponent);
+  return std::abs(exponent - nearest) < 1e-3
+             ? std::optional(static_cast<int>(nearest))
+             : std::nullopt;
 }
 
 } // namespace mlir::xlakit::tflite

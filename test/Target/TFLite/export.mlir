@@ -1,13 +1,11 @@
-// RUN: xla-translate %s --mlir-to-tflite 2>%t.err | xla-translate --tflite-to-mlir | FileCheck %s
-// RUN: FileCheck %s --check-prefix=WARNING <%t.err
-
-// WARNING: warning: {{.*}}a .tflite has no Assert, so this check is dropped
+// RUN: xla-translate %s --mlir-to-tflite | xla-translate --tflite-to-mlir | FileCheck %s
 
 // CHECK: graph.variable @total : tensor<2xf32> = dense<[1.0{{.*}}, 2.0{{.*}}]>
 graph.variable @total : tensor<2xf32> = dense<[1.0, 2.0]> : tensor<2xf32>
 
 // An op with no builtin becomes a formula.
 // CHECK: func.func @first(%arg0: tensor<2xf32> {graph.name = "x"}
+// CHECK: graph.assert %{{.*}}, "must hold"
 // CHECK: graph.sin
 // CHECK: graph.cos
 // CHECK: graph.write @total

@@ -36,7 +36,8 @@ def add_layers():
         operands = [Fed(reals(*image, inputs)), reals(outputs, *size, inputs), reals(outputs)]
         case("CONV_2D", operands, window("Conv2D", **settings))
         operands = [Fed(reals(*image, outputs)), reals(1, *size, outputs), reals(outputs)]
-        case("DEPTHWISE_CONV_2D", operands, window("DepthwiseConv2D", **settings))
+        table = window("DepthwiseConv2D", depthMultiplier=1, **settings)
+        case("DEPTHWISE_CONV_2D", operands, table)
         if "dilations" not in settings:
             table = window("Pool2D", filterHeight=size[0], filterWidth=size[1], **settings)
             for code in ("AVERAGE_POOL_2D", "MAX_POOL_2D"):
@@ -103,7 +104,8 @@ def residual_block(m, x, weights, other, keep_inner):
     x = m.input(x)
     inner = m.op("CONV_2D", [x, weights[0], weights[0][:, 0, 0, 0]], window("Conv2D"))
     y = m.op("HARD_SWISH", [inner])
-    y = m.op("DEPTHWISE_CONV_2D", [y, weights[1], weights[1][0, 0, 0]], window("DepthwiseConv2D"))
+    table = window("DepthwiseConv2D", depthMultiplier=1)
+    y = m.op("DEPTHWISE_CONV_2D", [y, weights[1], weights[1][0, 0, 0]], table)
     y = m.op("MUL", [y, m.op("LOGISTIC", [y])])
     y = m.op("SUB", [m.input(other), m.op("ADD", [x, y])])
     m.graph.outputs = [y, inner, x] if keep_inner else [y]

@@ -97,3 +97,10 @@ def add_recurrent():
         add(rnn, "RNN", "RNN", flag, fusedActivationFunction=RELU)
         table = options("SVDF", rank=1 + flag, fusedActivationFunction=RELU * flag)
         register("SVDF", partial(svdf, x=reals(BATCH, FEATURES), table=table, hybrid=flag))
+    add(
+        rnn,
+        "BIDIRECTIONAL_SEQUENCE_RNN",
+        "BidirectionalSequenceRNN",
+        True,
+        asymmetricQuantizeInputs=True,
+    )

@@ -103,6 +103,7 @@ static const Kernels *findKernels(BuiltinOperator code) {
       {{DYNAMIC_UPDATE_SLICE},
        "b f32 i8 q8 i32 i64 f16:3 i16:4 q16:4",
        kMaxRank},
+      {{SPACE_TO_BATCH_ND, BATCH_TO_SPACE_ND}, "f32 qu8 q8:2"},
       {{SPACE_TO_DEPTH, DEPTH_TO_SPACE}, "f32 i32 i64 u8 qu8 i8:2 q8:2"},
   };
   const Kernels *found = llvm::find_if(table, [&](const Kernels &kernels) {
@@ -136,6 +137,13 @@ int32_t tflite::getKernelVersion(BuiltinOperator code, Type element) {
 int64_t tflite::getMaxRank(BuiltinOperator code) {
   const Kernels *kernels = findKernels(code);
   return kernels ? kernels->maxRank : kMaxRank;
+}
+
+int64_t tflite::getMaxBroadcastRank(BuiltinOperator code) {
+  if (code == ADD || code == MUL)
+    return 6;
+  return llvm::is_contained({SUB, DIV, MINIMUM, MAXIMUM, SELECT_V2}, code) ? 5
+                                                                           : 4;
 }
 
 bool tflite::takesQuantization(Operation *op) {

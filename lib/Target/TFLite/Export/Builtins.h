@@ -27,6 +27,8 @@ bool takesQuantization(Operation *op);
 
 /// Returns the highest rank that an operator takes.
 int64_t getMaxRank(BuiltinOperator code);
+/// The same, for operands of different shapes.
+int64_t getMaxBroadcastRank(BuiltinOperator code);
 
 /// Returns the activation that a clamp is, or NONE.
 ActivationFunctionType getActivation(graph::ClampOp op);

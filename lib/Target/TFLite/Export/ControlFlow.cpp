@@ -1,4 +1,4 @@
-//===- ControlFlow.cpp - Writes branches, loops and variables -------------===//
+//===- ControlFlow.cpp - Writes branches, loops, checks and state --------===//
 //
 // A subgraph sees only its inputs, so what a region uses from outside becomes
 // more of those. Both regions of an op take the same ones.
@@ -8,6 +8,7 @@
 #include "Dialect/Graph/Signature.h"
 #include "Target/TFLite/Export/Builtins.h"
 #include "Target/TFLite/Export/OpWriter.h"
+#include "Target/TFLite/ModelFile.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -39,7 +40,8 @@ static int32_t addLateCopy(SubgraphWriter &w, Value value) {
   RankedTensorType type = getTensorType(value);
   int32_t version =
       getKernelVersion(BuiltinOperator::SELECT_V2, type.getElementType());
-  if (!version || type.getRank() > getMaxRank(BuiltinOperator::SELECT_V2))
+  if (!version ||
+      type.getRank() > getMaxBroadcastRank(BuiltinOperator::SELECT_V2))
     return w.getOutput(value);
   int32_t either = w.addTensor(
       RankedTensorType::get({}, IntegerType::get(type.getContext(), 1)),
@@ -137,6 +139,29 @@ static void describe(OpWriter &w, ReadOp op) {
 static void describe(OpWriter &w, WriteOp op) {
   w.inputs = {w.graph.getHandle(op.getVariable(), op.getContext()),
               w.graph.get(op.getValue())};
+}
+
+/// Each runtime runs an operator whose output is unused, and fails on a
+/// GATHER_ND that is out of range. No delegate stands in for that one.
+void tflite::writeCheck(SubgraphWriter &w, AssertOp op) {
+  using enum BuiltinOperator;
+  Builder b(op);
+  SmallVector<StringRef> nodes = getNodeNames(op.getLoc());
+  std::string node = nodes.empty() ? "assert" : nodes.back().str();
+  auto add = [&](ArrayRef<int64_t> shape, Type element, const Twine &name) {
+    return w.addTensor(RankedTensorType::get(shape, element), node + name);
+  };
+  int32_t holds = add(1, b.getI1Type(), "/holds"),
+          fails = add(1, b.getI1Type(), "/fails"),
+          index = add(1, b.getI32Type(), "/index"),
+          table = add(1, b.getF32Type(), "/table");
+  w.getTensor(table).buffer =
+      w.model.addOwnedBuffer(std::string(sizeof(float), 0));
+  w.addReshape(w.get(op.getCondition()), 1, holds);
+  w.addOperator(LOGICAL_NOT, 1, holds, fails);
+  w.addOperator(CAST, 1, fails, index);
+  w.addOperator(GATHER_ND, 1, {table, index},
+                add({}, b.getF32Type(), kCheckInfix + op.getMessage()));
 }
 
 void tflite::describeControlFlow(OpWriter &w) {

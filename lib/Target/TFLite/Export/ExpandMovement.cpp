@@ -1,7 +1,9 @@
 //===- ExpandMovement.cpp - Fits ops to their operators' forms ------------===//
 
+#include "Dialect/Graph/Idioms.h"
 #include "Target/TFLite/Export/Builtins.h"
 #include "Target/TFLite/Export/Legalize.h"
+#include "Target/TFLite/Types.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -9,6 +11,16 @@ using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::graph;
 using namespace mlir::xlakit::tflite;
+
+Term tflite::addBuiltin(BuiltinOperator code, Type result,
+                        ArrayRef<Term> operands) {
+  GraphBuilder &b = operands[0].builder();
+  auto op = CustomOp::create(b, result, EnumNameBuiltinOperator(code),
+                             llvm::to_vector_of<Value>(operands), ValueRange(),
+                             nullptr, nullptr, nullptr);
+  op->setAttr(kBuiltinAttr, b.getI32IntegerAttr(static_cast<int32_t>(code)));
+  return {b, op.getResult(0)};
+}
 
 //===----------------------------------------------------------------------===//
 // Indices
@@ -18,13 +30,6 @@ static bool isIndexType(Value tensor, bool mayBeWide) {
   Type element = getElementTypeOrSelf(tensor);
   return element.isSignlessInteger(32) ||
          (mayBeWide && element.isSignlessInteger(64));
-}
-
-static Term toInt32(Term x) {
-  // A huge bound of a slice means "to the end".
-  if (x.getElementType().isSignlessInteger(64))
-    x = x.min(INT32_MAX).max(-INT32_MAX);
-  return x.to(x.builder().getI32Type());
 }
 
 /// Returns a copy of `op` whose indices have types that its operator takes, or
@@ -56,13 +61,7 @@ static Value convertIndices(GraphBuilder &b, Operation *op) {
 /// which for a minimum or a maximum is finite.
 static Term combineSegments(BuiltinOperator code, Term rows, Term ids,
                             Term like) {
-  GraphBuilder &b = rows.builder();
-  auto op =
-      CustomOp::create(b, Value(like).getType(), EnumNameBuiltinOperator(code),
-                       ValueRange{rows, ids, like.size(0)}, ValueRange(),
-                       nullptr, nullptr, nullptr);
-  op->setAttr(kBuiltinAttr, b.getI32IntegerAttr(static_cast<int32_t>(code)));
-  return rows.with(op.getResult(0));
+  return addBuiltin(code, Value(like).getType(), {rows, ids, like.size(0)});
 }
 
 /// `ids` name rows of `table`.
@@ -156,6 +155,34 @@ static Value addZeroBias(GraphBuilder &b, ConvOp op) {
   return copy;
 }
 
+/// The XNNPACK of TensorFlow 2.19 miscomputes a SAME convolution whose windows
+/// end before the image does, unless they are single pixels.
+template <typename ConvOp>
+static Value padExplicitly(GraphBuilder &b, ConvOp op) {
+  ShapeContext context;
+  Window window = op.getWindow(context);
+  Shape amounts = {0, 0};
+  bool endsEarly = false;
+  for (const WindowAxis &axis : window) {
+    amounts.append({axis.padBefore, axis.padAfter});
+    endsEarly |= lt((axis.output - 1) * axis.stride +
+                        (axis.size - 1) * axis.dilation + 1,
+                    axis.input)
+                     .is(1);
+  }
+  amounts.append({0, 0});
+  if (op.getPadding() != graph::Padding::Same || !endsEarly ||
+      (window[0].size * window[1].size).is(1) ||
+      llvm::is_contained(toStatic(amounts), ShapedType::kDynamic))
+    return nullptr;
+  Value padded =
+      b.make<PadOp>(op.getInput(), b.pairs(toStatic(amounts)), nullptr);
+  auto copy = cast<ConvOp>(b.clone(*op));
+  copy.getInputMutable().assign(padded);
+  copy.setPadding(graph::Padding::Valid);
+  return copy;
+}
+
 /// Applies an op that can only take one of its axes at a time.
 template <typename OpTy>
 static Value takeAxesSingly(GraphBuilder &b, OpTy op) {
@@ -220,16 +247,70 @@ static Value broadcastOperands(GraphBuilder &b, Atan2Op op) {
                          BroadcastToOp::create(b, op.getType(), x, shape));
 }
 
+/// TFLite Micro selects no int32, which arithmetic on shapes does.
+static Value selectSizes(GraphBuilder &b, SelectOp op) {
+  RankedTensorType type = op.getType();
+  if (!type.getElementType().isSignlessInteger(32) || type.getRank() > 1 ||
+      !type.hasStaticShape() || type.getNumElements() > kMaxRank)
+    return nullptr;
+  Term other(b, op.getOnFalse());
+  return other + other.with(op.getCondition()).to(b.getI32Type()) *
+                     (other.with(op.getOnTrue()) - other);
+}
+
+/// The kernels for float inputs take any weights for signed, with no zero
+/// point.
+static Value dequantizeWeights(GraphBuilder &b, Operation *layer) {
+  Value input = layer->getOperand(0), filter = layer->getOperand(1);
+  Type element = getElementTypeOrSelf(filter);
+  if (isQuantized(input) || !isQuantized(filter) ||
+      getSymmetricBytes(element) == element)
+    return nullptr;
+  Value weights = b.makeAs<DequantizeOp>(getElementTypeOrSelf(input), filter);
+  Operation *copy = b.clone(*layer);
+  copy->setOperand(1, weights);
+  return copy->getResult(0);
+}
+
+SmallVector<Value> tflite::expandTopK(GraphBuilder &b, TopKOp op) {
+  constexpr StringLiteral kNotEmptyAttr = "tflite.not_empty";
+  Term x(b, op.getInput()), k(b, op.getK());
+  Type index = getElementTypeOrSelf(op.getIndices());
+  bool mayBeEmpty =
+      !op->hasAttr(kNotEmptyAttr) && x.with(op.getValues()).staticSize(-1) <= 0;
+  if (!mayBeEmpty && index.isSignlessInteger(32))
+    return {};
+  // Older runtimes crash if k is 0, and the rows have elements.
+  SmallVector<Value> results = buildTopK(
+      b, x,
+      mayBeEmpty ? k + k.equals(0).to(b.getI32Type()) * x.size(-1).min(1) : k,
+      b.getI32Type());
+  if (auto top = results[0].getDefiningOp<TopKOp>())
+    top->setAttr(kNotEmptyAttr, b.getUnitAttr());
+  if (mayBeEmpty)
+    for (Value &result : results)
+      result = x.with(result).window(
+          x.ints(SmallVector<int64_t>(x.rank())),
+          {x.ints(SmallVector<int64_t>(x.rank() - 1, -1)), k});
+  return {results[0], b.cast(results[1], index)};
+}
+
 Value tflite::expandMovement(GraphBuilder &b, Operation *op) {
   if (auto scatter = dyn_cast<ScatterNdOp>(op))
     return expandScatter(b, scatter);
   if (Value value = convertIndices(b, op))
     return value;
+  if (isa<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, DenseOp>(op))
+    if (Value value = dequantizeWeights(b, op))
+      return value;
   return llvm::TypeSwitch<Operation *, Value>(op)
+      .Case([&](SelectOp op) { return selectSizes(b, op); })
       .Case([&](ReverseOp op) { return expandReverse(b, op); })
       .Case([&](ExpandDimsOp op) { return takeAxesSingly(b, op); })
-      .Case<Conv2DOp, DepthwiseConv2DOp>(
-          [&](auto op) { return addZeroBias(b, op); })
+      .Case<Conv2DOp, DepthwiseConv2DOp>([&](auto op) {
+        Value value = addZeroBias(b, op);
+        return value ? value : padExplicitly(b, op);
+      })
       .Case([&](TransposeConv2DOp op) { return expandDilation(b, op); })
       .Case([&](Atan2Op op) { return broadcastOperands(b, op); })
       .Case([&](StridedSliceOp op) { return completeBounds(b, op); })

@@ -39,9 +39,16 @@ static int32_t getBias(OpWriter &w, Layer op) {
   Value bias = op.getBias();
   if (!bias && ShapedType::isDynamic(channels))
     return -1;
-  int32_t tensor = w.graph.get(bias);
   auto input = dyn_cast<quant::UniformQuantizedType>(
       getElementTypeOrSelf(op.getInput()));
+  // Layers that share such a constant don't share its scales.
+  std::optional<HostTensor> plain = input && bias && !isQuantized(bias)
+                                        ? HostTensor::match(bias)
+                                        : std::nullopt;
+  std::string name =
+      w.graph.getTensor(w.graph.get(op.getFilter())).name + "/bias";
+  int32_t tensor =
+      plain ? w.graph.addConstant(*plain, name) : w.graph.get(bias);
   if (!bias) {
     auto type = RankedTensorType::get(
         channels,
@@ -49,7 +56,7 @@ static int32_t getBias(OpWriter &w, Layer op) {
     tensor = w.graph.addConstant(
         *HostTensor::get(HostTensorBuilder(type, /*splat=*/true).finish(),
                          type),
-        w.graph.getTensor(w.graph.get(op.getFilter())).name + "/bias");
+        name);
   }
   TensorT &stored = w.graph.getTensor(tensor);
   if (input && !stored.quantization) {
@@ -60,6 +67,17 @@ static int32_t getBias(OpWriter &w, Layer op) {
     stored.quantization->quantized_dimension = 0;
   }
   return tensor;
+}
+
+/// Without a bias, the optimized kernels would sum 16-bit inputs in 32 bits.
+/// Zeros of 32 bits only ask for that, and TFLite Micro would misread them.
+template <typename Layer>
+static bool needsBias(Layer op) {
+  if (!op.getBias())
+    return isInt16(op);
+  std::optional<HostTensor> bias = HostTensor::match(op.getBias());
+  return !(isInt16(op) && bias && bias->isSplat() && bias->getInt(0) == 0 &&
+           getElementTypeOrSelf(op.getBias()).isInteger(32));
 }
 
 /// A 16-bit layer assumes a 64-bit bias, unless its options say otherwise.
@@ -118,18 +136,18 @@ static void describe(OpWriter &w, DepthwiseConv2DOp op) {
 
 static void describe(OpWriter &w, TransposeConv2DOp op) {
   w.take({op.getShape(), op.getFilter(), op.getInput()});
-  if (op.getBias())
+  if (needsBias(op))
     w.inputs->push_back(getBias(w, op));
   describeBiasType(w, op, describeWindow<TransposeConvOptionsT>(w, op), 5);
   w.needVersion(2, isDynamicRange(op));
-  w.needVersion(3, op.getBias() != nullptr);
+  w.needVersion(3, needsBias(op));
   w.needVersion(4, w.activation != ActivationFunctionType::NONE);
 }
 
 static void describe(OpWriter &w, DenseOp op) {
   ReshapeOp flatten = getFusedFlatten(op);
   w.take({flatten ? flatten.getInput() : op.getInput(), op.getFilter()});
-  w.inputs->push_back(op.getBias() ? getBias(w, op) : -1);
+  w.inputs->push_back(needsBias(op) ? getBias(w, op) : -1);
   auto &options = w.setOptions<FullyConnectedOptionsT>();
   options.fused_activation_function = w.activation;
   options.keep_num_dims = getRank(op) != 2;

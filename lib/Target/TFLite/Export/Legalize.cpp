@@ -3,7 +3,6 @@
 #include "Target/TFLite/Export/Legalize.h"
 
 #include "Dialect/Graph/FoldedReshapes.h"
-#include "Dialect/Graph/Idioms.h"
 #include "Dialect/Graph/Signature.h"
 #include "Support/ExpandArithmetic.h"
 #include "Support/Refusals.h"
@@ -20,19 +19,6 @@ using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::graph;
 using namespace mlir::xlakit::tflite;
-
-static void dropAsserts(ModuleOp module) {
-  SmallVector<AssertOp> asserts;
-  module.walk([&](AssertOp op) { asserts.push_back(op); });
-  if (asserts.empty())
-    return;
-  InFlightDiagnostic warning = emitWarning(
-      asserts[0].getLoc(), "a .tflite has no Assert, so this check is dropped");
-  if (asserts.size() > 1)
-    warning << ", and " << asserts.size() - 1 << " more";
-  for (AssertOp op : asserts)
-    op.erase();
-}
 
 static void narrowFloat64(ModuleOp module) {
   Builder b(module);
@@ -102,14 +88,11 @@ static Type findWiderType(BuiltinOperator code, Type narrow) {
 static SmallVector<Value> legalizeOp(GraphBuilder &b, Operation *op) {
   if (!isa<ShapeFunction>(op))
     return {};
-  if (auto top = dyn_cast<TopKOp>(op)) {
-    Type index = getElementTypeOrSelf(top.getIndices());
-    if (!index.isSignlessInteger(32)) {
-      SmallVector<Value> results =
-          buildTopK(b, top.getInput(), top.getK(), b.getI32Type());
-      return {results[0], b.cast(results[1], index)};
-    }
-  }
+  if (auto top = dyn_cast<TopKOp>(op))
+    if (SmallVector<Value> results = expandTopK(b, top); !results.empty())
+      return results;
+  if (Value value = lowerRank(b, op))
+    return {value};
   if (Value value = expandMovement(b, op))
     return {value};
   std::optional<BuiltinOperator> code = getBuiltin(op);
@@ -134,7 +117,8 @@ static std::string findObstacle(Operation *op) {
     name = cast<CustomOp>(op).getKernel().lower();
   if (auto constant = dyn_cast<ConstantOp>(op))
     return HostTensor::match(constant) ? "" : "constant whose data was elided";
-  if (isa<YieldOp, VariableOp, func::FuncOp, func::ReturnOp, ModuleOp>(op))
+  if (isa<AssertOp, YieldOp, VariableOp, func::FuncOp, func::ReturnOp,
+          ModuleOp>(op))
     return "";
   std::optional<BuiltinOperator> code = getBuiltin(op);
   Value operand = getKernelOperand(op);
@@ -191,13 +175,13 @@ LogicalResult tflite::legalize(ModuleOp module, const ExportOptions &options) {
   if (failed(flatten.run(module)))
     return failure();
   unfoldReshapes(module);
-  dropAsserts(module);
   // LiteRT's kernels find their own shapes.
   module.walk([](CustomOp op) { op.getShapesMutable().clear(); });
   if (options.narrowFloat64)
     narrowFloat64(module);
-  if (failed(simplify(module, /*refine=*/false)) ||
+  if (failed(simplify(module, /*refine=*/false)) || failed(addChecks(module)) ||
       failed(lowerLists(module)) || failed(simplify(module, /*refine=*/true)) ||
+      failed(refuseAssumptions(module)) ||
       failed(rewriteOps(module, legalizeOp)) ||
       failed(simplify(module, /*refine=*/false)))
     return failure();

@@ -5,6 +5,7 @@
 
 #include "Support/Term.h"
 #include "Target/TFLite/Export.h"
+#include "Target/TFLite/Schema_generated.h"
 
 namespace mlir::xlakit::tflite {
 
@@ -15,8 +16,24 @@ LogicalResult legalize(ModuleOp module, const ExportOptions &options);
 /// Replaces each list by tensors.
 LogicalResult lowerLists(ModuleOp module);
 
-/// Returns null if it has no formula for `op`.
+/// Asserts what compiled code checks of an op's operands, and its kernel
+/// doesn't.
+LogicalResult addChecks(ModuleOp module);
+/// Asserts all of `holds`. Even one that is known to fail does so only if it
+/// runs.
+void addCheck(Term holds, StringRef message);
+/// Fails on a check that xlakit needs, where the source model has an answer.
+LogicalResult refuseAssumptions(ModuleOp module);
+
+/// These return nothing if they have no formula for `op`.
 Value expandMovement(graph::GraphBuilder &b, Operation *op);
+Value lowerRank(graph::GraphBuilder &b, Operation *op);
+SmallVector<Value> expandTopK(graph::GraphBuilder &b, graph::TopKOp op);
+
+/// Builds an operator that no graph op stands for.
+Term addBuiltin(BuiltinOperator code, Type result, ArrayRef<Term> operands);
+/// Converts indices or sizes, of which one that is too large stays so.
+Term toInt32(Term x);
 
 /// Returns the variable that only carries `state` of a recurrent op over to its
 /// next run as `next`, and starts as zeros. LiteRT calls that a variable

@@ -16,6 +16,7 @@
 using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::graph;
+using tflite::addCheck;
 
 namespace {
 struct List {
@@ -112,7 +113,20 @@ static Term writeRows(Term table, Term indices, Term rows) {
       table.join({first, table.ints(SmallVector<int64_t>(table.rank() - 1))}));
 }
 
+static Term checkLength(Term length) {
+  addCheck(length >= 0, "the size of a list must not be negative");
+  return length;
+}
+
+static constexpr StringLiteral kOutside = "an index is outside the list",
+                               kRagged = "the list's entries differ in shape";
+
 static List set(List list, Term indices, Term values, bool grows) {
+  addCheck(grows ? indices >= 0 : (indices >= 0) & (indices < list.getLength()),
+           kOutside);
+  if (indices.rank() != 0)
+    addCheck(indices.size(0).equals(values.size(0)),
+             "there must be one index for each entry");
   if (grows)
     list = resize(list,
                   list.getLength().max(indices.reduceAll(ReduceKind::Max) + 1));
@@ -136,6 +150,8 @@ static Term getSizes(const List &list, Term rows) {
 }
 
 static Term get(const List &list, Term indices) {
+  // The gather checks the other end.
+  addCheck(indices >= 0, kOutside);
   Term rows = indices + 1, entries = list.data.gather(rows);
   if (!list.isRagged())
     return entries;
@@ -143,6 +159,8 @@ static Term get(const List &list, Term indices) {
                    ? rows
                    : rows.with(rows.builder().concat({rows, rows.ints(0)}))
                          .gather(rows.number(0));
+  if (rows.rank() != 0)
+    addCheck(getSizes(list, rows).equals(getSizes(list, first)), kRagged);
   return entries.window(entries.ints(SmallVector<int64_t>(entries.rank())),
                         {rows.shape(), getSizes(list, first)});
 }
@@ -157,6 +175,10 @@ static Term concat(const List &list) {
   Term joined = entries.apply<GatherNdOp>(
       isReal.applyAs<WhereOp>(entries.builder().getI64Type()));
   Term first = getSizes(list, list.getLength().min(1));
+  if (rank > 1)
+    addCheck(
+        getSizes(list, rows).slice(1, 1, rank).equals(first.slice(0, 1, rank)),
+        kRagged);
   return joined.window(joined.ints(SmallVector<int64_t>(rank)),
                        {joined.ints(-1), first.slice(0, 1, rank)});
 }
@@ -165,12 +187,14 @@ Value ListLowering::lower(Operation *op) {
   auto operand = [&](unsigned i) { return Term(b, op->getOperand(i)); };
   Value result = op->getResult(0);
   if (isa<ListNewOp>(op))
-    return pack(result, makeList(operand(0), entryTypes.lookup(result)));
+    return pack(result,
+                makeList(checkLength(operand(0)), entryTypes.lookup(result)));
   List list = unpack(op->getOperand(0));
   return llvm::TypeSwitch<Operation *, Value>(op)
       .Case([&](ListSizeOp) { return list.getLength(); })
-      .Case(
-          [&](ListResizeOp) { return pack(result, resize(list, operand(1))); })
+      .Case([&](ListResizeOp) {
+        return pack(result, resize(list, checkLength(operand(1))));
+      })
       .Case([&](ListGetOp) { return get(list, operand(1)); })
       .Case([&](ListSetOp op) {
         return pack(result, set(list, operand(1), operand(2), op.getGrows()));

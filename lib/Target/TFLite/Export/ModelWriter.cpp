@@ -114,10 +114,16 @@ std::unique_ptr<llvm::MemoryBuffer> ModelWriter::finish(StringRef archive) {
   });
   auto packedMetadata =
       pack(metadata, [&](auto &entry) { return Metadata::Pack(b, &entry); });
-  auto packedSignatures = pack(
-      signatures, [&](auto &entry) { return SignatureDef::Pack(b, &entry); });
+  // The runtimes need each list of these two, even if it is empty.
+  auto packedSignatures = pack(signatures, [&](auto &entry) {
+    auto packPort = [&](auto &x) { return TensorMap::Pack(b, x.get()); };
+    auto inputs = pack(entry.inputs, packPort),
+         outputs = pack(entry.outputs, packPort);
+    return CreateSignatureDef(b, inputs, outputs,
+                              b.CreateString(entry.signature_key),
+                              entry.subgraph_index);
+  });
   auto packedSubgraphs = pack(subgraphs, [&](auto &subgraph) {
-    // LiteRT needs each of these lists, even if it is empty.
     auto tensors = pack(subgraph->tensors,
                         [&](auto &x) { return Tensor::Pack(b, x.get()); });
     auto operators = pack(subgraph->operators,

@@ -21,7 +21,9 @@ public:
 
   uint32_t addOperatorCode(BuiltinOperator code, int32_t version,
                            StringRef customName);
-  const OperatorCodeT &getOperatorCode(uint32_t index) const { return codes[index]; }
+  const OperatorCodeT &getOperatorCode(uint32_t index) const {
+    return codes[index];
+  }
   /// Equal data is stored once. `bytes` must last until `finish`.
   uint32_t addBuffer(StringRef bytes);
   uint32_t addOwnedBuffer(std::string bytes);

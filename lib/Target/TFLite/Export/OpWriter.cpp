@@ -9,6 +9,8 @@
 
 #include "llvm/ADT/TypeSwitch.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::graph;
@@ -68,6 +70,13 @@ static void describeSum(OpWriter &w) {
   auto &options = w.setOptions<Options>();
   options.fused_activation_function = w.activation;
   options.pot_scale_int16 = getResultCode(w.op) != tflite::TensorType::INT16;
+  SmallVector<Value> operands(w.op->getOperands());
+  for (Value &operand : operands)
+    if (Value finer = matchShiftedInput(operand)) {
+      operand = finer;
+      options.pot_scale_int16 = true;
+    }
+  w.take(operands);
 }
 
 static bool scalesUp(MulOp op) {
@@ -140,13 +149,18 @@ static void describeReduction(OpWriter &w) {
 
 static void describeStridedSlice(OpWriter &w, StridedSliceOp op) {
   w.take({op.getInput(), op.getBegin(), op.getEnd()});
-  // XNNPACK reads an end of 0 as "to the end", but leaves other strides alone.
+  // XNNPACK reads an end of 0 as "to the end", and may fail on any empty slice.
+  // It leaves other strides alone.
   SmallVector<int64_t> strides(op.getStrides());
   if (std::optional<HostTensor> end = HostTensor::match(op.getEnd()))
     for (auto [i, stride] : llvm::enumerate(strides))
       if (stride == 1 && end->getInt(static_cast<int64_t>(i)) == 0 &&
           !((op.getEndMask() | op.getShrinkMask()) >> i & 1))
         stride = 2;
+  ShapeContext context;
+  for (auto [stride, span] : llvm::zip(strides, op.getSpans(context)))
+    if (stride == 1 && span.size.is(0))
+      stride = 2;
   w.inputs->push_back(w.graph.addInts(strides));
   auto mask = llvm::maskTrailingOnes<uint32_t>(op.getStrides().size());
   auto &options = w.setOptions<StridedSliceOptionsT>();
@@ -164,6 +178,37 @@ static void describeShuffle(OpWriter &w, const BlockShuffle &shuffle) {
     w.setOptions<SpaceToDepthOptionsT>().block_size = shuffle.block;
   else
     w.setOptions<DepthToSpaceOptionsT>().block_size = shuffle.block;
+}
+
+/// TFLite Micro joins at most ten tensors, so more are joined in rounds.
+static void describeConcat(OpWriter &w, ConcatOp op) {
+  constexpr size_t kMaxInputs = 10;
+  auto &options = w.setOptions<ConcatenationOptionsT>();
+  options.axis = static_cast<int32_t>(op.getAxis());
+  w.take(llvm::map_to_vector(op.getInputs(), [](Value input) {
+    auto rescale = input.getDefiningOp<QuantizeOp>();
+    return rescale && isCovered(rescale) ? rescale.getInput() : input;
+  }));
+  auto sizes = llvm::map_to_vector<4>(op.getInputs(), [&](Value input) {
+    return Dim::fromStatic(getTensorType(input).getDimSize(options.axis));
+  });
+  SmallVector<int64_t> shape(op.getType().getShape());
+  while (sizes.size() > kMaxInputs) {
+    SmallVector<int32_t> parts = std::exchange(*w.inputs, {});
+    Shape lengths = std::exchange(sizes, {});
+    for (size_t first = 0; first < parts.size(); first += kMaxInputs) {
+      ArrayRef<int32_t> group =
+          ArrayRef(parts).drop_front(first).take_front(kMaxInputs);
+      ArrayRef<Dim> own = ArrayRef(lengths).slice(first, group.size());
+      sizes.push_back(std::accumulate(own.begin(), own.end(), Dim(0)));
+      shape[options.axis] = sizes.back().toStatic();
+      w.inputs->push_back(w.graph.addTensor(
+          op.getType().clone(shape),
+          "xlakit/joined_" + Twine(w.graph.subgraph.tensors.size())));
+      w.graph.addOperator(CONCATENATION, w.version, group, w.inputs->back())
+          .builtin_options.Set(ConcatenationOptionsT(options));
+    }
+  }
 }
 
 static void describeMovement(OpWriter &w) {
@@ -190,14 +235,7 @@ static void describeMovement(OpWriter &w) {
             op.getMode() == MirrorMode::Reflect ? MirrorPadMode::REFLECT
                                                 : MirrorPadMode::SYMMETRIC;
       })
-      .Case([&](ConcatOp op) {
-        w.take(llvm::map_to_vector(op.getInputs(), [](Value input) {
-          auto rescale = input.getDefiningOp<QuantizeOp>();
-          return rescale && isCovered(rescale) ? rescale.getInput() : input;
-        }));
-        w.setOptions<ConcatenationOptionsT>().axis =
-            static_cast<int32_t>(op.getAxis());
-      })
+      .Case([&](ConcatOp op) { describeConcat(w, op); })
       .Case([&](SliceOp op) { w.needVersion(5, getRank(op) > 4); })
       .Case([&](StridedSliceOp op) { describeStridedSlice(w, op); })
       .Case([&](GatherOp op) {
@@ -237,6 +275,8 @@ static void writeCustom(OpWriter &w, CustomOp op) {
 void tflite::writeOp(SubgraphWriter &writer, Operation *op) {
   if (isCovered(op))
     return;
+  if (auto check = dyn_cast<AssertOp>(op))
+    return writeCheck(writer, check);
   OpWriter w(writer, op);
   if (w.code == CUSTOM)
     return writeCustom(w, cast<CustomOp>(op));

@@ -44,6 +44,8 @@ struct OpWriter {
 void describeLayer(OpWriter &w);
 void describeControlFlow(OpWriter &w);
 
+void writeCheck(SubgraphWriter &w, graph::AssertOp op);
+
 } // namespace mlir::xlakit::tflite
 
 #endif // XLAKIT_TARGET_TFLITE_EXPORT_OPWRITER_H

@@ -5,6 +5,7 @@
 #include "Dialect/Graph/Constants.h"
 #include "Support/QuantizedForms.h"
 #include "Target/TFLite/Export/Builtins.h"
+#include "Target/TFLite/Types.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
@@ -39,6 +40,26 @@ ReshapeOp tflite::getFusedFlatten(DenseOp op) {
                  !matchBlockShuffle(reshape)
              ? reshape
              : nullptr;
+}
+
+Value tflite::matchShiftedInput(Value operand) {
+  auto round = operand.getDefiningOp<QuantizeOp>();
+  auto real = round ? round.getInput().getDefiningOp<DequantizeOp>() : nullptr;
+  if (!getOnlyUser<QuantizeOp>(real) ||
+      (!getOnlyUser<AddOp>(round) && !getOnlyUser<SubOp>(round)))
+    return nullptr;
+  Operation *sum = *round->user_begin();
+  std::optional<int> from = getScaleExponent(
+                         getElementTypeOrSelf(real.getInput())),
+                     to = getScaleExponent(getElementTypeOrSelf(operand));
+  // The kernel shifts only one input, the first if it could be either.
+  Value other = sum->getOperand(sum->getOperand(0) == operand ? 1 : 0);
+  return from && to && *from < *to && round.getType().hasStaticShape() &&
+                 other.getType() == operand.getType() &&
+                 sum->getResult(0).getType() == operand.getType() &&
+                 (other == sum->getOperand(1) || !matchShiftedInput(other))
+             ? real.getInput()
+             : Value();
 }
 
 std::optional<BlockShuffle> tflite::matchBlockShuffle(Operation *last) {
@@ -86,6 +107,10 @@ bool tflite::isCovered(Operation *op) {
     return getFusedClamp(clamp.getInput().getDefiningOp()) == clamp;
   if (op->hasAttr(kConcatRescaleAttr))
     return llvm::all_of(op->getUsers(), llvm::IsaPred<ConcatOp>);
+  if (isa<DequantizeOp>(op))
+    op = getOnlyUser<QuantizeOp>(op) ? *op->user_begin() : op;
+  if (isa<QuantizeOp>(op))
+    return matchShiftedInput(op->getResult(0)) != nullptr;
   if (isa<ReadOp, WriteOp>(op))
     return carriesOwnState(op);
   if (isa<TransposeOp>(op))

@@ -14,6 +14,10 @@ graph::ClampOp getFusedClamp(Operation *op);
 /// Returns the reshape to rows that FULLY_CONNECTED does by itself.
 graph::ReshapeOp getFusedFlatten(graph::DenseOp op);
 
+/// Returns the 16-bit tensor that `operand` of a sum was rounded from, if ADD
+/// or SUB does that by itself under `pot_scale_int16`.
+Value matchShiftedInput(Value operand);
+
 /// A reshape, a transpose and a reshape that are one operator.
 struct BlockShuffle {
   BuiltinOperator code;

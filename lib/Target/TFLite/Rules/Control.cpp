@@ -9,18 +9,20 @@ using namespace mlir::xlakit::tflite;
 using enum BuiltinOperator;
 
 static SmallVector<Value> readIf(OpReader &r) {
-  const auto &options = r.getOptions<IfOptions>();
+  using Options = IfOptionsT;
+  // Only one is built if the condition is constant.
+  int32_t onTrue = r.option(&Options::then_subgraph_index),
+          onFalse = r.option(&Options::else_subgraph_index);
   ArrayRef<Value> arguments = ArrayRef(r.inputs).drop_front();
   Value condition = r.reshape(r.cast(r.inputs[0], r.getI1Type()), {});
   return r.branch(
-      condition,
-      [&] { return r.call(options.then_subgraph_index(), arguments); },
-      [&] { return r.call(options.else_subgraph_index(), arguments); });
+      condition, [&] { return r.call(onTrue, arguments); },
+      [&] { return r.call(onFalse, arguments); });
 }
 
 /// A handle is a constant, and must stay one, so it goes around the loop.
 static SmallVector<Value> readWhile(OpReader &r) {
-  const auto &options = r.getOptions<WhileOptions>();
+  using Options = WhileOptionsT;
   auto dropHandles = [&](ValueRange values) {
     SmallVector<Value> kept;
     for (auto [i, value] : llvm::enumerate(values))
@@ -41,7 +43,7 @@ static SmallVector<Value> readWhile(OpReader &r) {
       llvm::map_to_vector(inits, [](Value first) { return first.getLoc(); });
   auto readCondition = [&](ValueRange carries) -> Value {
     SmallVector<Value> results =
-        r.call(options.cond_subgraph_index(), addHandles(carries));
+        r.call(r.option(&Options::cond_subgraph_index), addHandles(carries));
     if (!r.require(results.size() == 1, "the condition must have one output"))
       return nullptr;
     return r.reshape(r.cast(results[0], r.getI1Type()), {});
@@ -49,25 +51,27 @@ static SmallVector<Value> readWhile(OpReader &r) {
   return addHandles(r.loop(
       inits, readCondition,
       [&](ValueRange carries) {
-        return dropHandles(
-            r.call(options.body_subgraph_index(), addHandles(carries)));
+        return dropHandles(r.call(r.option(&Options::body_subgraph_index),
+                                  addHandles(carries)));
       },
       &hints));
 }
 
 static SmallVector<Value> readCallOnce(OpReader &r) {
-  r.variables.initialize([&] {
-    r.call(r.getOptions<CallOnceOptions>().init_subgraph_index(), {});
-  });
+  r.variables.initialize(
+      [&] { r.call(r.option(&CallOnceOptionsT::init_subgraph_index), {}); });
   return {};
 }
 
 /// What the composite stands for is a subgraph, which it names.
 static SmallVector<Value> readComposite(OpReader &r) {
-  const auto *options = r.op.builtin_options_2_as_StableHLOCompositeOptions();
-  if (!r.require(options, "it has no options"))
+  using Options = StableHLOCompositeOptionsT;
+  if (!r.require(r.hasOptions<Options>(), "it has no options"))
     return {};
-  return r.call(options->decomposition_subgraph_index(), r.inputs);
+  // These let a delegate recognise what the subgraph does.
+  r.ignoreOptions(&Options::name, &Options::composite_attributes,
+                  &Options::composite_attributes_format, &Options::version);
+  return r.call(r.option(&Options::decomposition_subgraph_index), r.inputs);
 }
 
 void tflite::addControlRules(RuleTable &t) {
@@ -76,9 +80,9 @@ void tflite::addControlRules(RuleTable &t) {
   t.add(STABLEHLO_COMPOSITE, OpRule::kVariadic, readComposite);
   t.add(CALL_ONCE, 0, readCallOnce);
   t.add(VAR_HANDLE, 0, [](OpReader &r) {
-    const auto &options = r.getOptions<VarHandleOptions>();
-    return r.variables.getHandle(r, text(options.container()),
-                                 text(options.shared_name()));
+    using Options = VarHandleOptionsT;
+    return r.variables.getHandle(r, r.option(&Options::container),
+                                 r.option(&Options::shared_name));
   });
   t.add(READ_VARIABLE, 1, [](OpReader &r) {
     return r.variables.read(r, r[0], r.getStoredOutputType(0));

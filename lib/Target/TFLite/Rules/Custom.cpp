@@ -58,6 +58,14 @@ static SmallVector<Value> readUserOp(OpReader &r) {
   if (!r.require(!llvm::is_contained(r.inputs, nullptr),
                  "a custom op with an absent input is not supported"))
     return {};
+  // A kernel here computes its outputs, and can do nothing else.
+  if (!r.require(llvm::none_of(llvm::seq(r.inputs.size()),
+                               [&](size_t i) {
+                                 return r.getInputTensor(i).is_variable() ||
+                                        r.isHandle(i);
+                               }),
+                 "a custom op that takes a variable is not supported"))
+    return {};
   CustomNode node = describeNode(r);
   // The stored shapes of the outputs go with those of the inputs.
   bool areShapesStored =
@@ -66,12 +74,21 @@ static SmallVector<Value> readUserOp(OpReader &r) {
         return stored.empty() ||
                getTensorType(r[i]).getShape() == ArrayRef(stored);
       });
+  auto isResizable = [](const Tensor &tensor) {
+    return llvm::is_contained(elements(tensor.shape_signature()), -1);
+  };
+  bool followsInputs = llvm::any_of(llvm::seq(r.inputs.size()), [&](size_t i) {
+    return isResizable(r.getInputTensor(i));
+  });
   for (auto [i, element] : llvm::enumerate(r.outputElements)) {
     CustomNode::Result &result =
         node.results.emplace_back(CustomNode::Result{element, std::nullopt});
     const Tensor &tensor = r.getOutputTensor(i);
     if (areShapesStored && (length(tensor.shape()) != 0 || tensor.has_rank()))
-      result.shape = integers(tensor.shape());
+      // A size that depends on data is stored as a placeholder.
+      result.shape = integers(isResizable(tensor) && !followsInputs
+                                  ? tensor.shape_signature()
+                                  : tensor.shape());
   }
   return r.customOps.build(r, node);
 }

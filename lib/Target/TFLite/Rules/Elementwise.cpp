@@ -2,6 +2,7 @@
 
 #include "Dialect/Graph/Idioms.h"
 #include "Target/TFLite/Rules/Rules.h"
+#include "Target/TFLite/Types.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
@@ -12,6 +13,31 @@ using enum BuiltinOperator;
 template <typename OpTy, typename Options>
 static Value readActivatedBinary(OpReader &r) {
   return activate<Options>(r, readBinary<OpTy>(r));
+}
+
+/// With `pot_scale_int16`, an input of a finer scale is rounded to the output's
+/// before the sum, and not with it.
+template <typename OpTy, typename Options>
+static Value readSum(OpReader &r) {
+  Type element = r.outputElements[0];
+  std::optional<int> output = getScaleExponent(element),
+                     lhs = getScaleExponent(r[0].getElementType()),
+                     rhs = getScaleExponent(r[1].getElementType());
+  if (r.option(&Options::pot_scale_int16) && output && lhs && rhs &&
+      std::max(*lhs, *rhs) == *output)
+    for (auto [input, exponent] : llvm::zip(r.inputs, std::array{*lhs, *rhs})) {
+      auto type = cast<quant::UniformQuantizedType>(element);
+      input = r.makeAs<BitcastOp>(
+          quant::UniformQuantizedType::get(
+              type.getFlags(), type.getStorageType(), type.getExpressedType(),
+              std::ldexp(type.getScale(), exponent - *output), 0,
+              type.getStorageTypeMin(), type.getStorageTypeMax()),
+          input);
+      if (exponent != *output)
+        input =
+            r.emit<QuantizeOp>(r.makeAs<DequantizeOp>(r.getF32Type(), input));
+    }
+  return readActivatedBinary<OpTy, Options>(r);
 }
 
 static Value readDequantize(OpReader &r) {
@@ -27,19 +53,21 @@ static Value readAddN(OpReader &r) {
 }
 
 static Term readFakeQuant(OpReader &r) {
-  const auto &options = r.getOptions<FakeQuantOptions>();
-  r.require(options.num_bits() >= 2 && options.num_bits() <= 16,
+  using Options = FakeQuantOptionsT;
+  r.require(r.option(&Options::num_bits) >= 2 &&
+                r.option(&Options::num_bits) <= 16,
             "num_bits must be from 2 to 16");
-  return fakeQuantize(r[0], r[0].number(options.min()),
-                      r[0].number(options.max()), options.num_bits(),
-                      options.narrow_range());
+  return fakeQuantize(r[0], r[0].number(r.option(&Options::min)),
+                      r[0].number(r.option(&Options::max)),
+                      r.option(&Options::num_bits),
+                      r.option(&Options::narrow_range));
 }
 
 static Term readBucketize(OpReader &r) {
-  const auto *given = r.getOptions<BucketizeOptions>().boundaries();
-  auto type = RankedTensorType::get(length(given), r.getF32Type());
+  std::vector<float> given = r.option(&BucketizeOptionsT::boundaries);
+  auto type = RankedTensorType::get(std::ssize(given), r.getF32Type());
   HostTensorBuilder boundaries(type);
-  for (auto [i, boundary] : llvm::enumerate(elements(given)))
+  for (auto [i, boundary] : llvm::enumerate(given))
     boundaries.setFloat(i, boundary);
   Term x = r[0].getElementType().isF64() ? r[0] : r[0].to(r.getF32Type());
   Term isBelow =
@@ -81,7 +109,11 @@ static Term readBitcast(OpReader &r) {
 
 void tflite::addElementwiseRules(RuleTable &t) {
   t.add(ABS, 1, readUnary<AbsOp>);
-  t.add(CAST, 1, readUnary<CastOp>);
+  t.add(CAST, 1, [](OpReader &r) {
+    // LiteRT goes by the tensors.
+    r.ignoreOptions(&CastOptionsT::in_data_type, &CastOptionsT::out_data_type);
+    return readUnary<CastOp>(r);
+  });
   t.add(CEIL, 1, readUnary<CeilOp>);
   t.add(COS, 1, readUnary<CosOp>);
   t.add(ELU, 1, readUnary<EluOp>);
@@ -106,12 +138,11 @@ void tflite::addElementwiseRules(RuleTable &t) {
   t.add(SQUARE, 1,
         [](OpReader &r) { return r.emit<MulOp>(r.inputs[0], r.inputs[0]); });
   t.add(GELU, 1, [](OpReader &r) {
-    return r.emit<GeluOp>(r.inputs[0],
-                          r.getOptions<GeluOptions>().approximate());
+    return r.emit<GeluOp>(r.inputs[0], r.option(&GeluOptionsT::approximate));
   });
   t.add(LEAKY_RELU, 1, [](OpReader &r) {
-    return r.emit<LeakyReluOp>(
-        r.inputs[0], APFloat(r.getOptions<LeakyReluOptions>().alpha()));
+    return r.emit<LeakyReluOp>(r.inputs[0],
+                               APFloat(r.option(&LeakyReluOptionsT::alpha)));
   });
   auto addClamp = [&](BuiltinOperator code, float low,
                       std::optional<float> high) {
@@ -125,10 +156,10 @@ void tflite::addElementwiseRules(RuleTable &t) {
   addClamp(RELU_0_TO_1, 0, 1);
   addClamp(RELU_N1_TO_1, -1, 1);
 
-  t.add(ADD, 2, readActivatedBinary<AddOp, AddOptions>);
-  t.add(SUB, 2, readActivatedBinary<SubOp, SubOptions>);
-  t.add(MUL, 2, readActivatedBinary<MulOp, MulOptions>);
-  t.add(DIV, 2, readActivatedBinary<DivOp, DivOptions>);
+  t.add(ADD, 2, readSum<AddOp, AddOptionsT>);
+  t.add(SUB, 2, readSum<SubOp, SubOptionsT>);
+  t.add(MUL, 2, readActivatedBinary<MulOp, MulOptionsT>);
+  t.add(DIV, 2, readActivatedBinary<DivOp, DivOptionsT>);
   t.add(ATAN2, 2, readBinary<Atan2Op>);
   t.add(BITWISE_XOR, 2, readBinary<XorOp>);
   t.add(FLOOR_DIV, 2, readBinary<FloorDivOp>);

@@ -9,38 +9,36 @@ using namespace mlir::xlakit::graph;
 using namespace mlir::xlakit::tflite;
 using enum BuiltinOperator;
 
-/// Bounds that took all of a batch of 1 would drop the rest of a larger one.
-static Value requireWholeBatch(OpReader &r, Value slice) {
-  r.require(!r.hasNewBatch(0) || !r.isStored(2) ||
-                (getRank(slice) > 0 &&
-                 getTensorType(slice).getDimSize(0) == r[0].staticSize(0)),
-            "this slice has batch 1 built in; keep the batch at 1, or cut the "
-            "model here with --out-node");
-  return slice;
-}
-
 static Value readStridedSlice(OpReader &r) {
-  const auto &options = r.getOptions<StridedSliceOptions>();
+  using Options = StridedSliceOptionsT;
   SliceMasks masks;
-  masks.begin = options.begin_mask();
-  masks.end = options.end_mask();
-  masks.ellipsis = options.ellipsis_mask();
-  masks.newAxis = options.new_axis_mask();
-  masks.shrink = options.shrink_axis_mask();
-  Value slice =
-      buildStridedSlice(r, r[0], r[1], options.offset() ? r[1] + r[2] : r[2],
-                        r.getConstantInts(r.inputs[3], "the strides"), masks);
-  return requireWholeBatch(r, slice);
+  masks.begin = r.option(&Options::begin_mask);
+  masks.end = r.option(&Options::end_mask);
+  masks.ellipsis = r.option(&Options::ellipsis_mask);
+  masks.newAxis = r.option(&Options::new_axis_mask);
+  masks.shrink = r.option(&Options::shrink_axis_mask);
+  return buildStridedSlice(
+      r, r[0], r[1], r.option(&Options::offset) ? r[1] + r[2] : r[2],
+      r.getConstantInts(r.inputs[3], "the strides"), masks);
 }
 
 static Value readGather(OpReader &r) {
-  const auto &options = r.getOptions<GatherOptions>();
-  int64_t batchDims = options.batch_dims();
+  using Options = GatherOptionsT;
+  int64_t batchDims = r.option(&Options::batch_dims);
   if (batchDims < 0)
     batchDims = r.resolveAxis(batchDims, getRank(r.inputs[1]));
-  return r.make<GatherOp>(r.inputs[0], r.inputs[1],
-                          r.resolveAxis(options.axis(), getRank(r.inputs[0])),
-                          batchDims);
+  return r.make<GatherOp>(
+      r.inputs[0], r.inputs[1],
+      r.resolveAxis(r.option(&Options::axis), getRank(r.inputs[0])), batchDims);
+}
+
+static Value readGatherNd(OpReader &r) {
+  if (r.isCheck()) {
+    auto [node, message] = text(r.getOutputTensor(0).name()).split(kCheckInfix);
+    r.setLoc(NameLoc::get(r.getStringAttr(node)));
+    r.check(r[1].equals(0), message);
+  }
+  return readBinary<GatherNdOp>(r);
 }
 
 static Term readEmbeddingLookup(OpReader &r) {
@@ -99,12 +97,11 @@ static void addSegmentRules(RuleTable &t) {
 }
 
 void tflite::addIndexingRules(RuleTable &t) {
-  t.add(SLICE, 3, [](OpReader &r) {
-    return requireWholeBatch(r, r.make<SliceOp>(r[0], r[1], r[2]));
-  });
+  t.add(SLICE, 3,
+        [](OpReader &r) { return r.make<SliceOp>(r[0], r[1], r[2]); });
   t.add(STRIDED_SLICE, 4, readStridedSlice);
   t.add(GATHER, 2, readGather);
-  t.add(GATHER_ND, 2, readBinary<GatherNdOp>);
+  t.add(GATHER_ND, 2, readGatherNd);
   t.add(SCATTER_ND, 3, [](OpReader &r) {
     Value zeros =
         r.make<BroadcastToOp>(r.scalarLike(r.inputs[1], 0), r.inputs[2]);
@@ -121,16 +118,20 @@ void tflite::addIndexingRules(RuleTable &t) {
         [](OpReader &r) { return r[0].apply<UpdateSliceOp>(r[1], r[2]); });
   t.add(ONE_HOT, 4, [](OpReader &r) {
     return oneHot(r[0], r[1].reshape({}), r[2].reshape({}), r[3].reshape({}),
-                  r.getOptions<OneHotOptions>().axis());
+                  r.option(&OneHotOptionsT::axis));
   });
   t.add(REVERSE_SEQUENCE, 2, [](OpReader &r) {
-    const auto &options = r.getOptions<ReverseSequenceOptions>();
-    return reverseSequences(r[0], r[1], options.seq_dim(), options.batch_dim());
+    using Options = ReverseSequenceOptionsT;
+    return reverseSequences(r[0], r[1], r.option(&Options::seq_dim),
+                            r.option(&Options::batch_dim));
   });
   t.add(SPARSE_TO_DENSE, 4, [](OpReader &r) {
+    // LiteRT never checks the order of the indices.
+    r.ignoreOptions(&SparseToDenseOptionsT::validate_indices);
     return sparseToDense(r[0], r[1], r[2], r[3].reshape({}));
   });
   t.add(UNIQUE, 1, [](OpReader &r) {
+    requireOutputType(r, r.option(&UniqueOptionsT::idx_out_type), 1);
     Terms results = findUnique(r[0].reshape(-1), r.outputElements.back());
     results.pop_back();
     return results;

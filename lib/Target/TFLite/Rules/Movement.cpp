@@ -1,6 +1,7 @@
 //===- Movement.cpp - Operators that rearrange a tensor -------------------===//
 
 #include "Dialect/Graph/Idioms.h"
+#include "Support/Assumptions.h"
 #include "Support/QuantizedForms.h"
 #include "Target/TFLite/Rules/Rules.h"
 
@@ -10,51 +11,15 @@ using namespace mlir::xlakit::graph;
 using namespace mlir::xlakit::tflite;
 using enum BuiltinOperator;
 
-/// Returns a stored shape for the batch that the model now has.
-static Value followBatch(OpReader &r, SmallVector<int64_t> shape) {
-  RankedTensorType type = getTensorType(r[0]);
-  SmallVector<int64_t> stored = r.getStoredShape(0);
-  bool hasWildcard = llvm::is_contained(shape, -1);
-  // The batch may lie in the first dimension together with others.
-  bool leads = r.hasNewBatch(0) ||
-               (!stored.empty() && std::ssize(stored) == type.getRank() &&
-                stored[0] != type.getDimSize(0) &&
-                ArrayRef(stored).drop_front() == type.getShape().drop_front());
-  if (leads && !shape.empty() && shape[0] == 1) {
-    Dim rest = getProduct(Shape(ArrayRef(shape))) * -1;
-    if (hasWildcard && r.hasNewBatch(0))
-      return r[0].join({r[0].size(0), r[0].ints(ArrayRef(shape).drop_front())});
-    llvm::replace(
-        shape, int64_t{-1},
-        (getProduct(Shape(ArrayRef(stored))) / max(rest, 1)).toStatic());
-    shape[0] = -1;
-    return r.ints(shape);
-  }
-  bool fits =
-      hasWildcard
-          ? !leads || shape[0] == -1
-          : type.hasStaticShape() &&
-                getProduct(Shape(ArrayRef(shape))).is(type.getNumElements());
-  r.require(fits, "this RESHAPE to " + toString(Shape(ArrayRef(shape))) +
-                      " has batch 1 built in, and does not show which "
-                      "dimension that is; keep "
-                      "the batch at 1, or cut the model here with --out-node");
-  return r.ints(shape);
-}
-
 static Value readReshape(OpReader &r) {
-  SmallVector<int64_t> shape =
-      integers(r.getOptions<ReshapeOptions>().new_shape());
+  auto shape =
+      llvm::to_vector_of<int64_t>(r.option(&ReshapeOptionsT::new_shape));
   // Early converters wrote a scalar's shape so.
   if (shape == ArrayRef<int64_t>{0})
     shape.clear();
-  if (Value given = r.getOptionalInput(1); given && getRank(given) == 1) {
-    if (!r.newBatch || !r.isStored(1))
-      return r.make<ReshapeOp>(r.inputs[0], given);
-    shape = r.getConstantInts(given, "the shape");
-  }
-  return r.make<ReshapeOp>(r.inputs[0],
-                           r.newBatch ? followBatch(r, shape) : r.ints(shape));
+  Value given = r.getOptionalInput(1);
+  return r.make<ReshapeOp>(
+      r.inputs[0], given && getRank(given) == 1 ? given : r.ints(shape));
 }
 
 static Value readExpandDims(OpReader &r) {
@@ -81,8 +46,8 @@ static Value readConcatenation(OpReader &r) {
     if (rescale && isUnsigned(element) && isUnsigned(r.outputElements[0]))
       rescale->setAttr(kConcatRescaleAttr, r.getUnitAttr());
   }
-  return activate<ConcatenationOptions>(
-      r, r.concat(r.inputs, r.getOptions<ConcatenationOptions>().axis()));
+  return activate<ConcatenationOptionsT>(
+      r, r.concat(r.inputs, r.option(&ConcatenationOptionsT::axis)));
 }
 
 static Value readPad(OpReader &r) {
@@ -92,11 +57,13 @@ static Value readPad(OpReader &r) {
 }
 
 static Value readMirrorPad(OpReader &r) {
-  bool reflects =
-      r.getOptions<MirrorPadOptions>().mode() == MirrorPadMode::REFLECT;
+  MirrorPadMode mode = r.option(&MirrorPadOptionsT::mode);
+  r.require(r.hasOptions<MirrorPadOptionsT>() && *EnumNameMirrorPadMode(mode),
+            "the mode must be REFLECT or SYMMETRIC");
   return r.make<MirrorPadOp>(r.inputs[0], r.inputs[1],
-                             reflects ? MirrorMode::Reflect
-                                      : MirrorMode::Symmetric);
+                             mode == MirrorPadMode::REFLECT
+                                 ? MirrorMode::Reflect
+                                 : MirrorMode::Symmetric);
 }
 
 static Value readZerosLike(OpReader &r) {
@@ -104,16 +71,18 @@ static Value readZerosLike(OpReader &r) {
 }
 
 void tflite::addMovementRules(RuleTable &t) {
-  t.add(SHAPE, 1, readUnary<ShapeOp>);
+  t.add(SHAPE, 1, [](OpReader &r) {
+    requireOutputType(r, r.option(&ShapeOptionsT::out_type));
+    return readUnary<ShapeOp>(r);
+  });
   t.add(RANK, 1, [](OpReader &r) {
     return r.reshape(r.ints(getRank(r.inputs[0])), {});
   });
   t.add(RESHAPE, 1, readReshape);
   t.add(EXPAND_DIMS, 2, readExpandDims);
   t.add(SQUEEZE, 1, [](OpReader &r) {
-    return buildSqueeze(
-        r, r.inputs[0],
-        integers(r.getOptions<SqueezeOptions>().squeeze_dims()));
+    return squeeze(r[0], llvm::to_vector_of<int64_t>(
+                             r.option(&SqueezeOptionsT::squeeze_dims)));
   });
   t.add(TRANSPOSE, 2, readTranspose);
   t.add(REVERSE_V2, 2, [](OpReader &r) {
@@ -123,16 +92,17 @@ void tflite::addMovementRules(RuleTable &t) {
   });
   t.add(SPACE_TO_DEPTH, 1, [](OpReader &r) {
     return buildSpaceToDepth(r, r.inputs[0],
-                             r.getOptions<SpaceToDepthOptions>().block_size());
+                             r.option(&SpaceToDepthOptionsT::block_size));
   });
   t.add(DEPTH_TO_SPACE, 1, [](OpReader &r) {
     return buildDepthToSpace(r, r.inputs[0],
-                             r.getOptions<DepthToSpaceOptions>().block_size());
+                             r.option(&DepthToSpaceOptionsT::block_size));
   });
 
   t.add(CONCATENATION, OpRule::kVariadic, readConcatenation);
   t.add(PACK, OpRule::kVariadic, [](OpReader &r) {
-    return r.stack(r.inputs, r.getOptions<PackOptions>().axis());
+    requireCount(r, r.option(&PackOptionsT::values_count), r.inputs.size());
+    return r.stack(r.inputs, r.option(&PackOptionsT::axis));
   });
   t.add(PAD, 2, readPad);
   t.add(PADV2, 2, readPad);
@@ -155,15 +125,20 @@ void tflite::addMovementRules(RuleTable &t) {
                    r.inputs[2]);
     });
   t.add(SPLIT, 2, [](OpReader &r) {
+    requireCount(r, r.option(&SplitOptionsT::num_splits),
+                 r.outputElements.size());
     return buildSplit(r, r.inputs[1], r.getConstantInt(r.inputs[0], "the axis"),
                       std::ssize(r.outputElements));
   });
   t.add(SPLIT_V, 3, [](OpReader &r) {
+    requireCount(r, r.option(&SplitVOptionsT::num_splits),
+                 r.outputElements.size());
     return buildSplit(r, r.inputs[0], r.getConstantInt(r.inputs[2], "the axis"),
                       r.inputs[1], std::ssize(r.outputElements));
   });
   t.add(UNPACK, 1, [](OpReader &r) {
-    return buildUnstack(r, r.inputs[0], r.getOptions<UnpackOptions>().axis(),
+    requireCount(r, r.option(&UnpackOptionsT::num), r.outputElements.size());
+    return buildUnstack(r, r.inputs[0], r.option(&UnpackOptionsT::axis),
                         std::ssize(r.outputElements));
   });
 }

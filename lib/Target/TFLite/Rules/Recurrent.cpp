@@ -41,7 +41,7 @@ static Term orient(Term sequence, Direction direction) {
 
 template <typename Options>
 static Activation getActivation(OpReader &r) {
-  return readActivation(r, r.getOptions<Options>().fused_activation_function(),
+  return readActivation(r, r.option(&Options::fused_activation_function),
                         /*isRecurrent=*/true);
 }
 
@@ -59,7 +59,6 @@ static Term runLSTM(OpReader &r, Term input, LSTMInputs at,
               input.rank() == 3,
           "it needs a sequence, the weights of its gates, and two states"))
     return input;
-  const auto &options = r.getOptions<Options>();
   Value hidden = readState(r, at.states, input, direction),
         cell = readState(r, at.states + 1, input, direction);
   SmallVector<int64_t> shape(getTensorType(input).getShape());
@@ -71,9 +70,9 @@ static Term runLSTM(OpReader &r, Term input, LSTMInputs at,
       takePresent(at.weights + 11, 4), takePresent(at.weights + 8, 3),
       at.norms ? takePresent(*at.norms, 4) : SmallVector<Value>(),
       r.getOptionalInput(at.weights + 15), r.getOptionalInput(at.weights + 16),
-      getActivation<Options>(r), APFloat(options.cell_clip()),
-      APFloat(options.proj_clip()), direction.isTimeMajor,
-      options.asymmetric_quantize_inputs(),
+      getActivation<Options>(r), APFloat(r.option(&Options::cell_clip)),
+      APFloat(r.option(&Options::proj_clip)), direction.isTimeMajor,
+      r.option(&Options::asymmetric_quantize_inputs),
       isQuantized(input) ? r.getTypeArrayAttr(r.intermediates) : nullptr);
   r.finish(op);
   r.writeState(at.states, op.getNextHidden());
@@ -88,10 +87,9 @@ static Term runRNN(OpReader &r, Term input, size_t first, Direction direction) {
                  "it needs a sequence, two weights, a bias and a state"))
     return input;
   auto dense = [&](Term x, Value weights, Value bias) {
-    return x.apply<DenseOp>(
-        weights, bias, ArrayRef<int64_t>(),
-        isQuantized(weights) &&
-            r.getOptions<Options>().asymmetric_quantize_inputs());
+    return x.apply<DenseOp>(weights, bias, ArrayRef<int64_t>(),
+                            r.option(&Options::asymmetric_quantize_inputs) &&
+                                isQuantized(weights));
   };
   auto reorder = [&](Term x) {
     return direction.isTimeMajor ? x : x.transpose({1, 0, 2});
@@ -115,29 +113,29 @@ static Term dropTime(Term sequence) {
 template <typename Options>
 static SmallVector<Value> runBothWays(OpReader &r, size_t auxiliary,
                                       function_ref<Term(Direction)> run) {
-  const auto &options = r.getOptions<Options>();
   r.require(llvm::none_of(llvm::drop_begin(r.inputs, auxiliary),
                           [](Value x) { return x != nullptr; }),
             "auxiliary inputs are not supported");
-  SmallVector<Value> both = {run({options.time_major(), false}),
-                             run({options.time_major(), true})};
-  return options.merge_outputs() ? SmallVector<Value>{r.concat(both, -1)}
-                                 : both;
+  SmallVector<Value> both = {run({r.option(&Options::time_major), false}),
+                             run({r.option(&Options::time_major), true})};
+  return r.option(&Options::merge_outputs)
+             ? SmallVector<Value>{r.concat(both, -1)}
+             : both;
 }
 
 static Value readSVDF(OpReader &r) {
-  const auto &options = r.getOptions<SVDFOptions>();
-  if (!r.require(hasInputs(r, 4, 1) && options.rank() > 0,
+  using Options = SVDFOptionsT;
+  if (!r.require(hasInputs(r, 4, 1) && r.option(&Options::rank) > 0,
                  "it needs a state and a positive rank"))
     return r[0];
-  Dim outputs = Dim::fromStatic(r[1].staticSize(0)) / options.rank();
+  Dim outputs = Dim::fromStatic(r[1].staticSize(0)) / r.option(&Options::rank);
   auto op = SVDFOp::create(
       r,
       RankedTensorType::get({r[0].staticSize(0), outputs.toStatic()},
                             r.outputElements[0]),
       r.inputs[4].getType(), r[0], r[4], r[1], r[2], r.inputs[3],
-      getActivation<SVDFOptions>(r), options.rank(),
-      options.asymmetric_quantize_inputs());
+      getActivation<SVDFOptionsT>(r), r.option(&Options::rank),
+      r.option(&Options::asymmetric_quantize_inputs));
   r.finish(op);
   r.writeState(4, op.getNextState());
   return op.getOutput();
@@ -146,19 +144,18 @@ static Value readSVDF(OpReader &r) {
 void tflite::addRecurrentRules(RuleTable &t) {
   static constexpr LSTMInputs kOneWay = {1, 18, 20};
   t.add(LSTM, 1, [](OpReader &r) {
-    r.require(r.getOptions<LSTMOptions>().kernel_type() == 0,
+    r.require(r.option(&LSTMOptionsT::kernel_type) == 0,
               "the basic LSTM kernel is not supported");
-    return dropTime(runLSTM<LSTMOptions>(r, r[0].expand(0), kOneWay, {}));
+    return dropTime(runLSTM<LSTMOptionsT>(r, r[0].expand(0), kOneWay, {}));
   });
   t.add(UNIDIRECTIONAL_SEQUENCE_LSTM, 1, [](OpReader &r) {
-    using Options = UnidirectionalSequenceLSTMOptions;
-    r.require(!r.getOptions<Options>().diagonal_recurrent_tensors(),
+    using Options = UnidirectionalSequenceLSTMOptionsT;
+    r.require(!r.option(&Options::diagonal_recurrent_tensors),
               "diagonal recurrent weights are not supported");
-    return runLSTM<Options>(r, r[0], kOneWay,
-                            {r.getOptions<Options>().time_major()});
+    return runLSTM<Options>(r, r[0], kOneWay, {r.option(&Options::time_major)});
   });
   t.add(BIDIRECTIONAL_SEQUENCE_LSTM, 1, [](OpReader &r) {
-    using Options = BidirectionalSequenceLSTMOptions;
+    using Options = BidirectionalSequenceLSTMOptionsT;
     r.inputs.resize(std::max<size_t>(r.inputs.size(), 39));
     return runBothWays<Options>(r, 39, [&](Direction way) {
       return runLSTM<Options>(
@@ -167,14 +164,14 @@ void tflite::addRecurrentRules(RuleTable &t) {
     });
   });
   t.add(RNN, 5, [](OpReader &r) {
-    return dropTime(runRNN<RNNOptions>(r, r[0].expand(0), 1, {}));
+    return dropTime(runRNN<RNNOptionsT>(r, r[0].expand(0), 1, {}));
   });
   t.add(UNIDIRECTIONAL_SEQUENCE_RNN, 5, [](OpReader &r) {
-    using Options = SequenceRNNOptions;
-    return runRNN<Options>(r, r[0], 1, {r.getOptions<Options>().time_major()});
+    using Options = SequenceRNNOptionsT;
+    return runRNN<Options>(r, r[0], 1, {r.option(&Options::time_major)});
   });
   t.add(BIDIRECTIONAL_SEQUENCE_RNN, 9, [](OpReader &r) {
-    using Options = BidirectionalSequenceRNNOptions;
+    using Options = BidirectionalSequenceRNNOptionsT;
     return runBothWays<Options>(r, 9, [&](Direction way) {
       return runRNN<Options>(r, r[0], way.isBackward ? 5 : 1, way);
     });

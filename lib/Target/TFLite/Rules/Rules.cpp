@@ -2,6 +2,8 @@
 
 #include "Target/TFLite/Rules/Rules.h"
 
+#include "Target/TFLite/Types.h"
+
 using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::graph;
@@ -21,6 +23,44 @@ Activation tflite::readActivation(OpReader &r, ActivationFunctionType code,
   return static_cast<Activation>(code);
 }
 
+void tflite::requireCount(OpReader &r, int32_t option, size_t count) {
+  r.require(option == 0 || std::cmp_equal(option, count),
+            "its options count " + Twine(option) + " tensors, but it has " +
+                Twine(count));
+}
+
+void tflite::requireOutputType(OpReader &r, tflite::TensorType option,
+                               size_t output) {
+  // The default is no type of an index.
+  r.require(option == tflite::TensorType::FLOAT32 ||
+                (output < r.outputElements.size() &&
+                 option == r.getOutputTensor(output).type()),
+            "its options and its output disagree on the type");
+}
+
+/// Makes the 8-bit weights of a float operator what LiteRT takes them for:
+/// signed, although early converters stored them as UINT8.
+static void readSignedWeights(OpReader &r) {
+  if (!isa<FloatType>(r.outputElements[0]))
+    return;
+  for (Value &weights : llvm::drop_begin(r.inputs)) {
+    Type element = weights ? getElementTypeOrSelf(weights) : nullptr;
+    if (!isa_and_present<quant::QuantizedType>(element) ||
+        getElementBytes(element) != 1 || !isUnsigned(element))
+      continue;
+    Type bytes = getSymmetricBytes(element);
+    if (!r.require(bytes != nullptr,
+                   "its UINT8 weights have a zero point, but LiteRT reads them "
+                   "as signed and ignores that; convert the model again"))
+      return;
+    auto constant = weights.getDefiningOp<ConstantOp>();
+    weights = constant ? ConstantOp::create(r, constant.getLoc(),
+                                            constant.getType().clone(bytes),
+                                            constant.getValue())
+                       : r.makeAs<BitcastOp>(bytes, weights);
+  }
+}
+
 const OpRule *tflite::findOpRule(const ModelFile &file, const Operator &op) {
   if (file.getCode(op) == CUSTOM)
     return &getCustomRule(file.getCustomName(op));
@@ -30,6 +70,16 @@ const OpRule *tflite::findOpRule(const ModelFile &file, const Operator &op) {
                      addMovementRules, addIndexingRules, addSpectrumRules,
                      addControlRules})
       add(table);
+    for (BuiltinOperator code :
+         {CONV_2D, FULLY_CONNECTED, EMBEDDING_LOOKUP, SVDF, RNN, LSTM,
+          UNIDIRECTIONAL_SEQUENCE_RNN, UNIDIRECTIONAL_SEQUENCE_LSTM,
+          BIDIRECTIONAL_SEQUENCE_RNN, BIDIRECTIONAL_SEQUENCE_LSTM}) {
+      OpRule &rule = table.rules[code];
+      rule.read = [read = rule.read](OpReader &r) {
+        readSignedWeights(r);
+        return read(r);
+      };
+    }
     return table;
   }();
   auto found = table.rules.find(file.getCode(op));

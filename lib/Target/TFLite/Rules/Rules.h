@@ -46,9 +46,13 @@ graph::Activation readActivation(OpReader &r, ActivationFunctionType code,
 template <typename Options>
 Value activate(OpReader &r, Value x) {
   return activate(
-      readActivation(r, r.getOptions<Options>().fused_activation_function()),
+      readActivation(r, r.option(&Options::fused_activation_function)),
       Term(r, x));
 }
+
+/// Requires an option that repeats what the tensors say to agree, if it is set.
+void requireCount(OpReader &r, int32_t option, size_t count);
+void requireOutputType(OpReader &r, TensorType option, size_t output = 0);
 
 template <typename OpTy>
 Value readUnary(OpReader &r) {
