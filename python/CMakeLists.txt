@@ -15,8 +15,9 @@ foreach(name ${files})
 endforeach()
 
 function(xlakit_add_python_module name)
-  nanobind_add_module(${name} NOMINSIZE NB_SUPPRESS_WARNINGS src/Binding.cpp ${ARGN})
-  target_link_libraries(${name} PRIVATE XlaKitRun)
+  nanobind_add_module(${name} NOMINSIZE NB_SUPPRESS_WARNINGS src/Binding.cpp
+    src/Interpreter.cpp ${ARGN})
+  target_link_libraries(${name} PRIVATE XlaKitABI XlaKitRun)
   # Of what xla-run needs, these use only a part.
   target_link_options(${name} PRIVATE LINKER:--as-needed)
   set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
@@ -33,4 +34,5 @@ set_source_files_properties(src/Runtime.cpp PROPERTIES
 
 xlakit_add_python_module(_compiler src/Allocator.cpp src/Compiler.cpp src/Verify.cpp)
 target_link_libraries(_compiler PRIVATE XlaKitDriver)
+target_include_directories(_compiler PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 add_dependencies(_compiler xlakit-generated)

@@ -2,13 +2,24 @@
 
 find_package(Threads REQUIRED)
 
-add_library(XlaKitABI STATIC abi/ElfImage.cpp abi/OpLibrary.cpp)
+add_library(XlaKitABI STATIC
+  abi/CPUQuota.cpp
+  abi/ElfImage.cpp
+  abi/HostCPU.cpp
+  abi/OpLibrary.cpp
+  abi/Snapshot.cpp
+)
 target_link_libraries(XlaKitABI PRIVATE ${CMAKE_DL_LIBS})
 target_include_directories(XlaKitABI PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/abi>
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 
-add_library(XlaKitText STATIC support/FileKinds.cpp support/Text.cpp)
+add_library(XlaKitText STATIC
+  support/FileKinds.cpp
+  support/OutputWriter.cpp
+  support/PortNotes.cpp
+  support/Text.cpp
+)
 target_include_directories(XlaKitText PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/support>)
 
@@ -16,7 +27,6 @@ add_library(xlakit_runtime SHARED
   lib/CustomOps.cpp
   lib/Error.cpp
   lib/Heap.cpp
-  lib/HostCPU.cpp
   lib/Instance.cpp
   lib/List.cpp
   lib/Model.cpp

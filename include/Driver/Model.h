@@ -17,6 +17,10 @@
 
 #include <map>
 
+namespace xlart {
+class OutputWriter;
+} // namespace xlart
+
 namespace mlir::xlakit {
 
 struct LoopSummary {
@@ -59,7 +63,8 @@ struct InspectOptions {
   std::string deviceDescription;
 };
 
-/// A model in the graph dialect.
+/// A model in the graph dialect. It holds all that it needs of its files, and
+/// never writes over one of them.
 class Model {
 public:
   /// Takes each warning or note, as the text to show.
@@ -72,6 +77,9 @@ public:
 
   /// It is shared with copies of the model, so change only a clone of it.
   ModuleOp getModule() const { return cast<ModuleOp>(module.get()); }
+
+  /// Internal: what writes its outputs.
+  const xlart::OutputWriter &getWriter() const { return *writer; }
 
   ModelSummary inspect(const InspectOptions &options = {}) const;
 
@@ -103,6 +111,7 @@ private:
   /// Its deleter keeps the context alive.
   std::shared_ptr<Operation> module;
   std::vector<graph::Signature> signatures;
+  std::shared_ptr<const xlart::OutputWriter> writer;
 };
 
 /// Returns true if the file at `path` is machine code, rather than a model.

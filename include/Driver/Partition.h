@@ -76,9 +76,13 @@ public:
   const PartitionReport &getReport() const { return report; }
 
   /// Writes each piece as a `.tflite`, a manifest of how they connect, and the
-  /// module. Nothing is written unless every piece can be exported.
+  /// module. Nothing is written unless every piece can be exported. Of the
+  /// files in `folder`, only those that an earlier call wrote are replaced.
   absl::Status save(const std::string &folder,
                     const Model::Listener &listener = nullptr) const;
+
+  /// Internal: what writes its outputs.
+  const xlart::OutputWriter &getWriter() const { return *writer; }
 
   /// Returns true if `save` may write or remove a file of this name.
   static bool isOutputName(StringRef fileName);
@@ -89,6 +93,7 @@ private:
   /// Its deleter keeps the context alive.
   std::shared_ptr<Operation> module;
   PartitionReport report;
+  std::shared_ptr<const xlart::OutputWriter> writer;
 };
 
 /// What an accelerator does with an op that may have no layer of its own.

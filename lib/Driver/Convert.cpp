@@ -1,7 +1,8 @@
 //===- Convert.cpp - Writes a model in another format ---------------------===//
 
 #include "Driver/Messages.h"
-#include "Support/Files.h"
+#include "OutputWriter.h"
+#include "Support/CustomOps.h"
 #include "Text.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
@@ -12,12 +13,15 @@ using namespace mlir::xlakit;
 
 absl::Status Model::save(const std::string &path, const ExportOptions &options,
                          const Listener &listener) const {
+  if (std::string problem = writer->check(path); !problem.empty())
+    return toStatus(problem);
   MessageCollector messages(context.get(), listener);
   std::string extension = llvm::sys::path::extension(path).lower(), text;
   std::unique_ptr<llvm::MemoryBuffer> file;
   llvm::raw_string_ostream os(text);
   if (extension == ".tflite") {
-    file = exportTFLite(cast<ModuleOp>(module.get()), options);
+    if (succeeded(refuseGuesses(getModule())))
+      file = exportTFLite(getModule(), options);
     if (!file)
       return messages.getError();
   } else if (extension == ".mlirbc") {
@@ -30,9 +34,5 @@ absl::Status Model::save(const std::string &path, const ExportOptions &options,
     return absl::InvalidArgumentError(xlart::quote(path) +
                                       " must end in .tflite, .mlir or .mlirbc");
   }
-  if (std::error_code error =
-          replaceFile(path, file ? file->getBuffer() : text))
-    return absl::UnavailableError("can't write " + xlart::quote(path) + ": " +
-                                  error.message());
-  return absl::OkStatus();
+  return toStatus(writer->write(path, file ? file->getBuffer() : text));
 }

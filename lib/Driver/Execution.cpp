@@ -3,10 +3,12 @@
 #include "Driver/Execution.h"
 
 #include "Driver/Messages.h"
+#include "Support/CustomOps.h"
 #include "Support/Files.h"
 #include "Text.h"
+#include "Transforms/Passes.h"
 
-#include "llvm/Support/FileUtilities.h"
+#include "mlir/Pass/PassManager.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
@@ -22,6 +24,12 @@ absl::StatusOr<Execution> Execution::compile(OwningOpRef<ModuleOp> module,
                                              Path path,
                                              const VerifyOptions &options) {
   MessageCollector messages(module->getContext(), nullptr);
+  // Where LiteRT's reference kernels stray, -O0 does too, and is no reference.
+  PassManager passes(module->getContext());
+  passes.addPass(createDecomposePass({/*bitExact=*/false}));
+  if (failed(refuseGuesses(*module)) ||
+      (path == Path::Reference && failed(passes.run(*module))))
+    return messages.getError();
   if (path == Path::Tested && options.vulkan &&
       failed(offloadToVulkan(*module, options.deviceDescription)))
     return messages.getError();
@@ -37,18 +45,12 @@ absl::StatusOr<Execution> Execution::compile(OwningOpRef<ModuleOp> module,
 }
 
 absl::Status Execution::load(StringRef compiled, const VerifyOptions &options) {
-  SmallString<128> path;
-  std::error_code error =
-      llvm::sys::fs::createTemporaryFile("xlakit", "so", path);
-  llvm::FileRemover remover(path);
-  if (!error)
-    error = replaceFile(path, compiled);
-  if (error)
-    return absl::UnavailableError("can't write a temporary file: " +
-                                  error.message());
+  TemporaryFolder folder;
+  if (llvm::Error error = folder.write("model.so", compiled))
+    return toStatus(llvm::toString(std::move(error)));
 
   XlakitModel *loaded = nullptr;
-  if (xlakitModelLoad(path.c_str(), &loaded) != XLAKIT_OK)
+  if (xlakitModelLoad(folder.getPath("model.so").c_str(), &loaded) != XLAKIT_OK)
     return getRuntimeError();
   model.reset(loaded, xlakitModelDestroy);
   for (const std::string &library : options.customOpLibraries)

@@ -1,14 +1,13 @@
 //===- KernelTemplate.cpp - A kernel library to fill in -------------------===//
 
-#include "Driver/Model.h"
+#include "Driver/Messages.h"
+#include "OutputWriter.h"
 #include "Support/CustomOps.h"
 #include "Support/Detection.h"
-#include "Support/FileSets.h"
-#include "Text.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -109,26 +108,15 @@ absl::Status Model::writeKernelTemplate(const std::string &folder) const {
   if (kernels.empty())
     return absl::InvalidArgumentError(
         "the model has no custom op that needs a kernel");
-  for (const char *name : {"/kernels.c", "/CMakeLists.txt"})
-    if (llvm::sys::fs::exists(folder + name))
-      return absl::AlreadyExistsError(
-          xlart::quote(folder + name) +
-          " exists, and may hold your work; give another folder");
-  const std::pair<StringRef, StringRef> files[] = {{
-                                                       "xlakit/runtime.h",
+  constexpr std::string_view kRuntimeHeader =
 #include "Driver/runtime.h.inc"
-                                                   },
-                                                   {
-                                                       "xlakit/custom_op.h",
+      , kCustomOpHeader =
 #include "Driver/custom_op.h.inc"
-                                                   },
-                                                   {"CMakeLists.txt", kProject},
-                                                   {"kernels.c", kernels}};
-  std::error_code error = llvm::sys::fs::create_directories(folder + "/xlakit");
-  if (!error)
-    error = replaceFiles(folder, files);
-  return error
-             ? absl::UnavailableError("can't write to " + xlart::quote(folder) +
-                                      ": " + error.message())
-             : absl::OkStatus();
+      ;
+  const xlart::OutputWriter::File files[] = {
+      {"xlakit/runtime.h", kRuntimeHeader},
+      {"xlakit/custom_op.h", kCustomOpHeader},
+      {"CMakeLists.txt", kProject},
+      {"kernels.c", kernels}};
+  return toStatus(writer->writeFolder(folder, files));
 }

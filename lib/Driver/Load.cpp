@@ -4,9 +4,13 @@
 #include "Dialect/Accel/AccelOps.h"
 #include "Dialect/TF/TFOps.h"
 #include "Driver/Messages.h"
+#include "Driver/Metadata.h"
+#include "OutputWriter.h"
+#include "Support/Files.h"
 #include "Support/Limits.h"
 #include "Support/ModelFiles.h"
 #include "Support/Names.h"
+#include "Support/ThreadedContext.h"
 #include "Target/TFLite/Import.h"
 #include "Target/TensorFlow/Import.h"
 #include "Text.h"
@@ -60,25 +64,31 @@ static OwningOpRef<ModuleOp> import(const std::string &path,
     return nullptr;
   if (llvm::sys::fs::is_directory(path))
     return importSavedModel(path, context, options);
-  auto file = readFile(path, kMaxMappedBytes);
-  if (!file)
-    return refuse(llvm::toString(file.takeError()));
-  StringRef content = (*file)->getBuffer();
-  if (isTFLite(content))
-    return importTFLite(std::move(*file), context, options);
   if (isCompiledModel(path))
     return refuse("is already compiled; give the model that it was made from");
-  if (isBytecode(**file))
-    return importMLIR(std::move(*file), context, options);
-  if (failed(refuseForeignFile(**file, context)))
+  std::unique_ptr<llvm::MemoryBuffer> file = readModelFile(path, context);
+  if (!file)
     return nullptr;
-  if (std::ssize(content) > kMaxParsedBytes)
-    return refuse(describeTooLarge(kMaxParsedBytes));
+  StringRef content = file->getBuffer();
+  if (isTFLite(content)) {
+    std::shared_ptr<const llvm::MemoryBuffer> shared = std::move(file);
+    OwningOpRef<ModuleOp> module = importTFLite(shared, context, options);
+    if (module)
+      readPortNotes(content, *module);
+    return module;
+  }
+  if (isBytecode(*file))
+    return importMLIR(std::move(file), context, options);
+  if (content.empty())
+    return refuse("is empty");
   if (isMLIRText(content))
-    return importMLIR(decodeMLIR(**file), context, options);
+    return importMLIR(decodeMLIR(*file), context, options);
+  // A pipe can be read only once, and has no checkpoint beside it.
+  if (!llvm::sys::fs::is_regular_file(path))
+    return importGraphDef(*file, context, options);
+  file.reset();
   // It falls back to a GraphDef, which has no mark of its own.
-  return content.empty() ? refuse("is empty")
-                         : importSavedModel(path, context, options);
+  return importSavedModel(path, context, options);
 }
 
 absl::StatusOr<Model> Model::load(const std::string &path,
@@ -87,8 +97,7 @@ absl::StatusOr<Model> Model::load(const std::string &path,
   DialectRegistry registry;
   registerCPUDialects(registry);
   registry.insert<accel::AccelDialect, quant::QuantDialect, tf::TFDialect>();
-  auto context = std::make_shared<MLIRContext>(registry);
-  context->printOpOnDiagnostic(false);
+  auto context = std::make_shared<ThreadedContext>(registry);
   MessageCollector messages(context.get(), listener);
   OwningOpRef<ModuleOp> module = import(path, context.get(), options);
   PassManager passes(context.get());
@@ -108,11 +117,14 @@ absl::StatusOr<Model> Model::load(const std::string &path,
   model.module = {module.release().getOperation(),
                   [context](Operation *op) { op->erase(); }};
   model.signatures = std::move(*signatures);
+  model.writer =
+      std::make_shared<xlart::OutputWriter>(protectInputs(path, options));
   return model;
 }
 
 bool xlakit::isCompiledModel(const std::string &path) {
   llvm::file_magic magic;
-  return !llvm::identify_magic(path, magic) &&
+  return llvm::sys::fs::is_regular_file(path) &&
+         !llvm::identify_magic(path, magic) &&
          magic == llvm::file_magic::elf_shared_object;
 }

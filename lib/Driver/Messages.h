@@ -8,6 +8,11 @@
 
 namespace mlir::xlakit {
 
+/// Takes the text of an error, or "" for none.
+inline absl::Status toStatus(const std::string &problem) {
+  return problem.empty() ? absl::OkStatus() : absl::UnavailableError(problem);
+}
+
 /// While it lives, keeps the first error, and passes all else to a listener.
 class MessageCollector {
 public:

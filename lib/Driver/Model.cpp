@@ -1,7 +1,10 @@
 //===- Model.cpp - Compiles a loaded model --------------------------------===//
 
 #include "Driver/Messages.h"
-#include "Support/Files.h"
+#include "Driver/Metadata.h"
+#include "FileKinds.h"
+#include "OutputWriter.h"
+#include "Support/CustomOps.h"
 #include "Text.h"
 
 using namespace mlir;
@@ -9,13 +12,17 @@ using namespace mlir::xlakit;
 
 absl::Status Model::compile(const std::string &path,
                             const CPUTargetOptions &options) const {
+  if (std::string problem = writer->check(path); !problem.empty())
+    return toStatus(problem);
+  if (std::string what = xlart::describeForeignName(path); !what.empty())
+    return absl::InvalidArgumentError(xlart::quote(path) + " " + what);
   MessageCollector messages(context.get(), nullptr);
-  OwningOpRef<ModuleOp> copy = cast<ModuleOp>(module->clone());
+  if (failed(refuseGuesses(getModule())))
+    return messages.getError();
+  OwningOpRef<ModuleOp> copy = getModule().clone();
+  archivePortNotes(*copy);
   std::unique_ptr<llvm::MemoryBuffer> compiled = compileForCPU(*copy, options);
   if (!compiled)
     return messages.getError();
-  if (std::error_code error = replaceFile(path, compiled->getBuffer()))
-    return absl::UnavailableError("can't write " + xlart::quote(path) + ": " +
-                                  error.message());
-  return absl::OkStatus();
+  return toStatus(writer->write(path, compiled->getBuffer()));
 }

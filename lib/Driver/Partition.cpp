@@ -4,15 +4,15 @@
 #include "Conversion/GraphToAccel/Operators.h"
 #include "Driver/Messages.h"
 #include "Driver/PartitionParts.h"
-#include "Support/FileSets.h"
-#include "Text.h"
+#include "OutputWriter.h"
+#include "Support/CustomOps.h"
+#include "Support/Limits.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Regex.h"
 
 using namespace mlir;
@@ -44,6 +44,9 @@ PartitionedModel::create(const Model &model, const PartitionOptions &options,
     return messages.getError();
 
   PartitionedModel result;
+  auto writer = std::make_shared<xlart::OutputWriter>(*model.writer);
+  writer->protect("profile", options.accelerator);
+  result.writer = writer;
   result.module = {model.module->clone(),
                    [owner = model.context](Operation *op) { op->erase(); }};
   auto module = cast<ModuleOp>(result.module.get());
@@ -78,21 +81,36 @@ bool PartitionedModel::isOutputName(StringRef fileName) {
              .match(fileName);
 }
 
-/// Returns the files that an earlier manifest in `folder` lists as its own.
+static std::unique_ptr<llvm::MemoryBuffer> mapIfPlain(const Twine &path) {
+  if (fs::get_file_type(path, /*Follow=*/false) != fs::file_type::regular_file)
+    return nullptr;
+  return llvm::expectedToOptional(mapFile(path, kMaxMappedBytes))
+      .value_or(nullptr);
+}
+
+/// Returns the files in `folder` that are as an earlier split left them.
 static std::vector<std::string> findEarlierFiles(const Twine &folder) {
-  std::vector<std::string> names;
-  auto file = llvm::MemoryBuffer::getFile(folder + "/" + kManifestName);
   std::optional<llvm::json::Value> manifest;
-  if (file)
-    manifest =
-        llvm::expectedToOptional(llvm::json::parse((*file)->getBuffer()));
+  if (auto file = mapIfPlain(folder + "/" + kManifestName))
+    manifest = llvm::expectedToOptional(llvm::json::parse(file->getBuffer()));
   const llvm::json::Object *root = manifest ? manifest->getAsObject() : nullptr;
+  if (!root || !root->getString("accelerator") || !root->getArray("pieces") ||
+      !root->getArray("state"))
+    return {};
+  std::vector<std::string> names = {kModuleName.str()};
   for (StringRef key : {"pieces", "state"})
-    if (const llvm::json::Array *list = root ? root->getArray(key) : nullptr)
-      for (const llvm::json::Value &entry : *list)
-        if (const llvm::json::Object *object = entry.getAsObject())
-          names.push_back(object->getString("file").value_or("").str());
-  llvm::erase_if(names, std::not_fn(PartitionedModel::isOutputName));
+    for (const llvm::json::Value &entry : *root->getArray(key))
+      if (const llvm::json::Object *object = entry.getAsObject())
+        names.push_back(object->getString("file").value_or("").str());
+  const llvm::json::Object *checksums = root->getObject(kChecksumsKey);
+  llvm::erase_if(names, [&](StringRef name) {
+    auto file = PartitionedModel::isOutputName(name)
+                    ? mapIfPlain(folder + "/" + name)
+                    : nullptr;
+    return !file || (checksums && checksums->getString(name) !=
+                                      getChecksum(file->getBuffer()));
+  });
+  names.push_back(kManifestName.str());
   return names;
 }
 
@@ -100,34 +118,21 @@ absl::Status PartitionedModel::save(const std::string &folder,
                                     const Model::Listener &listener) const {
   MessageCollector messages(module->getContext(), listener);
   OwningOpRef<ModuleOp> copy = cast<ModuleOp>(module->clone());
-  FailureOr<std::vector<OutputFile>> files =
-      exportPieces(getFunction(*copy, report), report);
   OutputFile whole{kModuleName.str(), ""};
   llvm::raw_string_ostream stream(whole.content);
-  if (failed(files) || failed(writeBytecodeToFile(module.get(), stream)))
+  if (failed(refuseGuesses(*copy)) ||
+      failed(writeBytecodeToFile(module.get(), stream)))
     return messages.getError();
-  files->insert(files->begin(), std::move(whole));
-
-  auto refuse = [&](std::error_code error) {
-    return absl::UnavailableError("can't write to " + xlart::quote(folder) +
-                                  ": " + error.message());
-  };
-  if (std::error_code error = fs::create_directories(folder))
-    return refuse(error);
+  FailureOr<std::vector<OutputFile>> files =
+      exportPieces(getFunction(*copy, report), report, std::move(whole));
+  if (failed(files))
+    return messages.getError();
+  std::vector<xlart::OutputWriter::File> contents;
+  for (const OutputFile &file : *files)
+    contents.push_back({file.name, file.content});
   // A piece of an earlier split would pass for one of this.
-  llvm::StringSet<> stale;
-  stale.insert_range(findEarlierFiles(folder));
-  SmallVector<std::pair<StringRef, StringRef>> contents;
-  for (const OutputFile &file : *files) {
-    contents.emplace_back(file.name, file.content);
-    stale.erase(file.name);
-  }
-  if (std::error_code error = replaceFiles(folder, contents))
-    return refuse(error);
-  for (StringRef name : stale.keys())
-    if (std::error_code error = fs::remove(folder + "/" + name))
-      return refuse(error);
-  return absl::OkStatus();
+  return toStatus(
+      writer->writeFolder(folder, contents, findEarlierFiles(folder)));
 }
 
 absl::StatusOr<std::vector<MergeSummary>>

@@ -42,10 +42,15 @@ struct OutputFile {
   std::string name, content;
 };
 constexpr StringLiteral kManifestName = "manifest.json";
+/// The manifest has one for each other file, which shows if it was changed.
+constexpr StringLiteral kChecksumsKey = "checksums";
+std::string getChecksum(StringRef content);
 
-/// Exports the pieces of `function`, which it changes. The manifest comes last.
+/// Exports the pieces of `function`, which it changes. `whole` comes first, and
+/// the manifest last.
 FailureOr<std::vector<OutputFile>> exportPieces(func::FuncOp function,
-                                                const PartitionReport &report);
+                                                const PartitionReport &report,
+                                                OutputFile whole);
 
 } // namespace mlir::xlakit
 

@@ -9,6 +9,7 @@
 
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
@@ -220,8 +221,10 @@ LogicalResult PieceExporter::add(const Piece &piece) {
   }
   if (failed(copySymbols(function)))
     return failure();
-  // Such a piece only asserts, or writes what no other piece reads.
-  if (outputs.empty())
+  // Such a piece only writes what no other piece reads.
+  if (outputs.empty() &&
+      !function.walk([](AssertOp) { return WalkResult::interrupt(); })
+           .wasInterrupted())
     return success();
   std::unique_ptr<llvm::MemoryBuffer> file = exportTFLite(*module);
   if (!file)
@@ -235,8 +238,13 @@ LogicalResult PieceExporter::add(const Piece &piece) {
   return success();
 }
 
+std::string xlakit::getChecksum(StringRef content) {
+  return llvm::utohexstr(llvm::xxh3_64bits(content), /*LowerCase=*/true, 16);
+}
+
 FailureOr<std::vector<OutputFile>>
-xlakit::exportPieces(func::FuncOp function, const PartitionReport &report) {
+xlakit::exportPieces(func::FuncOp function, const PartitionReport &report,
+                     OutputFile whole) {
   Signature signature = report.signature;
   SmallVector<VariableOp> state;
   for (auto variable : function->getParentRegion()->getOps<VariableOp>()) {
@@ -248,6 +256,7 @@ xlakit::exportPieces(func::FuncOp function, const PartitionReport &report) {
     signature.outputs.push_back({name + "_next", "", variable.getTensorType()});
   }
   PieceExporter exporter(function, signature);
+  exporter.files.push_back(std::move(whole));
   for (const Piece &piece : findPieces(function))
     if (failed(exporter.add(piece)))
       return failure();
@@ -269,12 +278,16 @@ xlakit::exportPieces(func::FuncOp function, const PartitionReport &report) {
     entry["file"] = file;
     variables.push_back(std::move(entry));
   }
+  json::Object checksums;
+  for (const OutputFile &file : exporter.files)
+    checksums[file.name] = getChecksum(file.content);
   json::Value manifest = json::Object{{"version", 1},
                                       {"accelerator", report.accelerator},
                                       {"inputs", std::move(inputs)},
                                       {"pieces", std::move(exporter.entries)},
                                       {"outputs", std::move(outputs)},
-                                      {"state", std::move(variables)}};
+                                      {"state", std::move(variables)},
+                                      {kChecksumsKey, std::move(checksums)}};
   exporter.files.push_back(
       {kManifestName.str(), llvm::formatv("{0:2}\n", manifest)});
   return std::move(exporter.files);

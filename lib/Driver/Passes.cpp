@@ -8,6 +8,7 @@
 #include "Driver/Messages.h"
 #include "Support/Limits.h"
 #include "Support/ModelFiles.h"
+#include "Support/ThreadedContext.h"
 #include "Text.h"
 #include "Transforms/Passes.h"
 
@@ -64,8 +65,7 @@ absl::StatusOr<std::string> xlakit::runPasses(llvm::MemoryBufferRef source,
   registerPasses();
   DialectRegistry registry;
   registerDialects(registry);
-  MLIRContext context(registry);
-  context.printOpOnDiagnostic(false);
+  ThreadedContext context(registry);
   MessageCollector messages(&context, listener);
   PassManager passes =
       PassManager::on<ModuleOp>(&context, OpPassManager::Nesting::Implicit);

@@ -3,6 +3,7 @@
 #include "Dialect/Graph/Constants.h"
 #include "Dialect/Graph/GraphOps.h"
 #include "Driver/Messages.h"
+#include "Support/CustomOps.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
@@ -55,7 +56,7 @@ ModelSummary Model::inspect(const InspectOptions &options) const {
     MessageCollector messages(context.get(), nullptr);
     OwningOpRef<ModuleOp> copy = getModule().clone();
     std::optional<std::string> &refusal = summary.refusals[target];
-    if (!takes(*copy))
+    if (failed(refuseGuesses(*copy)) || !takes(*copy))
       refusal = std::string(messages.getError().message());
   };
   if (options.cpu)

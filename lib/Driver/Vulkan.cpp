@@ -1,6 +1,7 @@
 //===- Vulkan.cpp - Compiles a loaded model for a GPU ---------------------===//
 
 #include "Driver/Messages.h"
+#include "Support/CustomOps.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
@@ -9,6 +10,8 @@ absl::StatusOr<Placement>
 Model::compileForVulkan(const std::string &path, StringRef device,
                         const CPUTargetOptions &options) const {
   MessageCollector messages(context.get(), nullptr);
+  if (failed(refuseGuesses(getModule())))
+    return messages.getError();
   Model host = *this;
   host.module.reset(module->clone(), [](Operation *op) { op->erase(); });
   if (options.onStage)

@@ -29,6 +29,19 @@ const UdoOp *CustomOpCatalog::findDeclaration(StringRef name) const {
   return found == declarations.end() ? nullptr : &*found;
 }
 
+std::string CustomOpCatalog::findConflict(StringRef name) const {
+  const UdoOp *first = findDeclaration(name);
+  auto getContent = [](const UdoOp &op) {
+    return std::tie(op.inputs, op.outputs, op.parameters, op.cores);
+  };
+  for (const UdoOp &op : declarations)
+    if (op.type == name && getContent(op) != getContent(*first))
+      return "'" + op.type + "' is declared in two different ways, in '" +
+             first->file + (op.file == first->file ? "" : "' and '" + op.file) +
+             "'; keep only one";
+  return kernels.findConflict(name);
+}
+
 //===----------------------------------------------------------------------===//
 // Holding a node to its declaration
 //===----------------------------------------------------------------------===//
@@ -157,23 +170,22 @@ static SmallVector<int64_t> askKernel(GraphBuilder &b, const XlakitOp &kernel,
       shape.dims, b.require(problem.empty(), problem) ? shape.rank : 0));
 }
 
+static std::string adviseShape(const CustomNode &node, size_t result) {
+  return ("give output " + Twine(result) + " of '" + node.name +
+          R"(' a "shape" in a --udo file, such as "input[0]" or [1, "input[0][1] * 2"])")
+      .str();
+}
+
 /// Takes the first input's sizes, but for those that the model records.
-Value CustomOpCatalog::guessShape(GraphBuilder &b, const CustomNode &node,
-                                  size_t result) {
+static Value guessShape(GraphBuilder &b, const CustomNode &node,
+                        size_t result) {
   const std::optional<SmallVector<int64_t>> &recorded =
       node.results[result].shape;
-  std::string advice = ("give output " + Twine(result) + " of '" + node.name +
-                        "' a \"shape\" in a --udo file, such as ")
-                           .str();
   if (!b.require(
           !node.inputs.empty() &&
               (!recorded || std::ssize(*recorded) == getRank(node.inputs[0])),
-          "its shape is not known; " + advice + "[1, \"input[0][1] * 2\"]"))
+          "its shape is not known; " + adviseShape(node, result)))
     return b.ints({});
-  if (warned.insert(node.name).second)
-    b.emitWarning() << "taking the custom op's shape to be that of its first "
-                       "input; to confirm it, "
-                    << advice << "\"input[0]\"";
   Term shape = Term(b, node.inputs[0]).shape();
   if (!recorded)
     return shape;
@@ -181,6 +193,16 @@ Value CustomOpCatalog::guessShape(GraphBuilder &b, const CustomNode &node,
   for (auto [dim, size] : llvm::enumerate(*recorded))
     sizes.push_back(size < 0 ? shape.slice(0, dim, dim + 1) : shape.ints(size));
   return shape.join(sizes);
+}
+
+/// Gives `result`, whose sizes the kernel's shape function sets, the shape that
+/// later ops were built for. A run fails if that is another.
+static Term confirmShape(Term result, Term guess, const Twine &advice) {
+  GraphBuilder &b = result.builder();
+  Type wide = b.getI64Type();
+  b.check(result.shape().to(wide).equals(guess.to(wide)),
+          "its shape is not that of its first input; " + advice);
+  return result.reshapeTo(guess);
 }
 
 static Value applyRules(GraphBuilder &b, ArrayRef<ShapeRule> rules,
@@ -194,6 +216,9 @@ static Value applyRules(GraphBuilder &b, ArrayRef<ShapeRule> rules,
 }
 
 SmallVector<Value> CustomOpCatalog::build(GraphBuilder &b, CustomNode node) {
+  if (std::string conflict = findConflict(node.name);
+      !b.require(conflict.empty(), conflict))
+    return {};
   size_t wanted = node.results.size();
   const UdoOp *declaration = findDeclaration(node.name);
   if (auto difference =
@@ -209,18 +234,25 @@ SmallVector<Value> CustomOpCatalog::build(GraphBuilder &b, CustomNode node) {
 
   SmallVector<Type> types;
   SmallVector<Value> shapes;
+  SmallVector<std::pair<size_t, Value>> toConfirm;
+  // What would settle a guess that no run can confirm.
+  std::string unsettled;
   bool needsKernel = false;
   for (auto [i, result] : llvm::enumerate(node.results)) {
     Type element = result.element;
     if (!element && declaration)
       element = getDeclaredType(*declaration, node, i, b.getContext());
-    if (!element && !node.inputs.empty())
+    if (!element) {
+      unsettled =
+          ("its type is not known; declare '" + node.name +
+           R"(' in a --udo file, with each output's "data_type" and "shape")")
+              .str();
+      if (!b.require(!node.inputs.empty(), unsettled))
+        return {};
       element = getElementTypeOrSelf(node.inputs[0]);
-    if (!b.require(element != nullptr, "its type is not known; declare '" +
-                                           node.name + "' with --udo"))
-      return {};
+    }
 
-    bool isAsked = false;
+    bool isAsked = false, isGuessed = false;
     const auto &rules =
         declaration ? declaration->outputs[i].shape : std::nullopt;
     if (rules)
@@ -230,6 +262,8 @@ SmallVector<Value> CustomOpCatalog::build(GraphBuilder &b, CustomNode node) {
     else if (result.shape && !llvm::is_contained(*result.shape, -1))
       shapes.push_back(b.ints(*result.shape));
     else
+      isGuessed = true;
+    if (isGuessed)
       shapes.push_back(guessShape(b, node, i));
     std::optional<Shape> known = getKnownValues(shapes.back());
     SmallVector<int64_t> sizes =
@@ -240,6 +274,14 @@ SmallVector<Value> CustomOpCatalog::build(GraphBuilder &b, CustomNode node) {
                    "output " + Twine(i) + " would have the shape " +
                        toString(known.value_or(Shape()))))
       return {};
+    // This kernel has no shape function, and nothing asks one about a scalar.
+    if (isGuessed && unsettled.empty() && (kernel || sizes.empty()))
+      unsettled = "its shape is not known; " + adviseShape(node, i);
+    if (isGuessed && unsettled.empty()) {
+      toConfirm.emplace_back(i, shapes.back());
+      sizes.assign(sizes.size(), ShapedType::kDynamic);
+      isAsked = true;
+    }
     needsKernel |= isAsked && ShapedType::isDynamicShape(sizes);
     types.push_back(RankedTensorType::get(sizes, element));
   }
@@ -251,10 +293,27 @@ SmallVector<Value> CustomOpCatalog::build(GraphBuilder &b, CustomNode node) {
       declaration && !declaration->cores.empty()
           ? b.getStrArrayAttr(llvm::to_vector_of<StringRef>(declaration->cores))
           : nullptr;
-  SmallVector<Value> results = b.finish(CustomOp::create(
+  auto op = CustomOp::create(
       b, types, node.name, node.inputs, shapes,
       node.parameters && !node.parameters.empty() ? node.parameters : nullptr,
-      node.options, cores));
+      node.options, cores);
+  if (!unsettled.empty())
+    op->setAttr(kGuessAttr, b.getStringAttr(unsettled));
+  if ((!unsettled.empty() || !toConfirm.empty()) &&
+      warned.insert(node.name).second)
+    b.emitWarning()
+        << "taking the custom op's output to be like its first input; "
+        << (unsettled.empty()
+                ? "each run has the kernel's shape function confirm that, "
+                  "unless you " +
+                      adviseShape(node, toConfirm.front().first)
+                : "it can't be compiled or exported so, since " + unsettled);
+  SmallVector<Value> results = b.finish(op);
+  if (b.failed())
+    return {};
+  for (auto [i, guess] : toConfirm)
+    results[i] =
+        confirmShape({b, results[i]}, {b, guess}, adviseShape(node, i));
   results.truncate(wanted);
   return results;
 }

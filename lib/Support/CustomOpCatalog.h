@@ -42,13 +42,13 @@ public:
 
   /// Builds the `graph.custom`, and returns a value for each of `node.results`.
   /// Their shapes come from the first of these to have one: a rule in the
-  /// declaration, the kernel's shape function, the model, and with a warning
-  /// the first input.
+  /// declaration, the kernel's shape function, and the model. Failing those,
+  /// each run has the shape function confirm that it is the first input's.
   SmallVector<Value> build(graph::GraphBuilder &b, CustomNode node);
 
 private:
-  Value guessShape(graph::GraphBuilder &b, const CustomNode &node,
-                   size_t result);
+  /// Returns "", or that two declarations or kernels of the op differ.
+  std::string findConflict(StringRef name) const;
 
   std::vector<UdoOp> declarations;
   xlart::abi::OpLibraries kernels;

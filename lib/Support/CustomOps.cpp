@@ -109,6 +109,15 @@ DictionaryAttr CustomSignature::toAttribute() const {
   return fields.getDictionary(kernel.getContext());
 }
 
+LogicalResult xlakit::refuseGuesses(ModuleOp module) {
+  WalkResult result = module.walk([](Operation *op) -> WalkResult {
+    if (auto advice = op->getAttrOfType<StringAttr>(kGuessAttr))
+      return emitError(op->getLoc(), advice.getValue());
+    return WalkResult::advance();
+  });
+  return failure(result.wasInterrupted());
+}
+
 void xlakit::outlineCustomOps(ModuleOp module) {
   SymbolTable symbols(module);
   DenseMap<std::pair<Attribute, Type>, func::FuncOp> declarations;
@@ -126,6 +135,9 @@ void xlakit::outlineCustomOps(ModuleOp module) {
       callee->setAttr(graph::GraphDialect::kCustomAttr, signature);
       symbols.insert(callee, module.begin());
     }
-    b.replaceOpWithNewOp<func::CallOp>(op, callee, op.getOperands());
+    auto call = func::CallOp::create(b, op.getLoc(), callee, op.getOperands());
+    if (Attribute guess = op->getAttr(kGuessAttr))
+      call->setAttr(kGuessAttr, guess);
+    b.replaceOp(op, call);
   });
 }

@@ -40,6 +40,15 @@ struct CustomSignature {
   ElementsAttr options;
 };
 
+/// On a custom op whose results' types are only a guess: the way to settle
+/// them.
+constexpr StringLiteral kGuessAttr = "graph.guess";
+
+/// Fails if there is such an op. A guess serves to look at a model, but a
+/// kernel that was given other buffers than it expects would give wrong
+/// numbers.
+LogicalResult refuseGuesses(ModuleOp module);
+
 /// Replaces each `graph.custom` by a call to a declaration, whose attribute
 /// `graph.custom` is its signature. One that xlakit has a kernel for stays.
 void outlineCustomOps(ModuleOp module);

@@ -1,18 +1,38 @@
-//===- Files.h - Writes files whole or not at all ---------------*- C++ -*-===//
+//===- Files.h - The compiler's own files -----------------------*- C++ -*-===//
 
 #ifndef XLAKIT_SUPPORT_FILES_H
 #define XLAKIT_SUPPORT_FILES_H
 
+#include "Target/ImportOptions.h"
 #include "mlir/Support/LLVM.h"
+#include "llvm/Support/Error.h"
 
-#include <system_error>
+namespace xlart {
+class OutputWriter;
+} // namespace xlart
 
 namespace mlir::xlakit {
 
-/// Writes a temporary file beside `path`, then renames it. Unlike
-/// `llvm::writeToOutput`, it returns a full disk as an error, and doesn't
-/// abort.
-std::error_code replaceFile(const Twine &path, StringRef content);
+/// Returns a writer that spares all that importing `model` reads.
+xlart::OutputWriter protectInputs(const std::string &model,
+                                  const ImportOptions &options);
+
+/// A folder that no other user can look into, for as long as this lives.
+class TemporaryFolder {
+public:
+  TemporaryFolder() = default;
+  TemporaryFolder(const TemporaryFolder &) = delete;
+  ~TemporaryFolder();
+
+  /// The first call makes the folder.
+  llvm::Error write(StringRef name, StringRef content);
+  std::string getPath(StringRef name) const {
+    return folder + "/" + name.str();
+  }
+
+private:
+  std::string folder;
+};
 
 } // namespace mlir::xlakit
 

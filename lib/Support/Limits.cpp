@@ -26,25 +26,31 @@ static llvm::Error refuseToRead(const Twine &why) {
   return llvm::createStringError("can't be read: " + why);
 }
 
-static llvm::Expected<Buffer> readPipe(const Twine &path, int64_t maxBytes) {
-  llvm::Expected<fs::file_t> pipe = fs::openNativeFileForRead(path);
-  if (!pipe)
-    return refuseToRead(llvm::toString(pipe.takeError()));
-  llvm::scope_exit close([&] { std::ignore = fs::closeFile(*pipe); });
+static llvm::Expected<Buffer> readStream(fs::file_t stream, const Twine &name,
+                                         int64_t maxBytes) {
   SmallVector<char, 0> bytes, chunk(1 << 16);
   while (std::ssize(bytes) <= maxBytes) {
-    llvm::Expected<size_t> count = fs::readNativeFile(*pipe, chunk);
+    llvm::Expected<size_t> count = fs::readNativeFile(stream, chunk);
     if (!count)
       return refuseToRead(llvm::toString(count.takeError()));
     if (*count == 0)
       return std::make_unique<llvm::SmallVectorMemoryBuffer>(std::move(bytes),
-                                                             path.str());
+                                                             name.str());
     bytes.append(chunk.begin(), chunk.begin() + *count);
   }
   return llvm::createStringError(describeTooLarge(maxBytes));
 }
 
-llvm::Expected<Buffer> xlakit::readFile(const Twine &path, int64_t maxBytes) {
+static llvm::Expected<Buffer> readPipe(const Twine &path, int64_t maxBytes) {
+  llvm::Expected<fs::file_t> pipe = fs::openNativeFileForRead(path);
+  if (!pipe)
+    return refuseToRead(llvm::toString(pipe.takeError()));
+  llvm::scope_exit close([&] { std::ignore = fs::closeFile(*pipe); });
+  return readStream(*pipe, path, maxBytes);
+}
+
+static llvm::Expected<Buffer> openFile(const Twine &path, int64_t maxBytes,
+                                       bool copy) {
   fs::file_status status;
   if (std::error_code error = fs::status(path, status))
     return refuseToRead(error.message());
@@ -55,12 +61,27 @@ llvm::Expected<Buffer> xlakit::readFile(const Twine &path, int64_t maxBytes) {
                                                  : "it is not a file");
   if (std::cmp_greater(status.getSize(), maxBytes))
     return llvm::createStringError(describeTooLarge(maxBytes));
-  // Asking for a terminator can forbid mapping the file.
-  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
-                                          /*RequiresNullTerminator=*/false);
+  // LLVM maps no file that is volatile and needs a terminator. Bytecode may
+  // expect the alignment of a page.
+  auto file =
+      llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                  /*RequiresNullTerminator=*/copy,
+                                  /*IsVolatile=*/copy, llvm::Align(4096));
   if (!file)
     return refuseToRead(file.getError().message());
   return std::move(*file);
+}
+
+llvm::Expected<Buffer> xlakit::readFile(const Twine &path, int64_t maxBytes) {
+  return openFile(path, maxBytes, /*copy=*/true);
+}
+
+llvm::Expected<Buffer> xlakit::mapFile(const Twine &path, int64_t maxBytes) {
+  return openFile(path, maxBytes, /*copy=*/false);
+}
+
+llvm::Expected<Buffer> xlakit::readStandardInput() {
+  return readStream(fs::getStdinHandle(), "<stdin>", kMaxParsedBytes);
 }
 
 LogicalResult xlakit::checkShapeLimits(ArrayRef<int64_t> shape, Location loc) {
@@ -146,6 +167,12 @@ static LogicalResult checkOp(Operation *op, int64_t depth, int64_t &nodes) {
   return checkShapes(op->getResults());
 }
 
+LogicalResult xlakit::checkModuleLimits(ModuleOp module) {
+  int64_t nodes = 0;
+  // The module and a function are no control flow.
+  return checkOp(module, /*depth=*/-2, nodes);
+}
+
 OwningOpRef<ModuleOp>
 xlakit::parseWithinLimits(const std::shared_ptr<llvm::SourceMgr> &sources,
                           MLIRContext *context) {
@@ -155,10 +182,7 @@ xlakit::parseWithinLimits(const std::shared_ptr<llvm::SourceMgr> &sources,
   // The verifiers may take the limits for granted.
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
       sources, ParserConfig(context, /*verifyAfterParse=*/false));
-  int64_t nodes = 0;
-  // The module and a function are no control flow.
-  if (!module || failed(checkOp(*module, /*depth=*/-2, nodes)) ||
-      failed(verify(*module)))
+  if (!module || failed(checkModuleLimits(*module)) || failed(verify(*module)))
     return nullptr;
   return module;
 }

@@ -15,7 +15,7 @@
 
 namespace mlir::xlakit {
 
-/// Of a file whose weights are used in place.
+/// Of a file whose weights need no parsing.
 constexpr int64_t kMaxMappedBytes = int64_t{64} << 30;
 /// Of a protobuf or of text. Protobuf itself reads no more.
 constexpr int64_t kMaxParsedBytes = int64_t{2} << 30;
@@ -30,9 +30,14 @@ constexpr int64_t kMaxNesting = 200;
 /// Of one node.
 constexpr int64_t kMaxOutputs = 10'000;
 
-/// Maps the file, or reads the pipe. An error's text goes after the path.
+/// Reads a file or a pipe into memory, so that nobody can change or cut short
+/// what was read. An error's text goes after the path.
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(const Twine &path,
                                                              int64_t maxBytes);
+/// The same, but maps a large file. Use it only for a brief look.
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> mapFile(const Twine &path,
+                                                            int64_t maxBytes);
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> readStandardInput();
 
 /// Returns what goes after the path of a file of more than `maxBytes`.
 std::string describeTooLarge(int64_t maxBytes);
@@ -46,6 +51,9 @@ LogicalResult countExpandedBytes(int64_t bytes, int64_t &total, Location loc);
 /// Refuses MLIR text that nests so deep that the parser's stack would not do.
 LogicalResult checkBracketDepth(llvm::MemoryBufferRef file,
                                 MLIRContext *context);
+
+/// Checks the nodes, nesting and shapes of a module that may not be verified.
+LogicalResult checkModuleLimits(ModuleOp module);
 
 /// Parses MLIR text or bytecode, and checks its nodes, nesting and shapes.
 OwningOpRef<ModuleOp>

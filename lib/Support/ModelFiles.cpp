@@ -3,6 +3,7 @@
 #include "Support/ModelFiles.h"
 
 #include "FileKinds.h"
+#include "Support/Limits.h"
 #include "Support/TextFiles.h"
 #include "Text.h"
 
@@ -62,6 +63,32 @@ LogicalResult xlakit::checkSavedModelFiles(StringRef path,
       return failure();
   }
   return success();
+}
+
+using Buffer = std::unique_ptr<llvm::MemoryBuffer>;
+
+static Buffer takeModel(llvm::Expected<Buffer> file, StringRef path,
+                        MLIRContext *context) {
+  if (failed(file ? xlakit::refuseForeignFile(**file, context)
+                  : refuseIf(llvm::toString(file.takeError()), path, context)))
+    return nullptr;
+  return std::move(*file);
+}
+
+Buffer xlakit::readModelFile(StringRef path, MLIRContext *context) {
+  Buffer file = takeModel(mapFile(path, kMaxMappedBytes), path, context);
+  if (!file || file->getBufferKind() != llvm::MemoryBuffer::MemoryBuffer_MMap)
+    return file;
+  bool holdsRawWeights =
+      isBytecode(*file) || file->getBuffer().substr(4, 4) == "TFL3";
+  return takeModel(
+      readFile(path, holdsRawWeights ? kMaxMappedBytes : kMaxParsedBytes), path,
+      context);
+}
+
+Buffer xlakit::readModelFileOrInput(StringRef path, MLIRContext *context) {
+  return path == "-" ? takeModel(readStandardInput(), "<stdin>", context)
+                     : readModelFile(path, context);
 }
 
 /// Returns the first word that is not in a comment of protobuf's text format.

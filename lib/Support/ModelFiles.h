@@ -21,6 +21,14 @@ LogicalResult refuseFailedDownload(llvm::MemoryBufferRef file,
 /// `saved_model.pb`, is a failed download.
 LogicalResult checkSavedModelFiles(StringRef path, MLIRContext *context);
 
+/// Reads a model's file within the limit for its format, and refuses a foreign
+/// one. Returns null after a diagnostic.
+std::unique_ptr<llvm::MemoryBuffer> readModelFile(StringRef path,
+                                                  MLIRContext *context);
+/// The same, where "-" is standard input.
+std::unique_ptr<llvm::MemoryBuffer> readModelFileOrInput(StringRef path,
+                                                         MLIRContext *context);
+
 /// Returns true for MLIR with a function, in any encoding that `decodeText`
 /// takes, and false for a GraphDef whose names only look like that.
 bool isMLIRText(StringRef content);

@@ -21,6 +21,8 @@ public:
   Term evaluate(graph::GraphBuilder &b, ValueRange inputs,
                 ArrayRef<CustomParameter> parameters) const;
 
+  bool operator==(const ShapeRule &) const = default;
+
 private:
   class Parser;
 

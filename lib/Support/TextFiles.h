@@ -9,8 +9,8 @@
 
 namespace mlir::xlakit {
 
-/// Returns the content of a file as UTF-8 with no byte order mark. It may be
-/// UTF-16 of either order, with a mark or without.
+/// As `xlart::decodeText`, for a parser that takes any bytes in its strings and
+/// comments. It gets a file that is no Unicode as it is.
 std::string decodeText(StringRef content);
 
 } // namespace mlir::xlakit

@@ -5,7 +5,9 @@
 #include "Support/Limits.h"
 #include "Support/ModelFiles.h"
 #include "Support/TextFiles.h"
+#include "Text.h"
 
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/JSON.h"
 
 using namespace mlir;
@@ -45,10 +47,13 @@ bool xlakit::fitsUdoType(Type element, StringRef name) {
 static constexpr int64_t kMaxDepth = 64;
 
 /// Blanks out comments and trailing commas, so that positions stay as they are.
-/// Returns false if brackets nest so deep that the parser's stack would not do.
-static bool makeStrict(std::string &text) {
+/// Returns what the parser would not see: brackets that nest too deep for its
+/// stack, or a repeated key, of which it keeps the last.
+static std::string makeStrict(std::string &text) {
   size_t comma = std::string::npos;
-  int64_t depth = 0;
+  StringRef lastString;
+  // For each open bracket.
+  std::vector<llvm::StringSet<>> keys;
   for (size_t i = 0; i < text.size(); ++i) {
     StringRef rest = StringRef(text).drop_front(i);
     if (rest.starts_with("//") || rest.starts_with("/*")) {
@@ -65,14 +70,25 @@ static bool makeStrict(std::string &text) {
     if (closes && comma != std::string::npos)
       text[comma] = ' ';
     comma = c == ',' ? i : std::string::npos;
-    depth += (c == '[' || c == '{') - closes;
-    if (depth > kMaxDepth)
-      return false;
-    if (c == '"')
+    if (c == '[' || c == '{')
+      keys.emplace_back();
+    else if (closes && !keys.empty())
+      keys.pop_back();
+    if (std::ssize(keys) > kMaxDepth)
+      return "its brackets nest deeper than the limit of " +
+             std::to_string(kMaxDepth);
+    if (c == ':' && !keys.empty() && !keys.back().insert(lastString).second)
+      return "line " +
+             std::to_string(StringRef(text).take_front(i).count('\n') + 1) +
+             " repeats the key " + xlart::quote(lastString) +
+             "; rename or remove one";
+    if (size_t start = i + 1; c == '"') {
       for (++i; i < text.size() && text[i] != '"'; ++i)
         i += text[i] == '\\';
+      lastString = StringRef(text).slice(start, i);
+    }
   }
-  return true;
+  return "";
 }
 
 namespace {
@@ -210,13 +226,13 @@ FailureOr<std::vector<UdoOp>> Reader::read() {
   if (failed(refuseFailedDownload(**file, context)))
     return failure();
   std::string text = decodeText((*file)->getBuffer());
-  // Text in a legacy code page can only be in a path or a comment.
+  if (StringRef(text).contains('\0'))
+    return fail("", xlart::kNotText), failure();
+  if (std::string problem = makeStrict(text); !problem.empty())
+    return fail("", problem), failure();
+  // Comments are gone by now, and may hold any bytes.
   if (!json::isUTF8(text))
-    text = json::fixUTF8(text);
-  if (!makeStrict(text))
-    return fail("", "its brackets nest deeper than the limit of " +
-                        Twine(kMaxDepth)),
-           failure();
+    return fail("", xlart::kNotText), failure();
   llvm::Expected<json::Value> root = json::parse(text);
   if (!root)
     return fail("", "is not JSON: " + llvm::toString(root.takeError())),

@@ -19,6 +19,8 @@ struct UdoOp {
     bool isStatic = false;
     /// Not the vendor's: rules whose sizes, joined, are an output's shape.
     std::optional<std::vector<ShapeRule>> shape;
+
+    bool operator==(const Tensor &) const = default;
   };
 
   std::string type, file;

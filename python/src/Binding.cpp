@@ -7,10 +7,12 @@ namespace xlart::python {
 void report(const absl::Status &status, const Strings &notes) {
   if (status.ok() && notes.empty())
     return;
-  nb::module_::import_("xlakit._messages")
-      .attr("report")(notes, status.ok()
-                                 ? nb::none()
-                                 : nb::cast(std::string(status.message())));
+  holdGIL([&] {
+    nb::module_::import_("xlakit._messages")
+        .attr("report")(notes, status.ok()
+                                   ? nb::none()
+                                   : nb::cast(std::string(status.message())));
+  });
 }
 
 std::vector<Array> borrow(const std::vector<NamedArray> &arrays) {

@@ -4,11 +4,14 @@
 #define XLAKIT_PYTHON_BINDING_H
 
 #include "BindInputs.h"
+#include "Interpreter.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
+
+#include <optional>
 
 /// Names and paths are bytes, which need not be UTF-8. So this stands in for
 /// nanobind's own caster, and escapes them as Python does for file names.
@@ -47,10 +50,10 @@ void report(const absl::Status &status, const Strings &notes);
 template <typename Work>
 auto withoutGIL(Work work) {
   Strings notes;
-  auto result = [&] {
-    nb::gil_scoped_release released;
-    return work([&](const std::string &note) { notes.push_back(note); });
-  }();
+  auto note = [&](const std::string &text) { notes.push_back(text); };
+  std::optional<decltype(work(note))> done;
+  releaseGIL([&] { done.emplace(work(note)); });
+  auto result = *std::move(done);
   if constexpr (std::is_same_v<decltype(result), absl::Status>) {
     report(result, notes);
   } else {

@@ -4,6 +4,7 @@
 
 #include "Driver/Partition.h"
 #include "Driver/Passes.h"
+#include "OutputWriter.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 
@@ -17,8 +18,12 @@ static SharedModel load(const std::string &path, const Shapes &inputShapes,
                         ImportOptions options) {
   for (const auto &[name, dims] : inputShapes)
     options.inputShapes.push_back({name, dims});
-  return SharedModel(withoutGIL(
-      [&](const auto &note) { return Model::load(path, options, note); }));
+  return withoutGIL([&](const auto &note) -> absl::StatusOr<SharedModel> {
+    absl::StatusOr<Model> model = Model::load(path, options, note);
+    if (!model.ok())
+      return model.status();
+    return SharedModel(*std::move(model));
+  });
 }
 
 static Report inspect(SharedModel &shared, const InspectOptions &options) {
@@ -86,6 +91,10 @@ static void savePieces(Pieces &pieces, const std::string &folder) {
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the macro's.
 NB_MODULE(_compiler, m) {
+  protectExit();
+  // LLVM and LLD have locks and globals that a child would find in mid-use.
+  protectForks();
+
   nb::class_<ImportOptions>(m, "ImportOptions")
       .def(nb::init<>())
       .def_rw("outputs", &ImportOptions::outputs)
@@ -112,6 +121,8 @@ NB_MODULE(_compiler, m) {
       .def("inspect", inspect)
       .def("compile", compile)
       .def("save", save)
+      .def("writer",
+           [](const SharedModel &shared) { return shared.model.getWriter(); })
       .def("partition", partition)
       .def("run_passes", runOnModel);
 
@@ -121,10 +132,7 @@ NB_MODULE(_compiler, m) {
              const PartitionReport &report = pieces.parts.getReport();
              return Report(report.toJSON(), report.toText());
            })
-      .def("save", savePieces)
-      .def_static("is_output_name", [](const std::string &name) {
-        return PartitionedModel::isOutputName(name);
-      });
+      .def("save", savePieces);
 
   m.def("load", load);
   m.def("run_passes", runOnText);

@@ -5,6 +5,7 @@
 
 #include "Binding.h"
 #include "Driver/Model.h"
+#include "Support/ThreadedContext.h"
 
 #include "llvm/Support/Signals.h"
 
@@ -17,19 +18,15 @@ namespace xlart::python {
 class SharedModel {
 public:
   explicit SharedModel(mlir::xlakit::Model model) : model(std::move(model)) {
-    getContext().disableMultithreading();
+    getContext().stopThreads();
   }
 
-  void lock() {
-    mutex->lock();
-    getContext().enableMultithreading();
-  }
-  bool try_lock() { // NOLINT(readability-identifier-naming): Lockable's name.
-    return mutex->try_lock() && (getContext().enableMultithreading(), true);
-  }
+  void lock() { mutex->lock(); }
+  // NOLINTNEXTLINE(readability-identifier-naming): Lockable's name.
+  bool try_lock() { return mutex->try_lock(); }
   void unlock() {
-    getContext().disableMultithreading();
-    // LLVM takes the signals over whenever it writes a file.
+    getContext().stopThreads();
+    // LLVM takes the signals over whenever it links.
     llvm::sys::unregisterHandlers();
     mutex->unlock();
   }
@@ -46,7 +43,10 @@ public:
   mlir::xlakit::Model model;
 
 private:
-  mlir::MLIRContext &getContext() { return *model.getModule()->getContext(); }
+  mlir::xlakit::ThreadedContext &getContext() {
+    return *static_cast<mlir::xlakit::ThreadedContext *>(
+        model.getModule()->getContext());
+  }
 
   /// Copies share it, as they do the context.
   std::shared_ptr<std::mutex> mutex = std::make_shared<std::mutex>();

@@ -1,92 +1,72 @@
 //===- Runtime.cpp - xlakit._runtime, which links no LLVM -----------------===//
 
 #include "Binding.h"
+#include "FileKinds.h"
+#include "OpLibrary.h"
+#include "OutputWriter.h"
 #include "RuntimeStatus.h"
+#include "SignalWatcher.h"
+#include "Snapshot.h"
+
+#include "absl/cleanup/cleanup.h"
 
 #include <atomic>
-#include <csignal>
 #include <mutex>
-#include <optional>
 #include <unistd.h>
 
 using namespace xlart;
 using namespace xlart::python;
+using xlart::abi::OpLibraries;
+using xlart::abi::Snapshot;
 
 namespace {
-/// While it lives, Ctrl-C also cancels a run. For the main thread only.
-class CancelOnInterrupt {
-public:
-  explicit CancelOnInterrupt(XlakitInstance *instance) {
-    running = instance;
-    hasFired = false;
-    struct sigaction action = {};
-    action.sa_handler = handle;
-    sigaction(SIGINT, &action, &previous);
-  }
-  ~CancelOnInterrupt() {
-    // A thread that compiles may have set or restored a handler since.
-    struct sigaction current = {};
-    sigaction(SIGINT, nullptr, &current);
-    if (current.sa_handler == handle)
-      sigaction(SIGINT, &previous, nullptr);
-    running = nullptr;
-  }
-
-  static inline std::atomic<bool> hasFired;
-
-private:
-  static void handle(int) {
-    hasFired = true;
-    PyErr_SetInterrupt();
-    if (XlakitInstance *instance = running)
-      xlakitInstanceCancel(instance);
-  }
-
-  static inline std::atomic<XlakitInstance *> running;
-  struct sigaction previous = {};
-};
-
 /// A loaded `model.so`, with one instance that callers take turns at.
 class Program {
 public:
   Program(int32_t threads, int32_t device) : threads(threads), device(device) {}
   Program(const Program &) = delete;
   ~Program() {
-    // A forked child has none of the threads that this would wait for.
-    if (owner == getpid())
-      xlakitInstanceDestroy(instance);
+    xlakitInstanceDestroy(instance);
     xlakitModelDestroy(model);
   }
 
-  void load(const std::string &path, const Strings &opLibraries);
+  void load(const Snapshot &file, const OpLibraries &libraries);
   nb::list describe() const;
   nb::dict run(const std::string &name, const std::vector<NamedArray> &arrays,
-               FillMode fill, uint64_t maxLoopIterations, bool isInterruptible);
-  void reset();
+               FillMode fill, uint64_t maxLoopIterations, bool isMainThread);
+  void reset(bool isMainThread);
 
 private:
-  absl::StatusOr<std::vector<Array>> execute(int32_t index,
-                                             const std::vector<Array> &inputs,
-                                             uint64_t maxLoopIterations,
-                                             bool isInterruptible);
+  /// Does `work` in a turn of its own, without the GIL.
+  void use(bool isMainThread,
+           absl::FunctionRef<absl::Status(SignalWatcher &, NoteHandler)> work);
+  absl::Status execute(int32_t index, const std::vector<Array> &inputs,
+                       std::vector<Array> &results);
 
   int32_t threads, device;
+  OpLibraries kernels;
   XlakitModel *model = nullptr;
   /// Made by the first run, which is what needs the kernels and the GPU.
   XlakitInstance *instance = nullptr;
-  bool isCancelled = false;
-  pid_t owner = 0;
   /// Is only taken without the GIL.
-  std::mutex mutex;
+  std::timed_mutex mutex;
+  std::atomic<std::thread::id> user;
+  pid_t owner = getpid();
 };
 } // namespace
 
-void Program::load(const std::string &path, const Strings &opLibraries) {
+static void raiseIf(const std::string &problem) {
+  if (!problem.empty())
+    report(absl::InvalidArgumentError(problem), {});
+}
+
+void Program::load(const Snapshot &file, const OpLibraries &libraries) {
+  kernels = libraries;
   withoutGIL([&](NoteHandler) {
-    XlakitStatus status = xlakitModelLoad(path.c_str(), &model);
-    for (const std::string &library : opLibraries)
+    XlakitStatus status = xlakitModelLoad(file.getPath().c_str(), &model);
+    for (const XlakitOpLibrary *table : kernels.getTables())
       if (status == XLAKIT_OK)
-        status = xlakitModelLoadOps(model, library.c_str());
+        status = xlakitModelAddOps(model, table);
     return status == XLAKIT_OK ? absl::OkStatus() : getRuntimeError();
   });
 }
@@ -126,74 +106,99 @@ nb::list Program::describe() const {
   return list;
 }
 
-absl::StatusOr<std::vector<Array>>
-Program::execute(int32_t index, const std::vector<Array> &inputs,
-                 uint64_t maxLoopIterations, bool isInterruptible) {
+void Program::use(
+    bool isMainThread,
+    absl::FunctionRef<absl::Status(SignalWatcher &, NoteHandler)> work) {
+  // In a forked child, the thread whose turn it was is gone.
+  if (pid_t process = getpid(); std::exchange(owner, process) != process) {
+    std::construct_at(&mutex);
+    user = std::thread::id();
+  }
+  if (user == std::this_thread::get_id())
+    raiseIf(
+        "a signal's handler can't use the program whose run it interrupted");
+  SignalWatcher signals(isMainThread);
+  withoutGIL([&](NoteHandler note) {
+    std::unique_lock turn(mutex, std::try_to_lock);
+    while (!turn && !turn.try_lock_for(SignalWatcher::kInterval))
+      if (signals.hasRaised())
+        return absl::OkStatus();
+    user = std::this_thread::get_id();
+    absl::Cleanup leave = [&] { user = std::thread::id(); };
+    absl::Status status = work(signals, note);
+    return signals.isPending() ? absl::OkStatus() : status;
+  });
+  signals.rethrow();
+}
+
+absl::Status Program::execute(int32_t index, const std::vector<Array> &inputs,
+                              std::vector<Array> &results) {
   const XlakitSignature &signature = *xlakitModelSignature(model, index);
   std::vector<XlakitTensor> views = view(inputs),
                             outputs(signature.outputCount);
-  auto call = [&] {
-    return xlakitInstanceRun(instance, index, views.data(),
-                             signature.inputCount, outputs.data(),
-                             signature.outputCount);
-  };
-
-  std::scoped_lock lock(mutex);
-  if (!instance) {
-    if (xlakitInstanceCreateOnDevice(model, threads, device, &instance) !=
-        XLAKIT_OK)
-      return getRuntimeError();
-    owner = getpid();
-  }
-  xlakitInstanceSetMaxLoopIterations(instance, maxLoopIterations);
-  // A cancellation that came too late for its run would end this one.
-  if (std::exchange(isCancelled, false))
-    call();
-  std::optional<CancelOnInterrupt> interrupt;
-  if (isInterruptible)
-    interrupt.emplace(instance);
-  XlakitStatus status = call();
-  interrupt.reset();
-  isCancelled = isInterruptible && CancelOnInterrupt::hasFired &&
-                status != XLAKIT_CANCELLED;
-  if (status != XLAKIT_OK)
+  if (xlakitInstanceRun(instance, index, views.data(), signature.inputCount,
+                        outputs.data(), signature.outputCount) != XLAKIT_OK)
     return getRuntimeError();
-
-  std::vector<Array> copies;
-  copies.reserve(outputs.size());
+  results.reserve(outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i)
-    copies.push_back(Array::copy(signature.outputs[i].name, outputs[i]));
-  return copies;
+    results.push_back(Array::copy(signature.outputs[i].name, outputs[i]));
+  return absl::OkStatus();
 }
 
 nb::dict Program::run(const std::string &name,
                       const std::vector<NamedArray> &arrays, FillMode fill,
-                      uint64_t maxLoopIterations, bool isInterruptible) {
-  std::vector<Array> given = borrow(arrays);
-  return toNumPy(
-      withoutGIL([&](NoteHandler note) -> absl::StatusOr<std::vector<Array>> {
-        absl::StatusOr<int32_t> index = findSignature(model, name);
-        if (!index.ok())
-          return index.status();
-        const XlakitSignature &ports = *xlakitModelSignature(model, *index);
-        absl::StatusOr<std::vector<Array>> inputs =
-            bindInputs({ports.inputs, ports.inputs + ports.inputCount},
-                       std::move(given), fill, note);
-        return inputs.ok() ? execute(*index, *inputs, maxLoopIterations,
-                                     isInterruptible)
-                           : inputs;
-      }));
+                      uint64_t maxLoopIterations, bool isMainThread) {
+  std::vector<Array> given = borrow(arrays), results;
+  use(isMainThread, [&](SignalWatcher &signals, NoteHandler note) {
+    absl::StatusOr<int32_t> index = findSignature(model, name);
+    if (!index.ok())
+      return index.status();
+    const XlakitSignature &ports = *xlakitModelSignature(model, *index);
+    absl::StatusOr<std::vector<Array>> inputs =
+        bindInputs({ports.inputs, ports.inputs + ports.inputCount},
+                   std::move(given), fill, note);
+    if (!inputs.ok())
+      return inputs.status();
+    if (!instance && xlakitInstanceCreateOnDevice(model, threads, device,
+                                                  &instance) != XLAKIT_OK)
+      return getRuntimeError();
+    xlakitInstanceSetMaxLoopIterations(instance, maxLoopIterations);
+    signals.watch(instance);
+    return execute(*index, *inputs, results);
+  });
+  return toNumPy(std::move(results));
 }
 
-void Program::reset() {
-  nb::gil_scoped_release released;
-  std::scoped_lock lock(mutex);
-  if (instance)
-    xlakitInstanceReset(instance);
+void Program::reset(bool isMainThread) {
+  use(isMainThread, [&](SignalWatcher &, NoteHandler) {
+    if (instance)
+      xlakitInstanceReset(instance);
+    return absl::OkStatus();
+  });
+}
+
+static void takeSnapshot(Snapshot &file, const std::string &path) {
+  withoutGIL([&](NoteHandler) {
+    return file.take(path)
+               ? absl::OkStatus()
+               : absl::ErrnoToStatus(errno, quote(path) + " can't be opened");
+  });
+}
+
+static void saveProgram(const OutputWriter &writer, const Snapshot &file,
+                        const std::string &path) {
+  std::string problem = writer.check(path);
+  if (std::string what = describeForeignName(path);
+      problem.empty() && !what.empty())
+    problem = quote(path) + " " + what;
+  if (problem.empty())
+    releaseGIL([&] { problem = writer.write(path, file.getContent()); });
+  raiseIf(problem);
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the macro's.
 NB_MODULE(_runtime, m) {
+  protectExit();
   m.attr("VERSION") = XLAKIT_VERSION;
   nb::list types;
   for (int32_t type = 0; type <= XLAKIT_BFLOAT16; ++type)
@@ -205,6 +210,26 @@ NB_MODULE(_runtime, m) {
       .value("zeros", FillMode::Zeros)
       .value("ones", FillMode::Ones)
       .value("random", FillMode::Random);
+
+  nb::class_<Snapshot>(m, "Snapshot")
+      .def(nb::init<>())
+      .def("take", takeSnapshot)
+      .def_prop_ro("path", &Snapshot::getPath);
+
+  nb::class_<OpLibraries>(m, "Kernels")
+      .def(nb::init<>())
+      .def("load", [](OpLibraries &kernels, const std::string &path) {
+        raiseIf(kernels.load(path));
+      });
+
+  nb::class_<OutputWriter>(m, "Writer")
+      .def(nb::init<>())
+      .def("protect_model", &OutputWriter::protectModel)
+      .def("protect_kernels",
+           [](OutputWriter &writer, const Strings &paths) {
+             writer.protectKernels(paths);
+           })
+      .def("save_program", saveProgram);
 
   nb::class_<Program>(m, "Program")
       .def(nb::init<int32_t, int32_t>())

@@ -26,19 +26,20 @@ struct PythonReference {
 absl::StatusOr<VerifyOptions::Values>
 PythonReference::find(ArrayRef<graph::Port> ports,
                       const std::vector<Array> &inputs) {
-  nb::gil_scoped_acquire acquired;
   try {
-    nb::list nodes;
-    for (const graph::Port &port : ports) {
-      nb::list shape;
-      for (int64_t size : port.type.getShape())
-        shape.append(size < 0 ? nb::none() : nb::cast(size));
-      nodes.append(nb::make_tuple(
-          port.name, port.alias,
-          graph::getNumPyName(port.type.getElementType()), nb::tuple(shape)));
-    }
-    returned =
-        nb::cast<std::vector<NamedArray>>(function(nodes, toNumPy(inputs)));
+    holdGIL([&] {
+      nb::list nodes;
+      for (const graph::Port &port : ports) {
+        nb::list shape;
+        for (int64_t size : port.type.getShape())
+          shape.append(size < 0 ? nb::none() : nb::cast(size));
+        nodes.append(nb::make_tuple(
+            port.name, port.alias,
+            graph::getNumPyName(port.type.getElementType()), nb::tuple(shape)));
+      }
+      returned =
+          nb::cast<std::vector<NamedArray>>(function(nodes, toNumPy(inputs)));
+    });
   } catch (...) {
     exception = std::current_exception();
     return absl::AbortedError("");

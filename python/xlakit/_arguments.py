@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _runtime
-from ._messages import Error
+from ._messages import Error, show
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = PathLike | Iterable[PathLike]
@@ -19,11 +19,15 @@ Inputs: TypeAlias = Mapping[str, ArrayLike] | NDArray[Any]
 NamedArray: TypeAlias = tuple[str, int, NDArray[Any]]
 FillMode = Literal["zeros", "ones", "random"]
 Target = Literal["cpu", "vulkan"]
+_MAX_PATH = 4096
 
 
 def choose(keyword: str, value: object, choices: Iterable[str]) -> None:
-    if value not in (choices := tuple(choices)):
-        raise ValueError(f"{keyword} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    choices = tuple(choices)
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(
+            f"{keyword} must be one of {', '.join(map(repr, choices))}, not {show(value)}"
+        )
 
 
 def is_vulkan(target: Target, device: int | None, device_description: str) -> bool:
@@ -36,34 +40,40 @@ def is_vulkan(target: Target, device: int | None, device_description: str) -> bo
 def to_count(keyword: str, value: int | None, least: int) -> int:
     """In the C API, the number below the least asks for the default."""
     if value is not None and not least <= operator.index(value) < 2**31:
-        raise ValueError(f"{keyword} must be None, or from {least} to {2**31 - 1}, not {value}")
+        raise ValueError(
+            f"{keyword} must be None, or from {least} to {2**31 - 1}, not {show(value)}"
+        )
     return least - 1 if value is None else operator.index(value)
 
 
 def to_path(path: PathLike) -> str:
     name = os.fsdecode(path)
-    if "\0" in name:
-        raise ValueError(f"the path {name!r} holds a null character")
+    if "\0" in name or len(name) > _MAX_PATH:
+        cause = "holds a null character" if "\0" in name else "is too long"
+        raise ValueError(
+            f"the path {show(path)} {cause}; if that is a file's content, write it to a file first"
+        )
     return name
 
 
 def to_paths(paths: Paths) -> list[str]:
     """They are absolute, since they are read later, perhaps from another folder."""
-    each = [paths] if isinstance(paths, str | os.PathLike) else paths
+    each = [paths] if isinstance(paths, str | bytes | os.PathLike) else paths
     return [str(Path(to_path(path)).absolute()) for path in each]
 
 
 def to_names(keyword: str, names: str | Iterable[str]) -> list[str]:
     each = [names] if isinstance(names, str) else list(names)
     if not all(isinstance(name, str) for name in each):
-        raise TypeError(f"{keyword} must be a string or a list of strings, not {names!r}")
+        raise TypeError(f"{keyword} must be a string or a list of strings, not {show(names)}")
     return each
 
 
-def protect(source: Path | None, output: PathLike, role: str = "model") -> None:
-    """Refuses to write over what was read."""
-    if source and source.exists() and Path(output).exists() and source.samefile(output):
-        raise Error(f"the output would overwrite the {role}")
+def load_kernels(paths: list[str]) -> _runtime.Kernels:
+    kernels = _runtime.Kernels()
+    for path in paths:
+        kernels.load(path)
+    return kernels
 
 
 def to_fill_mode(mode: FillMode | None) -> _runtime.FillMode:
@@ -83,11 +93,12 @@ _BFLOAT16 = _runtime.TYPES.index("bfloat16")
 
 def _to_array(name: str, value: ArrayLike) -> NamedArray:
     if not isinstance(name, str):
-        raise TypeError(f"an input's name must be a string, not {name!r}")
+        raise TypeError(f"an input's name must be a string, not {show(name)}")
     array = np.asarray(value)
     code = _find_type(array.dtype)
     if code is None:
-        raise Error(f"input {name!r} holds {array.dtype}, but a model takes only real numbers")
+        kind = array.dtype.name
+        raise Error(f"input {show(name)} holds {kind}, but a model takes only real numbers")
     if not (array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative):
         array = array.astype(array.dtype.newbyteorder("="), order="C")
     # ml_dtypes' arrays can't be shared under their own type.

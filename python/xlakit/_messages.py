@@ -1,12 +1,14 @@
 """What the commands would print, as exceptions and warnings."""
 
+import re
+import reprlib
 import sys
 import warnings
 from types import FrameType
 
 
 class Error(Exception):
-    """A refusal, with the text that the command prints after `error: `."""
+    """A refusal, as the command prints it after `error: `, but with keywords for its options."""
 
     __module__ = "xlakit"
 
@@ -15,6 +17,54 @@ class ModelWarning(UserWarning):
     """What the command prints after `warning: ` or `note: `."""
 
     __module__ = "xlakit"
+
+
+_KEYWORDS = {
+    "--cpu": "cpu",
+    "--custom-op-lib": "custom_op_libs",
+    "--deny": "deny",
+    "--device": "device",
+    "--device-description": "device_description",
+    "--fill-mode": "fill_mode",
+    "--input-shape": "input_shapes",
+    "--input-shape NAME=DIMS": "input_shapes={NAME: DIMS}",
+    "--inputs": "inputs",
+    "--max-loop-iterations": "max_loop_iterations",
+    "--narrow-float64": "narrow_float64=True",
+    "--out-node": "out_nodes",
+    "--signature": "signature",
+    "--tags": "tags",
+    "--target": "target",
+    "--threads": "threads",
+    "--triple": "triple",
+    "--udo": "udo",
+    "-O0": "optimize=False",
+}
+# A name stands in quotes, or alone on its line of a list. An apostrophe follows a letter.
+_NAME_OR_OPTION = re.compile(
+    r"(?<!\w)'.*?'(?![^\s.,:;?)])|^  \S+$"
+    r"|(?<= )(?:--input-shape NAME=DIMS|--[a-z\d-]+|-O0)(?![^\s.,;)])",
+    re.MULTILINE,
+)
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = _SHORT.maxother = 80
+_SHORT.maxlevel = 2
+
+
+def show(value: object) -> str:
+    """As `repr`, but short."""
+    if isinstance(value, bytes | bytearray):
+        value = value[:40]
+    return " ".join(_SHORT.repr(value).split("\n"))[:200]
+
+
+def _rewrite(message: str) -> str:
+    """Names keywords in place of the command's options."""
+
+    def replace(match: re.Match[str]) -> str:
+        return f"`{_KEYWORDS[match[0]]}`" if match[0] in _KEYWORDS else match[0]
+
+    return _NAME_OR_OPTION.sub(replace, make_printable(message))
 
 
 def _count_own_frames() -> int:
@@ -32,7 +82,7 @@ def make_printable(text: str) -> str:
 def report(notes: list[str], error: str | None) -> None:
     """The native modules call this."""
     for note in notes:
-        text = make_printable(note.removeprefix("warning: ").removeprefix("note: "))
+        text = _rewrite(note.removeprefix("warning: ").removeprefix("note: "))
         warnings.warn(text, ModelWarning, stacklevel=_count_own_frames() + 1)
     if error is not None:
-        raise Error(make_printable(error))
+        raise Error(_rewrite(error))

@@ -1,12 +1,12 @@
 """Models before they are compiled."""
 
-import functools
 import operator
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
+from . import _runtime
 from ._arguments import (
     FillMode,
     Inputs,
@@ -15,7 +15,7 @@ from ._arguments import (
     Target,
     choose,
     is_vulkan,
-    protect,
+    load_kernels,
     to_arrays,
     to_count,
     to_fill_mode,
@@ -24,7 +24,7 @@ from ._arguments import (
     to_paths,
 )
 from ._isolation import _compiler
-from ._messages import Error
+from ._messages import Error, show
 from ._oracles import Oracle
 from ._ports import Port, Signature, read_signatures
 from ._program import Program
@@ -40,11 +40,16 @@ class Model:
         self, native: "_compiler.Model", path: Path, tags: list[str], libraries: list[str]
     ) -> None:
         self._native, self._path, self._tags, self._libraries = native, path, tags, libraries
+        self._kernels = load_kernels(libraries)
+        self._signatures: tuple[Signature, ...] = ()
 
-    @functools.cached_property
+    @property
     def signatures(self) -> tuple[Signature, ...]:
         """The first is the default."""
-        return read_signatures(self.inspect(targets=())["signatures"])
+        # cached_property has a lock, which a fork could leave held.
+        if not self._signatures:
+            self._signatures = read_signatures(self.inspect(targets=())["signatures"])
+        return self._signatures
 
     @property
     def inputs(self) -> tuple[Port, ...]:
@@ -82,7 +87,7 @@ class Model:
         device: int | None = None,
         device_description: str = "",
     ) -> Program:
-        """Compiles the model, by default for this machine, with a thread for each CPU.
+        """Compiles the model, by default for this machine, with a thread for each available CPU.
 
         `optimize=False` is `-O0`: plain loops, and the reference.
         """
@@ -92,19 +97,16 @@ class Model:
         counts = to_count("threads", threads, 1), to_count("device", device, 0)
         options = _compiler.CPUOptions()
         options.cpu, options.triple, options.reference = cpu, triple, not optimize
-        program = Program(*counts, self._libraries)
-        program._source = self._path
+        file = _runtime.Snapshot()
         with tempfile.TemporaryDirectory(prefix="xlakit") as folder:
             path = f"{folder}/model.so"
             self._native.compile(path, options, vulkan, device_description)
-            program._keep(path)
-        return program
+            file.take(path)
+        return Program(file, "the program", *counts, self._kernels, self._native.writer())
 
     def save(self, path: PathLike, *, narrow_float64: bool = False) -> None:
         """Writes a `.tflite`, `.mlir` or `.mlirbc`, as the extension says."""
-        name = to_path(path)
-        protect(self._path, name)
-        self._native.save(name, narrow_float64)
+        self._native.save(to_path(path), narrow_float64)
 
     def partition(
         self, accelerator: PathLike, *, deny: str | int | Iterable[str | int] = ()
@@ -114,8 +116,7 @@ class Model:
         `deny` keeps on the host operators, their codes, kinds of reshape, or nodes.
         """
         rules = [str(rule) for rule in ([deny] if isinstance(deny, str | int) else deny)]
-        pieces = self._native.partition(to_path(accelerator), rules)
-        return Partitioning(pieces, {"model": self._path, "profile": Path(accelerator).absolute()})
+        return Partitioning(self._native.partition(to_path(accelerator), rules))
 
     def verify(
         self,
@@ -144,11 +145,11 @@ class Model:
         options.custom_op_libraries = self._libraries
         if tolerance is not None:
             if not 0 <= tolerance <= 1:
-                raise ValueError(f"tolerance must be from 0 to 1, not {tolerance}")
+                raise ValueError(f"tolerance must be from 0 to 1, not {show(tolerance)}")
             options.tolerance = tolerance
 
         reference: _compiler.Model | Oracle
-        if isinstance(against, Model) or against == "O0":
+        if isinstance(against, Model) or (isinstance(against, str) and against == "O0"):
             if original is not None:
                 raise ValueError("original needs against='litert' or 'tensorflow'")
             reference = against._native if isinstance(against, Model) else self._native
@@ -169,7 +170,8 @@ def _to_dims(name: str, shape: Sequence[int | None]) -> tuple[str, list[int]]:
             return name, dims
     except TypeError:
         pass
-    raise ValueError(f"write input_shapes as in {{'x': [None, 224, 3]}}, not {name!r}: {shape!r}")
+    given = f"{show(name)}: {show(shape)}"
+    raise ValueError(f"write input_shapes as in {{'x': [None, 224, 3]}}, not {given}")
 
 
 def load(
@@ -202,7 +204,7 @@ def load(
         if "is already compiled" in str(error):
             error.add_note("note: xlakit.load_program loads it")
         raise
-    return Model(native, Path(path).absolute(), options.tags, options.custom_op_libraries)
+    return Model(native, Path(to_path(path)).absolute(), options.tags, options.custom_op_libraries)
 
 
 def run_passes(source: Model | str, pipeline: str, *, locations: bool = False) -> str:

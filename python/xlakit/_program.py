@@ -1,13 +1,6 @@
 """Compiled models."""
 
-import contextlib
-import os
-import secrets
-import shutil
-import signal
 import threading
-import weakref
-from pathlib import Path
 from typing import Any, NoReturn
 
 from numpy.typing import NDArray
@@ -18,23 +11,19 @@ from ._arguments import (
     Inputs,
     PathLike,
     Paths,
-    protect,
+    load_kernels,
     to_arrays,
     to_count,
     to_fill_mode,
     to_path,
     to_paths,
 )
-from ._messages import Error
+from ._messages import Error, make_printable
 from ._ports import Port, Signature, read_signatures
 
 
-def _is_interruptible() -> bool:
-    """Would Ctrl-C raise KeyboardInterrupt in this thread?"""
-    return (
-        threading.current_thread() is threading.main_thread()
-        and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    )
+def _is_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
 
 
 class Program:
@@ -43,38 +32,36 @@ class Program:
     `Model.compile` and `load_program` make one. Threads may share it, and take turns.
     """
 
-    def __init__(self, threads: int, device: int, libraries: list[str]) -> None:
-        self._threads, self._device, self._libraries = threads, device, libraries
-        self._lock = threading.Lock()
-        self._loaded: _runtime.Program | None = None
-        self._source: Path | None = None
+    def __init__(
+        self,
+        file: _runtime.Snapshot,
+        name: str,
+        threads: int,
+        device: int,
+        kernels: _runtime.Kernels,
+        writer: _runtime.Writer,
+    ) -> None:
+        self._file, self._name, self._kernels, self._writer = file, name, kernels, writer
+        self._threads, self._device = threads, device
+        self._loaded: list[_runtime.Program] = []
 
-    def _keep(self, path: PathLike) -> None:
-        """Holds on to the file, even if it is then removed or replaced."""
-        descriptor = os.open(path, os.O_RDONLY)
-        weakref.finalize(self, os.close, descriptor)
-        self._file = f"/proc/self/fd/{descriptor}"
-
-    def _load(self, path: str) -> _runtime.Program:
-        with self._lock:
-            if not self._loaded:
-                program = _runtime.Program(self._threads, self._device)
-                program.load(path, self._libraries)
-                self._loaded = program
-            return self._loaded
-
-    @property
-    def _native(self) -> _runtime.Program:
+    def _load(self) -> _runtime.Program:
         """Loads on demand, so that code for another machine can be saved."""
-        try:
-            return self._loaded or self._load(self._file)
-        except Error as error:
-            raise Error(str(error).replace(f"'{self._file}'", "the program")) from None
+        if not self._loaded:
+            program = _runtime.Program(self._threads, self._device)
+            try:
+                program.load(self._file, self._kernels)
+            except Error as error:
+                raise Error(str(error).replace(f"'{self._file.path}'", self._name)) from None
+            # Of threads that get here at once, the first counts. A fork could leave a lock held.
+            self._loaded.append(program)
+            del self._loaded[1:]
+        return self._loaded[0]
 
     @property
     def signatures(self) -> tuple[Signature, ...]:
         """The first is the default."""
-        return read_signatures(self._native.describe())
+        return read_signatures(self._load().describe())
 
     @property
     def inputs(self) -> tuple[Port, ...]:
@@ -102,29 +89,16 @@ class Program:
         """
         arrays, fill = to_arrays(inputs), to_fill_mode(fill_mode)
         limit = to_count("max_loop_iterations", max_loop_iterations, 1)
-        return self._native.run(signature or "", arrays, fill, limit, _is_interruptible())
+        return self._load().run(signature or "", arrays, fill, limit, _is_main_thread())
 
     def reset(self) -> None:
         """Returns the model's state to what it was before the first run."""
         if self._loaded:
-            self._loaded.reset()
+            self._load().reset(_is_main_thread())
 
     def save(self, path: PathLike) -> None:
         """Writes the `model.so`, whole or not at all. It holds no state."""
-        name = to_path(path)
-        protect(self._source, name)
-        partial = Path(f"{name}.{secrets.token_hex(3)}.tmp")
-        try:
-            # Renaming over a device would destroy it.
-            if Path(name).exists() and not Path(name).is_file():
-                shutil.copyfile(self._file, name)
-            else:
-                shutil.copyfile(self._file, partial)
-                partial.replace(name)
-        except OSError as error:
-            with contextlib.suppress(OSError):
-                partial.unlink()
-            raise Error(f"can't write {name!r}: {error.strerror or error}") from None
+        self._writer.save_program(self._file, to_path(path))
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Program can't be pickled or copied; use save and load_program")
@@ -139,10 +113,14 @@ def load_program(
 ) -> Program:
     """Loads a `model.so`. It is native code, so load only one that you trust.
 
-    By default there is a thread for each CPU, and `device` is the best Vulkan device.
+    By default there is a thread for each available CPU, and `device` is the best Vulkan device.
     """
     counts = to_count("threads", threads, 1), to_count("device", device, 0)
-    program = Program(*counts, to_paths(custom_op_libs))
-    program._load(to_path(path))
-    program._keep(path)
+    name, libraries = to_path(path), to_paths(custom_op_libs)
+    file, writer = _runtime.Snapshot(), _runtime.Writer()
+    file.take(name)
+    writer.protect_model(name)
+    writer.protect_kernels(libraries)
+    program = Program(file, make_printable(f"'{name}'"), *counts, load_kernels(libraries), writer)
+    program._load()
     return program

@@ -1,10 +1,9 @@
 """What `inspect`, `partition` and `verify` return."""
 
 import json
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ._arguments import PathLike, protect, to_path
+from ._arguments import PathLike, to_path
 from ._messages import make_printable
 
 if TYPE_CHECKING:
@@ -40,13 +39,10 @@ class Verification(Report):
 class Partitioning(Report):
     """The result of `Model.partition`."""
 
-    def __init__(self, pieces: "Pieces", sources: dict[str, Path]) -> None:
+    def __init__(self, pieces: "Pieces") -> None:
         super().__init__(*pieces.report())
-        self._pieces, self._sources = pieces, sources
+        self._pieces = pieces
 
     def save(self, folder: PathLike) -> None:
         """Writes each piece as a `.tflite`, with a manifest of how they connect."""
-        for role, source in self._sources.items():
-            if self._pieces.is_output_name(source.name):
-                protect(source, Path(folder, source.name), role)
         self._pieces.save(to_path(folder))

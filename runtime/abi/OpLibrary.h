@@ -21,10 +21,20 @@ public:
 
   /// Returns null if there is no such kernel.
   const XlakitOp *find(std::string_view name) const;
+  /// Returns "", or that two libraries have different kernels of this name.
+  std::string findConflict(std::string_view name) const;
+
+  std::vector<const XlakitOpLibrary *> getTables() const;
 
 private:
-  std::vector<std::shared_ptr<void>> handles;
-  std::vector<const XlakitOp *> ops;
+  struct Source {
+    const XlakitOpLibrary *table;
+    /// These are empty for a table that the program itself holds.
+    std::string path;
+    std::shared_ptr<void> owner;
+  };
+
+  std::vector<Source> sources;
 };
 
 /// Calls the shape function of `op`. Returns an empty string, or what is wrong.

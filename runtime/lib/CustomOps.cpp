@@ -26,6 +26,9 @@ XlakitStatus CustomOps::bind(const abi::Module &module,
   for (const abi::CustomOp &op :
        std::span(module.customOps, module.customOpCount)) {
     const XlakitSignature &ports = op.signature;
+    if (std::string conflict = kernels.findConflict(ports.name);
+        !conflict.empty())
+      return fail(XLAKIT_INVALID_ARGUMENT, conflict);
     std::vector inputs = describePorts(ports.inputs, ports.inputCount);
     bindings.push_back({&op, kernels.find(ports.name), inputs,
                         describePorts(ports.outputs, ports.outputCount),
@@ -87,7 +90,7 @@ XlakitStatus CustomOps::call(const abi::Site &site, int64_t op,
   Binding &binding = bindings[op];
   const XlakitOp &kernel = *binding.kernel;
   readTensors(binding.outputs, readInputs(binding, words));
-  // The compiler may have had to guess, or may have had another library.
+  // The compiler may have had a shape rule, or another library.
   for (int32_t i = 0; kernel.getShape && i < std::ssize(binding.outputs); ++i) {
     XlakitOpShape shape;
     std::string problem =
@@ -119,10 +122,12 @@ XlakitStatus CustomOps::getShapes(const abi::Site &site, int64_t op,
   const XlakitOp &kernel = *binding.kernel;
   words = readInputs(binding, words);
   if (!kernel.getShape)
-    return fail(XLAKIT_NODE_FAILED,
-                std::string(kernel.name) +
-                    " needs a shape function, since its output is dynamic",
-                site.node);
+    return fail(
+        XLAKIT_NODE_FAILED,
+        std::string(kernel.name) +
+            " has no shape function, and its output's shape is not known; "
+            "write one, or give the output a \"shape\" in a --udo file",
+        site.node);
   for (int32_t i = 0; i < std::ssize(binding.outputs); ++i, words += 2) {
     XlakitOpShape shape;
     std::string problem =

@@ -14,6 +14,11 @@ namespace xlart {
 /// so that the runtime builds without it.
 class GPU {
 public:
+  /// A driver's threads and handles do not survive a fork.
+  static constexpr char kLostInFork[] =
+      "the GPU can't be used in a process that was forked while Vulkan was "
+      "open; start workers with spawn or exec, or fork before the first run";
+
   /// `device` is a position in `xlakitListDevices`, or -1 for the best.
   static XlakitStatus create(const abi::vulkan::Program &program,
                              int32_t device, std::unique_ptr<GPU> &gpu);

@@ -15,12 +15,17 @@
 #include <cinttypes>
 #include <cstdio>
 #include <cstring>
+#include <pthread.h>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 using namespace xlart;
+
+/// How many forks lie between this process and the one that made the first
+/// instance. Unlike `getpid`, reading it takes no system call.
+static std::atomic<int> forkCount = 0;
 
 struct XlakitInstance : abi::Context {
   const abi::Module *module = nullptr;
@@ -34,6 +39,14 @@ struct XlakitInstance : abi::Context {
   XlakitStatus status = XLAKIT_OK;
   XlakitProfiler profiler = nullptr;
   void *profilerUser = nullptr;
+  XlakitWatcher watcher = nullptr;
+  void *watcherUser = nullptr;
+
+  /// The process whose threads and device these are, as a `forkCount`.
+  int owner = forkCount;
+  /// 0 once they run.
+  int32_t threadsToStart = 0;
+  bool isRunning = false, isStateTorn = false, hasLostGPU = false;
 
   // Kept between runs, so that a run with the same shapes allocates nothing.
   std::vector<XlakitTensor> boundInputs;
@@ -73,9 +86,10 @@ static int32_t checkFor(abi::Context *context, const abi::Site *site,
 }
 
 static XlakitStatus checkCancelled(XlakitInstance &instance,
-                                   const abi::Site *site) {
-  if (instance.cancelled.load(std::memory_order_relaxed) &&
-      instance.cancelled.exchange(false))
+                                   const abi::Site *site, bool watch = true) {
+  if ((watch && instance.watcher && instance.watcher(instance.watcherUser)) ||
+      (instance.cancelled.load(std::memory_order_relaxed) &&
+       instance.cancelled.exchange(false)))
     instance.status =
         fail(XLAKIT_CANCELLED, "the run was cancelled", site->node);
   return instance.status;
@@ -85,8 +99,10 @@ static int32_t pollFor(abi::Context *context, const abi::Site *site,
                        uint64_t trips) {
   XlakitInstance &instance = getInstance(context);
   uint64_t limit = instance.maxLoopIterations;
+  // A trip may take less time than a call to the watcher.
+  constexpr uint64_t kTripsPerWatch = 64;
   if (limit == 0 || trips < limit)
-    return checkCancelled(instance, site);
+    return checkCancelled(instance, site, trips % kTripsPerWatch == 0);
   // No exception may pass through compiled code, so this allocates nothing.
   char message[96];
   std::snprintf(
@@ -142,6 +158,44 @@ static int32_t submitFor(abi::Context *context, const abi::Site *site,
     instance.status = instance.gpu->run(part, buffers, instance.profiler,
                                         instance.profilerUser);
   return instance.status;
+}
+
+//===----------------------------------------------------------------------===//
+// Forks
+//===----------------------------------------------------------------------===//
+
+/// A forked child has only the thread that forked. What the others used, or
+/// were in the middle of changing, is replaced and never destroyed.
+static void adopt(XlakitInstance &instance) {
+  if (instance.owner == forkCount)
+    return;
+  instance.owner = forkCount;
+  instance.threadsToStart =
+      std::max(instance.threadsToStart, instance.threads.size());
+  std::construct_at(&instance.threads);
+  instance.hasLostGPU |= instance.gpu.release() != nullptr;
+  if (!std::exchange(instance.isRunning, false))
+    return;
+  instance.isStateTorn = instance.module->stateBytes != 0;
+  instance.cancelled = false;
+  auto renew = [](auto &...members) { (std::construct_at(&members), ...); };
+  renew(instance.heap, instance.boundInputs, instance.inputCopies,
+        instance.inputDims, instance.outputDims);
+}
+
+static XlakitStatus prepare(XlakitInstance &instance) {
+  adopt(instance);
+  if (instance.hasLostGPU)
+    return fail(XLAKIT_DEVICE_FAILED, GPU::kLostInFork);
+  if (instance.isStateTorn)
+    return fail(XLAKIT_INVALID_ARGUMENT,
+                "the process was forked during a run, so the model's state is "
+                "half written; reset it first");
+  if (instance.threadsToStart != 0 &&
+      !instance.threads.start(std::exchange(instance.threadsToStart, 0)))
+    return fail(XLAKIT_OUT_OF_MEMORY,
+                "the system can't start that many threads; ask for fewer");
+  return XLAKIT_OK;
 }
 
 //===----------------------------------------------------------------------===//
@@ -238,6 +292,11 @@ XlakitStatus xlakitInstanceRun(XlakitInstance *instance, int32_t signature,
                     " inputs and " + std::to_string(ports.outputCount) +
                     " outputs, but the call has " + std::to_string(inputCount) +
                     " and " + std::to_string(outputCount));
+  if (XlakitStatus status = prepare(*instance))
+    return status;
+  instance->isRunning = true;
+  auto end = [](XlakitInstance *running) { running->isRunning = false; };
+  std::unique_ptr<XlakitInstance, decltype(end)> untilReturn(instance);
   if (XlakitStatus status = bindInputs(
           *instance, {ports.inputs, ports.inputs + inputCount}, inputs))
     return status;
@@ -285,6 +344,8 @@ XlakitStatus xlakitInstanceCreateOnDevice(const XlakitModel *model,
   if (threads < 0 || threads > kMaxThreads)
     return fail(XLAKIT_INVALID_ARGUMENT, "the thread count must be from 0 to " +
                                              std::to_string(kMaxThreads));
+  [[maybe_unused]] static int countsForks =
+      pthread_atfork(nullptr, nullptr, [] { ++forkCount; });
   auto created = std::make_unique<XlakitInstance>();
   created->module = model->module;
   if (XlakitStatus status =
@@ -305,9 +366,10 @@ XlakitStatus xlakitInstanceCreateOnDevice(const XlakitModel *model,
                     std::to_string(model->module->arenaBytes +
                                    model->module->stateBytes) +
                     " bytes of working memory, which are not available");
-  if (!created->threads.start(threads ? threads : countAvailableCPUs()))
-    return fail(XLAKIT_OUT_OF_MEMORY,
-                "the system can't start that many threads; ask for fewer");
+  created->threadsToStart =
+      threads ? threads : std::min(countAvailableCPUs(), kMaxThreads);
+  if (XlakitStatus status = prepare(*created))
+    return status;
   static_cast<abi::Context &>(*created) = {.arena = created->arenaMemory.get(),
                                            .state = created->stateMemory.get(),
                                            .inputs = nullptr,
@@ -334,7 +396,11 @@ XlakitStatus xlakitInstanceCreateOnDevice(const XlakitModel *model,
   return fail(XLAKIT_OUT_OF_MEMORY, "out of memory");
 }
 
-void xlakitInstanceDestroy(XlakitInstance *instance) { delete instance; }
+void xlakitInstanceDestroy(XlakitInstance *instance) {
+  if (instance)
+    adopt(*instance);
+  delete instance;
+}
 
 const char *xlakitInstanceDevice(const XlakitInstance *instance) {
   return instance->gpu ? instance->gpu->getName() : "";
@@ -350,6 +416,8 @@ void xlakitInstanceSetMaxLoopIterations(XlakitInstance *instance,
 }
 
 void xlakitInstanceReset(XlakitInstance *instance) {
+  adopt(*instance);
+  instance->isStateTorn = false;
   std::memset(instance->state, 0, instance->module->stateBytes);
 }
 
@@ -357,4 +425,10 @@ void xlakitInstanceSetProfiler(XlakitInstance *instance,
                                XlakitProfiler profiler, void *user) {
   instance->profiler = profiler;
   instance->profilerUser = user;
+}
+
+void xlakitInstanceSetWatcher(XlakitInstance *instance, XlakitWatcher watcher,
+                              void *user) {
+  instance->watcher = watcher;
+  instance->watcherUser = user;
 }

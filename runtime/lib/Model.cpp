@@ -6,61 +6,27 @@
 #include "Error.h"
 #include "FileKinds.h"
 #include "HostCPU.h"
+#include "Text.h"
 
 #include <cstring>
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <filesystem>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 using namespace xlart;
 
-namespace {
-struct Unmap {
-  size_t size = 0;
-  void operator()(char *bytes) const { munmap(bytes, size); }
-};
-using Mapping = std::unique_ptr<char, Unmap>;
-} // namespace
-
-/// Gives no bytes for what is empty, or is no regular file.
-static Mapping map(int file, size_t size) {
-  void *bytes = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
-  return bytes == MAP_FAILED ? Mapping()
-                             : Mapping(static_cast<char *>(bytes), {size});
-}
-
-/// dlopen reuses a loaded library of the same name, even if the file has since
-/// been replaced. So spell the inode into the path, in steps that go nowhere.
-static std::string getLoaderPath(const char *path, ino_t inode) {
-  std::filesystem::path file = std::filesystem::path(".") / path;
-  std::string spelled = file.parent_path().string() + "/";
-  for (; inode != 0; inode >>= 1)
-    spelled += inode & 1 ? "./" : "/";
-  return spelled + file.filename().string();
-}
-
 static XlakitStatus load(const char *path, XlakitModel *&model) {
   auto refuse = [&](XlakitStatus status, const std::string &why) {
-    return fail(status, "'" + std::string(path) + "' " + why);
+    return fail(status, quote(path) + " " + why);
   };
-  int file = open(path, O_RDONLY | O_CLOEXEC);
-  if (file < 0)
-    return refuse(XLAKIT_BAD_MODEL,
+  abi::Snapshot file;
+  if (!file.take(path))
+    return refuse(errno == ENOMEM ? XLAKIT_OUT_OF_MEMORY : XLAKIT_BAD_MODEL,
                   std::string("can't be opened: ") + std::strerror(errno));
-  struct stat info = {};
-  Mapping mapping =
-      fstat(file, &info) == 0 ? map(file, info.st_size) : Mapping();
-  close(file);
-  std::string_view content(mapping.get(), mapping.get_deleter().size);
+  std::string_view content = file.getContent();
   if (std::string what = describeForeignFile(content); !what.empty())
     return refuse(XLAKIT_BAD_MODEL, what);
 
   // The dynamic loader trusts its input, and would crash on a damaged file.
   std::optional<abi::ElfImage> image = abi::readElfImage(content);
-  mapping.reset();
   if (!image)
     return refuse(XLAKIT_BAD_MODEL,
                   "is not a compiled model, or is cut short; make one with "
@@ -75,16 +41,15 @@ static XlakitStatus load(const char *path, XlakitModel *&model) {
   if (std::string why = checkMachine(image->machine); !why.empty())
     return refuse(XLAKIT_INCOMPATIBLE, why);
 
-  std::unique_ptr<void, int (*)(void *)> library(
-      dlopen(getLoaderPath(path, info.st_ino).c_str(), RTLD_NOW), dlclose);
+  std::string problem = "it exports no model";
+  abi::Library library = file.load(problem);
   const auto *module = static_cast<const abi::Module *>(
       library ? dlsym(library.get(), abi::kModuleSymbol) : nullptr);
   if (!module)
-    return refuse(XLAKIT_BAD_MODEL,
-                  std::string("can't be loaded: ") + dlerror());
+    return refuse(XLAKIT_BAD_MODEL, "can't be loaded: " + problem);
   if (std::string why = checkFeatures(module->cpuFeatures); !why.empty())
     return refuse(XLAKIT_INCOMPATIBLE, why);
-  model = new XlakitModel{library.release(), module, {}};
+  model = new XlakitModel{std::move(library), module, {}};
   return XLAKIT_OK;
 }
 
@@ -112,11 +77,7 @@ XlakitStatus xlakitModelAddOps(XlakitModel *model,
   return fail(XLAKIT_OUT_OF_MEMORY, "out of memory");
 }
 
-void xlakitModelDestroy(XlakitModel *model) {
-  if (model)
-    dlclose(model->library);
-  delete model;
-}
+void xlakitModelDestroy(XlakitModel *model) { delete model; }
 
 const char *xlakitModelPlacement(const XlakitModel *model) {
   const abi::vulkan::Program *program = model->module->gpuProgram;

@@ -5,9 +5,10 @@
 
 #include "ModuleABI.h"
 #include "OpLibrary.h"
+#include "Snapshot.h"
 
 struct XlakitModel {
-  void *library;
+  xlart::abi::Library library;
   const xlart::abi::Module *module;
   xlart::abi::OpLibraries kernels;
 };

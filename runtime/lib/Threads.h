@@ -22,6 +22,7 @@ public:
 
   /// `threads` includes the caller. Returns false if they can't be made.
   bool start(int64_t threads);
+  int32_t size() const { return static_cast<int32_t>(shares.size()); }
   /// As `abi::Context::dispatch`.
   void run(abi::Kernel kernel, const void *arguments, int64_t flops,
            int64_t bytes, int64_t maxParts);

@@ -2,16 +2,24 @@
 
 #include "FileKinds.h"
 
+#include "Text.h"
+
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
 
 namespace xlart {
+
+static std::string toLower(std::string text) {
+  std::ranges::transform(text, text.begin(),
+                         [](unsigned char c) { return std::tolower(c); });
+  return text;
+}
 
 static bool isWebPage(std::string_view content) {
   std::string start(content.substr(0, 4096));
   start.erase(0, start.find_first_not_of(" \t\r\n\xef\xbb\xbf"));
-  std::ranges::transform(start, start.begin(),
-                         [](unsigned char c) { return std::tolower(c); });
+  start = toLower(start);
   return start.starts_with('<') && (start.starts_with("<!doctype html") ||
                                     start.find("<html") != std::string::npos);
 }
@@ -67,7 +75,36 @@ std::string describeForeignFile(std::string_view content) {
   if (isONNX(content))
     return "is an ONNX model; give the TensorFlow model that it came from, or "
            "convert it to a .tflite first";
+  // Such is UTF-16 with no mark.
+  if (std::string_view start = content.substr(0, 16);
+      std::ranges::count(start, '\0') == 8 &&
+      std::ranges::count_if(start, [](unsigned char c) {
+        return std::isprint(c) || std::isspace(c);
+      }) == 8)
+    return kNotText;
   return describeFailedDownload(content);
+}
+
+std::string describeForeignName(std::string_view path) {
+  constexpr std::string_view
+      kConverted = " .tflite .lite .mlir .mlirbc ",
+      kForeign =
+          " .wasm .wat .js .mjs .cjs .ts .html .a .lib .o .obj .dll .dylib .exe"
+          " .pyd .framework .xcframework .hex .uf2 .c .cc .cpp .h .hpp .s .ll"
+          " .bc .spv .ptx .cubin .metallib .py .jar .aar .apk .whl .pb .pbtxt"
+          " .onnx .ort .h5 .keras .pt .pte .gguf .dlc .rknn .vmfb .engine"
+          " .mlmodel .mlpackage .npy .npz .json .txt .svg .tar .gz .tgz .zip ";
+  std::string extension = toLower(std::filesystem::path(path).extension());
+  auto isIn = [&](std::string_view list) {
+    return list.find(" " + extension + " ") != std::string_view::npos;
+  };
+  if (!isIn(kConverted) && !isIn(kForeign))
+    return "";
+  return "is named as a " + extension +
+         " file, but a compiled model is a shared object for Linux; end its "
+         "name in .so" +
+         (isIn(kConverted) ? ", or write that format with 'xlakit convert'"
+                           : "");
 }
 
 } // namespace xlart

@@ -18,6 +18,9 @@ std::string describeFailedDownload(std::string_view content);
 /// Knows those too, and archives, and the models of other frameworks.
 std::string describeForeignFile(std::string_view content);
 
+/// Knows the names that promise something else than a `model.so`.
+std::string describeForeignName(std::string_view path);
+
 } // namespace xlart
 
 #endif // XLAKIT_RUNTIME_SUPPORT_FILEKINDS_H

@@ -56,6 +56,10 @@ def declare(folder, op, *outputs, inputs=({},), **keys):
     return "--udo", folder / "udo.json"
 
 
+def declare_alike(folder, op, outputs=1):
+    return declare(folder, op, *[{"shape": "input[0]"}] * outputs)
+
+
 def inspect(model, *flags):
     """Returns the output's shape, and the warnings."""
     done = xlakit("inspect", model, "--json", "--out-node", "y", *flags)
@@ -73,7 +77,9 @@ def test_guide(tmp_path):
 def test_op_that_changes_the_shape(op, shape, path, tmp_path):
     model = write_graph(tmp_path, (op, ["x"], TIMES), ("Neg", ["n0"]), shape=shape)
     rule = {"shape": ["input[0][0]", "input[0][-1] * times"]}
-    flags = declare(tmp_path, op, rule) if op == "Repeat" else KERNELS
+    flags = (
+        declare(tmp_path, op, rule) if op == "Repeat" else (*declare(tmp_path, op, {}), *KERNELS)
+    )
     compiled = compile_model(model, tmp_path, *flags, *PATHS[path])
     for x in (X, reals(5, 1))[: 1 + (-1 in shape)]:
         assert_matches(run(compiled, tmp_path, {"x": x}, *KERNELS)["y"], -np.repeat(x, 2, 1))
@@ -86,13 +92,12 @@ def test_sources_of_a_shape_in_order(tmp_path):
         [1, 9],
         "",
     )
-    assert inspect(model, *KERNELS) == ([2, 6], "")
-    assert inspect(model) == ([7], "")
-    shape, warning = inspect(write_graph(tmp_path, ("ShapedRepeat", ["x"], TIMES)))
+    flags = declare(tmp_path, "ShapedRepeat", {})
+    assert inspect(model, *flags, *KERNELS) == ([2, 6], "")
+    assert inspect(model, *flags) == ([7], "")
+    shape, warning = inspect(write_graph(tmp_path, ("ShapedRepeat", ["x"], TIMES)), *flags)
     assert shape == [2, 3]
-    assert (
-        """output 0 of 'ShapedRepeat' a "shape" in a --udo file, such as "input[0]\"""" in warning
-    )
+    assert """output 0 of 'ShapedRepeat' a "shape" in a --udo file, such as "input[0]""" in warning
 
 
 @pytest.mark.parametrize(
@@ -122,27 +127,96 @@ def test_rule(rule, expected, tmp_path):
         assert inspect(model, *flags) == (expected, "")
 
 
-@pytest.mark.parametrize(
-    ("op", "message"),
-    [
-        ("Repeat", "Repeat: the output has the wrong size"),
-        ("ShapedRepeat", "gives output 0 the shape [2, 6], but the model was compiled for [2, 3]"),
-    ],
-)
-def test_wrong_guess_is_seen_before_any_write(op, message, tmp_path):
-    compiled = compile_model(write_graph(tmp_path, (op, ["x"], TIMES)), tmp_path)
-    assert message in refusal("run", compiled, *KERNELS, "--fill-mode", "ones")
+@pytest.mark.parametrize("last", ["Neg", "Shape"])
+@pytest.mark.parametrize("shape", [(2, 3), (-1, -1)])
+def test_a_guessed_shape_is_confirmed_by_each_run(last, shape, tmp_path):
+    def build(op, times):
+        node = (op, ["x"], TIMES.replace("2", str(times)))
+        model = write_graph(tmp_path, node, (last, ["n0"]), shape=shape)
+        return compile_model(model, tmp_path, "--out-node=y", *declare(tmp_path, op, {}))
+
+    expected = -X if last == "Neg" else np.int32(X.shape)
+    assert_matches(run(build("ShapedRepeat", 1), tmp_path, {"x": X}, *KERNELS)["y"], expected)
+    for op, message in [
+        ("ShapedRepeat", "its shape is not that of its first input"),
+        ("Repeat", "Repeat has no shape function"),
+    ]:
+        assert message in refusal("run", build(op, 2), *KERNELS, "--fill-mode", "ones")
+
+
+def test_a_wrong_rule_is_seen_before_any_write(tmp_path):
+    model = write_graph(tmp_path, ("ShapedRepeat", ["x"], TIMES))
+    flags = [*declare_alike(tmp_path, "ShapedRepeat"), *KERNELS, "--fill-mode", "ones"]
+    assert "the shape [2, 6], but the model was compiled for [2, 3]" in refusal(
+        "run", model, *flags
+    )
+
+
+def test_a_guess_that_no_run_can_confirm_is_only_for_looking(tmp_path):
+    model, stored = write_graph(tmp_path, ("Halve", ["x"]), ("Neg", ["n0"])), tmp_path / "m.mlir"
+    assert inspect(model)[0] == [2, 3]
+    xlakit("convert", model, "-o", stored)
+    for command in (
+        ["compile", model, "-o", tmp_path / "m.so"],
+        ["compile", stored, "--target", "vulkan", "-o", tmp_path / "m.so"],
+        ["convert", model, "-o", tmp_path / "m.tflite"],
+        ["partition", model, "--accelerator", "tidl", "-o", tmp_path / "pieces"],
+        ["verify", model, *KERNELS],
+    ):
+        assert "node 'n0': its type is not known; declare 'Halve'" in refusal(*command)
+    assert "type is not known" in call("xla-translate", "--mlir-to-tflite", stored, status=1).stderr
+    flags = [*declare(tmp_path, "Halve", {}), *KERNELS]
+    assert "node 'n0': its shape is not known" in refusal("run", model, *flags)
+
+
+def test_declarations_that_conflict(tmp_path):
+    model = write_graph(tmp_path, ("Halve", ["x"]))
+    first = declare(tmp_path, "Halve", {"shape": ["input[0][0]", 3]})[1].rename(tmp_path / "a.json")
+    same = declare(tmp_path, "Halve", {"shape": [" input[0][0]", "3"]})
+    assert inspect(model, "--udo", first, *same) == ([2, 3], "")
+    for output in ({"shape": [2, 3]}, {"shape": ["input[0][0]", 3], "data_type": "INT_32"}):
+        message = refusal("inspect", model, "--udo", first, *declare(tmp_path, "Halve", output))
+        assert f"'Halve' is declared in two different ways, in '{first}' and" in message
+
+
+def test_libraries_that_conflict(tmp_path):
+    model, other = write_graph(tmp_path, ("Halve", ["x"])), tmp_path / "other.so"
+    compiled = compile_model(model, tmp_path, *declare_alike(tmp_path, "Halve"))
+    both = [*KERNELS, "--custom-op-lib", shutil.copy(KERNELS[1], other)]
+    assert_matches(run(compiled, tmp_path, {"x": X}, *both)["y"], X / 2)
+    other.write_bytes(other.read_bytes().replace(b"is negative", b"is NEGATIVE"))
+    for command in (["run", compiled, "--fill-mode", "ones"], ["inspect", model]):
+        assert "there are different kernels for 'Halve'" in refusal(*command, *both)
+
+
+def test_library_that_needs_one_beside_it(tmp_path):
+    (tmp_path / "helper.c").write_text("int helper;")
+    for words in (
+        ["helper.c", "-o", "libhelper.so"],
+        [
+            ROOT / "test/CustomOps/kernels.c",
+            "-Wl,--no-as-needed,-rpath,$ORIGIN",
+            "-lhelper",
+            "-ok.so",
+        ],
+    ):
+        command = ["cc", "-shared", "-fPIC", "-L.", "-I", ROOT / "runtime/include", *words]
+        subprocess.run(command, cwd=tmp_path, check=True)
+    flags = [*declare_alike(tmp_path, "Halve"), "--custom-op-lib", tmp_path / "k.so"]
+    model = write_graph(tmp_path, ("Halve", ["x"]))
+    assert_matches(run(model, tmp_path, {"x": X}, *flags)["y"], X / 2)
 
 
 @pytest.mark.parametrize("path", PATHS)
 def test_two_results(path, tmp_path):
     model = write_graph(tmp_path, ("Fork", ["x"], FORK), ("RealDiv", ["n0:1", "n0"]))
-    assert_matches(run(model, tmp_path, {"x": X}, *KERNELS, *PATHS[path])["y"], (X + 10) / (X + 1))
+    flags = [*declare_alike(tmp_path, "Fork", 2), *KERNELS, *PATHS[path]]
+    assert_matches(run(model, tmp_path, {"x": X}, *flags)["y"], (X + 10) / (X + 1))
 
 
 def test_unused_result_of_a_declared_op(tmp_path):
     model = write_graph(tmp_path, ("Fork", ["x"], FORK))
-    flags = declare(tmp_path, "Fork", {}, {})
+    flags = declare_alike(tmp_path, "Fork", 2)
     assert_matches(run(model, tmp_path, {"x": X}, *KERNELS, *flags)["y"], X + 1)
 
 
@@ -167,7 +241,8 @@ def test_op_in_a_loop_body(v2, path, tmp_path):
     assert rename(graph_def, "Sin", "Halve")
     while expected.sum() > 1:
         expected = np.hstack([expected[:, 1:] / 2, expected[:, :1]])
-    actual = run(save(graph_def, tmp_path), tmp_path, {"x": X}, *KERNELS, *PATHS[path])
+    flags = [*declare_alike(tmp_path, "Halve"), *KERNELS, *PATHS[path]]
+    actual = run(save(graph_def, tmp_path), tmp_path, {"x": X}, *flags)
     assert_matches(actual["y"].reshape(X.shape), expected)
 
 
@@ -186,7 +261,8 @@ def test_outputs_of_an_op_in_a_function_go_by_name(tmp_path):
     node.attr["offsets"].list.f[:], node.attr["mode"].s = [1, 10], b"add"
     model = save(graph_def, tmp_path)
     assert "does not say which output of 'Fork' is 'backprop'" in refusal("inspect", model)
-    flags = declare(tmp_path, "Fork", {"name": "loss"}, {"name": "backprop"})
+    outputs = [{"name": name, "shape": "input[0]"} for name in ("loss", "backprop")]
+    flags = declare(tmp_path, "Fork", *outputs)
     assert_matches(run(model, tmp_path, {"x": X}, *KERNELS, *flags)["y"], (X + 10) / (X[0] + 1))
 
 
@@ -194,13 +270,17 @@ def test_outputs_of_an_op_in_a_function_go_by_name(tmp_path):
 def test_kernel_that_reports_an_error(path, tmp_path):
     model = write_graph(tmp_path, ("Halve", ["x"]))
     inputs = save_inputs(tmp_path, {"x": -X})
-    message = refusal("run", model, "--inputs", inputs, *KERNELS, *PATHS[path])
+    flags = [*declare_alike(tmp_path, "Halve"), *KERNELS, *PATHS[path]]
+    message = refusal("run", model, "--inputs", inputs, *flags)
     assert message == "error: node 'y': Halve: an element is negative\n"
 
 
 def test_every_missing_kernel_is_named(tmp_path):
-    model = write_graph(tmp_path, ("One", ["x"]), ("Halve", ["n0"]), ("Two", ["n1"]))
-    message = refusal("run", model, "--fill-mode", "ones", *KERNELS)
+    m = Model()
+    x = m.input(X)
+    for name in ("One", "Halve", "Two"):
+        x = m.custom(name, [x], shape=X.shape)
+    message = refusal("run", m.save(tmp_path), "--fill-mode", "ones", *KERNELS)
     assert "no kernel: 'One', 'Two'; start a library with 'xlakit custom-op-template'" in message
 
 
@@ -253,7 +333,7 @@ def test_declaration_that_disagrees(keys, declared, found, tmp_path):
     assert f"declares 'Repeat' with {declared}, but the model has {found}" in message
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_file_as_users_have_it(encoding, tmp_path):
     text = """{ // Grüße
       "": {"Operators": [{"type": "Other", "outputs": [{"data_type": "FIXED_8"}]},],},
@@ -275,6 +355,8 @@ def test_file_as_users_have_it(encoding, tmp_path):
         ('{"a": {"Operators": [\n{"type" "A"}]}}', "is not JSON: [2:"),
         ("[" * 9999, "nest deeper than the limit of 64"),
         ("{}", "it declares no op"),
+        ('{"a": {"Operators": []},\n"a": {}}', "line 2 repeats the key 'a'"),
+        ("{\0}\0", "save it as UTF-8"),
         (
             '{"a": {"Operators": [{"outputs": [{}]}]}}',
             "at a.Operators[0].type: this key is missing",
@@ -284,7 +366,7 @@ def test_file_as_users_have_it(encoding, tmp_path):
             "'F32' is not one of",
         ),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_bad_file(text, message, tmp_path):
     (tmp_path / "udo.json").write_text(text)
@@ -302,7 +384,7 @@ def test_vendor_flags(flag, tmp_path):
 
 def test_export_writes_attributes_as_a_flexbuffer(tmp_path):
     model = write_graph(tmp_path, ("Fork", ["x"], FORK, TIMES), ("RealDiv", ["n0:1", "n0"]))
-    exported = export_model(model, tmp_path)
+    exported = export_model(model, tmp_path, *declare_alike(tmp_path, "Fork", 2))
     options = bytes(read_model(exported).subgraphs[0].operators[0].customOptions)
     assert flexbuffers.Loads(options) == {"mode": "add", "offsets": [1.0, 10.0], "times": 2}
     assert_matches(run(exported, tmp_path, {"x": X}, *KERNELS)["y"], (X + 10) / (X + 1))
@@ -323,7 +405,7 @@ def test_options_of_a_tflite_survive(options, between, tmp_path):
 
 def test_outlined_module_runs(tmp_path):
     model = write_graph(tmp_path, ("Halve", ["x"]), ("Halve", ["n0"]))
-    xlakit("convert", model, "-o", tmp_path / "model.mlir")
+    xlakit("convert", model, *declare_alike(tmp_path, "Halve"), "-o", tmp_path / "model.mlir")
     text = call("xla-opt", "--outline-custom-ops", tmp_path / "model.mlir").stdout
     assert text.count("call @Halve") == 2
     (tmp_path / "model.mlir").write_text(text)
@@ -345,6 +427,7 @@ def test_template_keeps_names_as_text_and_work_as_it_is(tmp_path):
     assert "is not written yet" in refusal(
         "run", model, "--fill-mode", "ones", "--custom-op-lib", folder / "k.so"
     )
+    (folder / "kernels.c").write_text("mine")
     assert "may hold your work" in refusal("custom-op-template", model, "-o", folder)
 
 

@@ -85,7 +85,7 @@ def test_errors_are_the_commands(model, tmp_path):
     out = tmp_path / "out.txt"
     assert message(lambda: model.save(out)) == refusal("convert", TFLITE, "-o", out)
     assert message(lambda: model.compile(cpu="z80")) == refusal(
-        "compile", TFLITE, "-o", out, "--cpu", "z80"
+        "compile", TFLITE, "-o", tmp_path / "out.so", "--cpu", "z80"
     )
     assert message(lambda: model.partition("tpu")) == refusal(
         "partition", TFLITE, "--accelerator", "tpu"
@@ -142,8 +142,75 @@ def test_nothing_overwrites_the_model(tmp_path):
         lambda: model.compile().save(path),
         lambda: model.partition("tidl").save(tmp_path),
     ]:
-        assert message(action) == "error: the output would overwrite the model\n"
+        assert "the output would overwrite the model" in message(action)
     assert path.read_bytes() == TFLITE.read_bytes()
+
+
+def test_nothing_overwrites_another_input(tmp_path, monkeypatch):
+    udo = shutil.copy(CUSTOM / "udo.json", tmp_path / "udo.mlir")
+    profile = shutil.copy(ROOT / "profiles/tidl.json", tmp_path / "manifest.json")
+    monkeypatch.chdir(tmp_path)
+    model = xlakit.load(TFLITE, udo="udo.mlir")
+    split, program = model.partition("manifest.json"), model.compile()
+    monkeypatch.undo()
+    assert "overwrite the UDO file" in message(lambda: model.save(udo))
+    assert "overwrite the UDO file" in message(lambda: program.save(udo))
+    assert "overwrite the profile" in message(lambda: split.save(profile.parent))
+    assert "end its name in .so" in message(lambda: program.save(tmp_path / "model.wasm"))
+
+
+@pytest.mark.parametrize("suffix", ["tflite", "mlirbc"])
+def test_a_model_outlives_its_files(suffix, tmp_path):
+    m, weights = Model(), np.arange(2**16, dtype="f4")
+    x = m.op("ADD", [m.input(weights), weights])
+    m.custom("Halve", [x], name="y", shape=weights.shape)
+    path, kernels = tmp_path / f"copy.{suffix}", shutil.copy(BUILD / "test/kernels.so", tmp_path)
+    xlakit.load(m.save(tmp_path)).save(path)
+    model = xlakit.load(path, custom_op_libs=kernels)
+    for each in (path, tmp_path / "kernels.so"):
+        each.write_bytes(b"")
+    assert_matches(model.compile().run(weights)["y"], weights)
+
+
+def test_messages_name_keywords_and_keep_names(tmp_path):
+    m = Model()
+    m.op(
+        "NEG",
+        [
+            m.input(SEVEN, "it's --udo x"),
+        ],
+        name="y",
+    )
+    error = message(xlakit.load(m.save(tmp_path)).compile().run)
+    assert "input 'it's --udo x' is missing; give it with `inputs`" in error
+    assert "make it up with `fill_mode`" in error
+    with pytest.warns(xlakit.ModelWarning) as caught:
+        guessed = xlakit.load(CUSTOM / "model.pbtxt")
+    for text in [*(str(each.message) for each in caught), message(guessed.compile)]:
+        assert "`udo`" in text or "`out_nodes`" in text
+        assert "--" not in text
+
+
+def test_a_huge_argument_gets_a_short_message(model, program):
+    content, text = TFLITE.read_bytes(), "x" * 10**6
+    for action in [
+        lambda: xlakit.load(content),
+        lambda: xlakit.load(text),
+        lambda: xlakit.load(text[:4000]),
+        lambda: xlakit.load_program(content),
+        lambda: xlakit.load(TFLITE, udo=content),
+        lambda: xlakit.load(TFLITE, out_nodes=content),
+        lambda: xlakit.load(TFLITE, signature=text),
+        lambda: xlakit.load(TFLITE, input_shapes={text: [0.5] * 10**6}),
+        lambda: model.compile(text),
+        lambda: model.compile(cpu=text),
+        lambda: model.verify(against=SEVEN),
+        lambda: program.run({content: SEVEN}),
+        lambda: program.run(SEVEN, signature=text),
+    ]:
+        with pytest.raises((xlakit.Error, ValueError, TypeError)) as caught:
+            action()
+        assert len(str(caught.value)) < 1100
 
 
 def test_inspect(model):

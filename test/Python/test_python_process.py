@@ -53,7 +53,9 @@ def test_signal_handlers_stay_as_they_were(python):
     assert (int(before, 16) ^ int(after, 16)) & (1 << signal.SIGSYS) - 1 == 0
 
 
-def test_interrupt_and_gil(python, tmp_path):
+@pytest.fixture
+def counter(tmp_path):
+    """model.mlir counts up to its input, and so never ends for infinity."""
     (tmp_path / "model.mlir").write_text("""
         func.func @main(%limit: tensor<f32>) -> tensor<f32> {
           %one = graph.constant dense<1.0> : tensor<f32>
@@ -68,6 +70,10 @@ def test_interrupt_and_gil(python, tmp_path):
           }
           return %count : tensor<f32>
         }""")
+
+
+@pytest.mark.usefixtures("counter")
+def test_interrupt_and_gil(python):
     # The first run never ends, and the timer needs the GIL.
     printed = python("""
         import os, signal, threading, numpy as np, xlakit
@@ -94,3 +100,68 @@ def test_fork(python):
             print(each.run(seven)["Identity"].argmax())
     """)
     assert printed.split() == ["7"] * 4
+
+
+@pytest.mark.usefixtures("counter")
+def test_a_handler_runs_during_the_run_and_only_ends_it_by_raising(python):
+    printed = python("""
+        import signal, numpy as np, xlakit
+        program, calls = xlakit.load("model.mlir").compile(), []
+        def handle(*_):
+            try:
+                program.reset()
+            except xlakit.Error:
+                calls.append("in a run")
+            if len(calls) == 3:
+                signal.setitimer(signal.ITIMER_REAL, 0)
+                raise TimeoutError
+        signal.signal(signal.SIGALRM, handle)
+        signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
+        try:
+            program.run(np.array(np.inf, "f4"))
+        except TimeoutError:
+            print(len(calls), program.run(np.array(5, "f4"))["output_0"])
+    """)
+    assert printed == "3 5.0\n"
+
+
+@pytest.mark.usefixtures("counter")
+def test_fork_and_exit_while_other_threads_work(python):
+    printed = python("""
+        import multiprocessing, threading, time, numpy as np, xlakit
+        model = xlakit.load("model.mlir")
+        endless, quick = model.compile(threads=2), model.compile(threads=2)
+        def repeat(work):
+            while True:
+                work()
+        for work in (
+            lambda: endless.run(np.array(np.inf, "f4")),
+            lambda: quick.run(np.array(2, "f4")),
+            model.compile,
+        ):
+            threading.Thread(target=repeat, args=[work], daemon=True).start()
+        time.sleep(0.3)
+        def count(n):
+            programs = [endless, quick, model.compile()]
+            return [int(each.run(np.array(n, "f4"))["output_0"]) for each in programs]
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            print(pool.map(count, [3, 4]))
+    """)
+    assert printed == "[[3, 3, 3], [4, 4, 4]]\n"
+
+
+def test_fork_after_vulkan(python):
+    printed = python("""
+        import os, numpy as np, xlakit
+        model, seven = xlakit.load(f"{DIGITS}/model.tflite"), np.load(f"{DIGITS}/seven.npy")
+        used, unused = model.compile("vulkan"), model.compile("vulkan")
+        used.run(seven)
+        if child := os.fork():
+            assert os.waitpid(child, 0)[1] == 0
+        for each in (used, unused):
+            try:
+                print(each.run(seven)["Identity"].argmax(), flush=True)
+            except xlakit.Error as error:
+                print("spawn" in str(error), flush=True)
+    """)
+    assert printed.split() == ["True", "True", "7", "7"]

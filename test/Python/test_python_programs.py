@@ -75,12 +75,12 @@ def test_outputs_outlive_the_run_and_the_program(digits):
 
 @pytest.mark.parametrize(
     "inputs",
-    [{"image": SEVEN[0]}, {"image": SEVEN.astype("u1")}, {"imag": SEVEN, "b": SEVEN}, {}],
+    [{"image": SEVEN[0]}, {"image": SEVEN.astype("u1")}, {"imag": SEVEN, "b": SEVEN}],
 )
 def test_refusals_are_the_commands(program, digits, inputs, tmp_path):
     with pytest.raises(xlakit.Error) as caught:
         program.run(inputs)
-    flags = ["--inputs", save_inputs(tmp_path, inputs)] if inputs else []
+    flags = ["--inputs", save_inputs(tmp_path, inputs)]
     assert f"error: {caught.value}\n" == refusal("run", digits, *flags)
 
 
@@ -142,14 +142,15 @@ def test_a_program_keeps_its_file(digits, tmp_path):
     path = tmp_path / "model.so"
     path.write_bytes(digits.read_bytes())
     program = xlakit.load_program(path)
-    path.unlink()
-    program.save(path)
-    program.save(path)
-    assert path.read_bytes() == digits.read_bytes()
+    path.write_bytes(b"")
     assert program.run(SEVEN)["Identity"].argmax() == 7
+    with pytest.raises(xlakit.Error, match="would overwrite the model"):
+        program.save(path)
     with pytest.raises(xlakit.Error, match=r"can't write '.*/model.so/x': Not a directory"):
         program.save(path / "x")
     assert list(tmp_path.iterdir()) == [path]
+    program.save(tmp_path / "copy.so")
+    assert (tmp_path / "copy.so").read_bytes() == digits.read_bytes()
 
 
 def test_the_wrong_loader(digits, tmp_path):

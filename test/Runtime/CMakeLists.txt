@@ -15,6 +15,7 @@ add_custom_target(runtime-test-models DEPENDS ${models})
 
 add_executable(runtime-tests
   AllocationTest.cpp
+  HostTest.cpp
   InstanceTest.cpp
   LayoutTest.cpp
   ModelTest.cpp

@@ -44,3 +44,18 @@ TEST(Model, ReloadsAReplacedFile) {
   xlakitModelDestroy(first);
   xlakitModelDestroy(second);
 }
+
+TEST(Model, OutlivesAWriteToItsFile) {
+  std::string name = "rewritten-" + std::to_string(getpid());
+  fs::copy_file(getModelPath("Static"), getModelPath(name));
+  Runner first(name);
+  fs::copy_file(getModelPath("Dynamic"), getModelPath(name),
+                fs::copy_options::overwrite_existing);
+  Runner second(name);
+  fs::resize_file(getModelPath(name), 0);
+  fs::remove(getModelPath(name));
+
+  ASSERT_EQ(first.run(0, countFrom(0)), XLAKIT_OK);
+  EXPECT_EQ(first.getOutput().front(), kStaticSize - 1);
+  EXPECT_STREQ(xlakitModelSignature(second.model, 0)->name, "grow");
+}

@@ -42,7 +42,7 @@ def check_kept(folder: Path, command: list[object], size: int, action: signal.Ha
         preexec_fn=cap(size, action),
         env={**os.environ, "TMPDIR": str(folder.parent), "LLVM_DISABLE_SYMBOLIZATION": "1"},
     )
-    assert done.returncode != 0
+    assert done.returncode < 0 or "can't write" in done.stderr or "linking" in done.stderr
     after = read_all(folder)
     # A killed process may leave its temporary file.
     assert after.items() >= before.items() if done.returncode < 0 else after == before
@@ -89,8 +89,7 @@ def test_partition_folder(tmp_path: Path, action: signal.Handlers) -> None:
     *_, second, largest = sorted(folder.iterdir(), key=lambda path: path.stat().st_size)
     assert largest.name == "manifest.json"
     size = second.stat().st_size
-    for path in folder.iterdir():
-        path.write_text("earlier")
+    call(*command, "--deny", "LOGISTIC")
     check_kept(folder, command, size, action)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
+from support.metadata import add_metadata
 from support.tflite import Model
 from support.tools import DIGITS, call, compile_model, refusal, xlakit
 
@@ -92,7 +93,24 @@ def test_sixteen_bits_and_interlacing(any_size: Path, tmp_path: Path) -> None:
         row for y, down, x, across in [*passes, (1, 2, 0, 1)] for row in wide[y::down, x::across]
     ]
     file = make_png(*PHOTO.size, 16, 1, b"".join(b"\0" + row.tobytes() for row in rows))
-    np.testing.assert_array_equal(see(any_size, tmp_path, file, *RAW)[0][0], PHOTO)
+    seen = see(any_size, tmp_path, file, *RAW, "--pixel-max=255")[0]
+    np.testing.assert_array_equal(seen[0], PHOTO)
+
+
+def test_all_sixteen_bits_are_kept(any_size: Path, tmp_path: Path) -> None:
+    depth = np.random.default_rng(0).integers(0, 2**16, (1, 5, 7, 3))
+    file = make_png(7, 5, 16, 0, b"".join(b"\0" + x.astype(">u2").tobytes() for x in depth[0]))
+    for dtype, expected in [("u2", depth), ("i4", depth), ("u1", np.round(depth / 257))]:
+        model = compile_copy(tmp_path, depth.shape, dtype=dtype)
+        np.testing.assert_array_equal(see(model, tmp_path, file)[0], expected)
+    assert "do not fit" in complain(compile_copy(tmp_path, depth.shape, dtype="i2"), tmp_path, file)
+    for flags, expected in [
+        (["--scale=1/255"], depth / 65535),
+        (["--scale=0.001", "--pixel-max=65535"], depth / 1000),
+    ]:
+        np.testing.assert_allclose(see(any_size, tmp_path, file, *flags)[0], expected, rtol=1e-6)
+    for scale in ("1", "0.001", "1/65535"):
+        assert "give --pixel-max 65535" in complain(any_size, tmp_path, file, "--scale", scale)
 
 
 @pytest.mark.parametrize("mode", ["RGBA", "LA", "P"])
@@ -155,14 +173,13 @@ PIXELS = np.array(PHOTO, "f8")
 @pytest.mark.parametrize(
     ("dtype", "grid", "flags", "expected", "formula"),
     [
-        ("f4", None, "", PIXELS / 127.5 - 1, "(pixel - 127.5) * 0.00784314;"),
         ("f4", None, "--scale 1/255", PIXELS / 255, "(pixel - 0) * 0.00392157\n"),
         ("f4", None, "--mean 1,2,3 --scale 2", (PIXELS - [1, 2, 3]) * 2, "- [1, 2, 3]) * 2\n"),
         ("u1", None, "", PIXELS, "(pixel - 0) * 1;"),
         ("u1", (1 / 128, 128), "", PIXELS, "(pixel - 128) * 0.0078125, quantized;"),
         ("i1", (1 / 255, -128), "", PIXELS - 128, "(pixel - 0) * 0.00392157, quantized;"),
         ("i1", (0.3, 5), "--mean 120 --scale 0.1", np.round((PIXELS - 120) / 3 + 5), "* 0.1, q"),
-        ("i2", (2**-14, 0), "", np.round((PIXELS / 127.5 - 1) * 2**14), "- 127.5)"),
+        ("i2", (2**-14, 0), "--scale 1/256", PIXELS * 64, "- 0)"),
         ("u1", None, "--scale 2", np.minimum(PIXELS * 2, 255), "were clipped"),
     ],
 )
@@ -175,10 +192,41 @@ def test_values(
     assert formula in notes
 
 
+@pytest.mark.parametrize(
+    ("dtype", "grid"), [("f4", None), ("i2", (2**-14, 0)), ("i1", (0.0187, -14))]
+)
+def test_the_range_is_never_guessed(dtype: str, grid: Any, tmp_path: Path) -> None:
+    model = compile_copy(tmp_path, (1, 40, 56, 3), dtype=dtype, quantization=grid)
+    assert "--mean 127.5 --scale 1/127.5" in complain(model, tmp_path, encode(PHOTO))
+
+
+def test_metadata_gives_the_range(tmp_path: Path) -> None:
+    m, mean, deviation = Model(), [120, 110, 100], [58, 57, 56]
+    unused, x = m.input(np.zeros(2, "f4")), m.input(np.zeros((1, 40, 56, 3), "f4"))
+    model = m.save(tmp_path, [m.op("NEG", [m.op("NEG", [x], name="inner")]), unused])
+    add_metadata(model, [(0, 1), (mean, deviation)], [None, None])
+    xlakit("convert", model, "-o", tmp_path / "model.mlir")
+    for source in (model, tmp_path / "model.mlir"):
+        compiled = compile_model(source, tmp_path)
+        seen, notes = see(compiled, tmp_path, encode(PHOTO), "--fill-mode=ones")
+        np.testing.assert_allclose(seen[0], (PIXELS - mean) / deviation, atol=1e-6)
+        assert "as the model's metadata says" in notes
+    seen = see(compiled, tmp_path, encode(PHOTO), "--fill-mode=ones", *RAW)[0]
+    np.testing.assert_array_equal(seen[0], PIXELS)
+    assert (
+        "metadata" in xlakit("verify", model, "-i", tmp_path / "photo", "--fill-mode=ones").stderr
+    )
+    cut = ["--input-shape", "inner=1,40,56,3", "--fill-mode=ones"]
+    assert "does not say what range" in complain(model, tmp_path, encode(PHOTO), *cut)
+
+
 def test_it_finds_its_input(tmp_path: Path) -> None:
     model = compile_copy(tmp_path, (1, 5), (1, 8, 8, 3))
-    assert "input 'x0' is missing" in complain(model, tmp_path, encode(PHOTO))
-    assert "input 'x1' is the image" in see(model, tmp_path, encode(PHOTO), "--fill-mode=ones")[1]
+    assert "input 'x0' is missing" in complain(model, tmp_path, encode(PHOTO), *RAW)
+    assert (
+        "input 'x1' is the image"
+        in see(model, tmp_path, encode(PHOTO), "--fill-mode=ones", *RAW)[1]
+    )
     model = compile_copy(tmp_path, (1, 8, 8, 3), (1, 8, 8, 1))
     assert "both 'x0' and 'x1' could take the image" in complain(model, tmp_path, encode(PHOTO))
     model = compile_copy(tmp_path, (1, 64))
@@ -211,7 +259,7 @@ def test_no_damage_crashes(any_size: Path, tmp_path: Path) -> None:
         file = np.frombuffer(encode(PHOTO, "JPEG", exif=exif), "u1").copy()
         file[rng.integers(3, 250, 2)] = rng.integers(0, 256, 2)
         file.tofile(tmp_path / "photo")
-        done = call("xla-run", any_size, "-i", tmp_path / "photo", status=None)
+        done = call("xla-run", any_size, "-i", tmp_path / "photo", *RAW, status=None)
         assert done.returncode == 0 or (done.returncode == 1 and done.stderr.count("\n") == 1)
 
 

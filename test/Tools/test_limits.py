@@ -11,7 +11,7 @@ import pytest
 from support.operator_grid import build_model
 from support.tensorflow import graph, save, tf
 from support.tflite import Model, options
-from support.tools import BUILD, DIGITS, ROOT, refusal, run, xlakit
+from support.tools import BUILD, DIGITS, ROOT, call, refusal, run, xlakit
 
 GIB = 1 << 30
 SANITIZED = "-fsanitize=address" in (BUILD / "CMakeCache.txt").read_text()
@@ -150,7 +150,7 @@ def test_one_value_repeated_is_never_spelled_out(command, tmp_path):
     with graph() as g:
         x, ones = tf.placeholder(tf.float32, [1, 1 << 17], "x"), tf.ones([1 << 17] * 2)
         tf.add(x @ ones, tf.reduce_sum(ones + x, 0) + tf.reduce_max(tf.exp(ones)), "y")
-    written = tmp_path / "written.tflite"
+    written = tmp_path / ("written.so" if "compile" in command else "written.tflite")
     for model in (
         lambda: save(g.as_graph_def(), tmp_path),
         lambda: graph_with_constant([1 << 17] * 2, [1.0], tmp_path),
@@ -256,3 +256,15 @@ def test_shard_outside_the_folder(tmp_path):
     # As in a download cache.
     index.symlink_to(shutil.move(index, tmp_path / "index"))
     assert run(tmp_path / "m", tmp_path, {"x": np.float32([1, 2])})["y"].tolist() == [2, 6]
+
+
+@pytest.mark.parametrize("tool", [["xla-opt"], ["xla-translate", "--mlir-to-tflite"]])
+def test_mlir_tools_have_the_same_limits(tool, tmp_path):
+    wide = tmp_path / "wide.mlir"
+    wide.write_text(f"func.func @main(%x: tensor<{'1x' * 33}f32>) {{ return }}")
+    for path, message in [
+        (write_hollow(tmp_path / "large", b"func.func", 3 * GIB), "the limit of 2 GiB"),
+        ("/dev/zero", "it is not a file"),
+        (wide, "its rank is 33"),
+    ]:
+        assert message in call(*tool, path, status=1, **CAPPED).stderr

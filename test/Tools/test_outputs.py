@@ -88,17 +88,6 @@ def test_unwritable_outputs(digits, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(
-    ("command", "is_compiled"), [("compile", False), ("run", False), ("run", True)]
-)
-def test_model_is_never_overwritten(digits, tmp_path, command, is_compiled):
-    content, model = (digits if is_compiled else TFLITE).read_bytes(), tmp_path / "model"
-    model.write_bytes(content)
-    inputs = ["--inputs", SEVEN] if command == "run" else []
-    assert "would overwrite the model" in refusal(command, model, *inputs, "-o", model)
-    assert model.read_bytes() == content
-
-
 def test_model_with_no_outputs(tmp_path):
     compiled = Program("func.func @main() { return }", tmp_path, []).compiled
     assert "the model has no outputs" in refusal("run", compiled, "-o", tmp_path / "out.npz")

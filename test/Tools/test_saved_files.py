@@ -40,8 +40,6 @@ def run_negation(*model: str | Path) -> str:
         ("utf-8-sig", "\r\n"),
         ("utf-8", "\r"),
         ("utf-16", "\r\n"),
-        ("utf-16-le", "\n"),
-        ("utf-16-be", "\n"),
     ],
 )
 def test_text(tmp_path: Path, encoding: str, ending: str) -> None:
@@ -57,6 +55,15 @@ def test_text(tmp_path: Path, encoding: str, ending: str) -> None:
         assert run_negation(path) == "🐕: float32[] = -1\n"
     (tmp_path / "saved_model.pbtxt").write_text(SAVED, encoding, newline=ending)
     assert run_negation(tmp_path, "--out-node", "🐕") == "🐕: float32[] = -1\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_no_encoding_is_guessed(tmp_path: Path, encoding: str) -> None:
+    path = tmp_path / "model.txt"
+    path.write_text(GRAPH, encoding)
+    assert "save it as UTF-8" in refusal("inspect", path)
+    path.write_text(f"\ufeff{GRAPH}", encoding)
+    assert "'🐕'" in xlakit("inspect", path, "--target=none").stdout
 
 
 def test_errors_keep_their_line(tmp_path: Path) -> None:

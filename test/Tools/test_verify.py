@@ -87,7 +87,11 @@ def test_fault_that_needs_the_whole_model(tmp_path):
     m = Model()
     x = m.input(IMAGE)
     for i in range(9):
-        x = m.custom("Fickle", [x], name="fickle") if i == 5 else m.op("SIN", [x], name=f"sin{i}")
+        x = (
+            m.custom("Fickle", [x], name="fickle", shape=m.feeds["x0"].shape)
+            if i == 5
+            else m.op("SIN", [x], name=f"sin{i}")
+        )
     flags = ["--custom-op-lib", BUILD / "test/kernels.so"]
     found = verify(m.save(tmp_path), *flags, status=1)["divergence"]
     assert (found["nodes"], found["only_when_fused"]) == (["fickle"], True)

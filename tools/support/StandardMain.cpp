@@ -2,7 +2,6 @@
 
 #include "StandardMain.h"
 
-#include "Support/Files.h"
 #include "Text.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -15,11 +14,17 @@ LogicalResult xlakit::printError(const Twine &message) {
   return failure();
 }
 
-LogicalResult xlakit::writeOutput(const std::string &path, StringRef content) {
-  if (std::error_code error = replaceFile(path, content))
-    return printError("can't write " + xlart::quote(path) + ": " +
-                      error.message());
-  return success();
+LogicalResult
+xlakit::writeOutput(const xlart::OutputWriter &writer, const std::string &path,
+                    function_ref<LogicalResult(raw_ostream &)> produce) {
+  if (path == "-")
+    return produce(llvm::outs());
+  std::string content;
+  llvm::raw_string_ostream stream(content);
+  if (failed(produce(stream)))
+    return failure();
+  std::string problem = writer.write(path, content);
+  return problem.empty() ? success() : printError(problem);
 }
 
 /// Keeps the lines, since a message may hold IR.

@@ -1,17 +1,19 @@
 //===- xla-opt.cpp - MLIR's opt, with xlakit's passes ---------------------===//
 
 #include "Driver/Passes.h"
-#include "FileKinds.h"
 #include "Help.h"
 #include "StandardMain.h"
 #include "Support/Limits.h"
 #include "Support/ModelFiles.h"
-#include "Text.h"
+#include "Support/ThreadedContext.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Process.h"
+#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 
@@ -43,37 +45,81 @@ Options:
 Example: xla-translate --tflite-to-mlir model.tflite | xla-opt --graph-to-tosa
 )";
 
+/// MLIR's main has no hook between its parser and its verifier, so this parses
+/// the source too. It leaves any other mistake for that main to report.
+static LogicalResult checkLimits(const llvm::MemoryBuffer &source,
+                                 MLIRContext &context) {
+  if (failed(xlakit::checkBracketDepth(source, &context)))
+    return failure();
+  OwningOpRef<ModuleOp> module;
+  {
+    ScopedDiagnosticHandler silencer(&context, [](Diagnostic &) {});
+    auto sources = std::make_shared<llvm::SourceMgr>();
+    sources->AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(
+                                    source, /*RequiresNullTerminator=*/false),
+                                SMLoc());
+    module = parseSourceFile<ModuleOp>(
+        sources, ParserConfig(&context, /*verifyAfterParse=*/false));
+  }
+  return module ? xlakit::checkModuleLimits(*module) : success();
+}
+
+/// Protects the files that the passes' options name.
+static void protectOptions(const PassManager &passes,
+                           xlart::OutputWriter &writer) {
+  std::string pipeline;
+  llvm::raw_string_ostream stream(pipeline);
+  passes.printAsTextualPipeline(stream);
+  llvm::Regex option(
+      R"((udo|custom-op-lib|target)=(\{(\{[^}]*\}|[^{}])*\}|[^ }]*))");
+  SmallVector<StringRef> match;
+  for (StringRef rest = pipeline; option.match(rest, &match);
+       rest = rest.drop_front(match[0].end() - rest.begin()))
+    for (StringRef path : llvm::split(match[2], ','))
+      writer.protect("file of the option " + match[1].str(),
+                     path.trim("{}").str());
+}
+
 static LogicalResult optimize(const std::string &input,
                               const std::string &output,
                               DialectRegistry &registry,
                               const MlirOptMainConfig &given) {
   if (input == "-" && llvm::sys::Process::StandardInIsUserInput())
     llvm::errs() << "note: reading standard input, which Ctrl-D ends\n";
-  auto file = llvm::MemoryBuffer::getFileOrSTDIN(input);
-  std::string problem = file ? xlart::describeForeignFile((*file)->getBuffer())
-                             : "can't be read: " + file.getError().message();
-  if (!problem.empty())
-    return xlakit::printError(xlart::quote(input) + " " + problem);
+  std::unique_ptr<llvm::MemoryBuffer> source;
+  {
+    MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+    context.allowUnregisteredDialects(given.shouldAllowUnregisteredDialects());
+    ScopedDiagnosticHandler escaper(&context, xlakit::escapeDiagnostic);
+    source = xlakit::readModelFileOrInput(input, &context);
+    if (source && !isBytecode(*source))
+      source = xlakit::decodeMLIR(*source);
+    // A test of the verifier expects its errors from there.
+    if (!source || failed(given.shouldVerifyDiagnostics()
+                              ? xlakit::checkBracketDepth(*source, &context)
+                              : checkLimits(*source, context)))
+      return failure();
+  }
 
+  xlart::OutputWriter writer;
+  writer.protectModel(xlakit::getInputPath(input));
+  llvm::DefaultThreadPool threads(xlakit::getThreadStrategy());
   MlirOptMainConfig config = given;
-  // The last handler comes first, and MLIR has set its own by then.
   config.setPassPipelineSetupFn([&](PassManager &passes) {
-    passes.getContext()->getDiagEngine().registerHandler(
-        xlakit::escapeDiagnostic);
-    return given.setupPassPipeline(passes);
+    MLIRContext &context = *passes.getContext();
+    // The last handler comes first, and MLIR has set its own by then.
+    context.getDiagEngine().registerHandler(xlakit::escapeDiagnostic);
+    if (context.isMultithreadingEnabled()) {
+      context.disableMultithreading();
+      context.setThreadPool(threads);
+    }
+    LogicalResult result = given.setupPassPipeline(passes);
+    protectOptions(passes, writer);
+    return result;
   });
-  std::unique_ptr<llvm::MemoryBuffer> source = xlakit::decodeMLIR(**file);
-  file->reset();
-  if (MLIRContext context(MLIRContext::Threading::DISABLED);
-      failed(xlakit::checkBracketDepth(*source, &context)))
-    return failure();
-  if (output == "-")
-    return MlirOptMain(llvm::outs(), std::move(source), registry, config);
-  std::string result;
-  llvm::raw_string_ostream stream(result);
-  if (failed(MlirOptMain(stream, std::move(source), registry, config)))
-    return failure();
-  return xlakit::writeOutput(output, result);
+  return xlakit::writeOutput(writer, output, [&](raw_ostream &os) {
+    return MlirOptMain(os, std::move(source), registry, config);
+  });
 }
 
 int main(int argc, char **argv) {

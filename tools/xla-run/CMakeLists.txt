@@ -7,6 +7,7 @@ pkg_check_modules(images REQUIRED IMPORTED_TARGET libjpeg libpng)
 # Also the second half of `xlakit run`.
 add_library(XlaKitRun STATIC
   Array.cpp
+  Attachments.cpp
   BindInputs.cpp
   Console.cpp
   Files.cpp

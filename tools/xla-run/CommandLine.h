@@ -37,13 +37,18 @@ inline void addInputOptions(CLI::App &app, RunOptions &options) {
                    "Subtract this from an image's pixels, of 0 to 255");
   addNumbersOption(app, "--scale", options.normalization.scale,
                    "Then multiply them by this, such as 1/255");
+  app.add_option("--pixel-max", options.normalization.pixelMax,
+                 "Count pixels to this; a 16-bit PNG's own is 65535")
+      ->check(CLI::IsMember({255, 65535}).description(""))
+      ->type_name("255|65535");
   app.add_option_function<std::string>(
          "--fill-mode",
          [&](const std::string &mode) { options.fill = fillModes.at(mode); },
          "Make up missing inputs")
       ->check(CLI::IsMember(fillModes))
       ->type_name("");
-  app.add_option("--threads", options.threads, "Default: one for each CPU")
+  app.add_option("--threads", options.threads,
+                 "Default: one for each available CPU")
       ->check(positive)
       ->type_name("N");
   app.add_option("--device", options.device,

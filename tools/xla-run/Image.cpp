@@ -50,13 +50,14 @@ struct Decoding {
     }
     image.height = height;
     image.width = width;
-    image.pixels = std::make_unique_for_overwrite<uint8_t[]>(height * width *
-                                                             Image::kChannels);
+    image.pixels = std::make_unique_for_overwrite<uint8_t[]>(
+        height * width * Image::kChannels * image.getSampleBytes());
     return true;
   }
 
   uint8_t *getRow(int64_t y) const {
-    return &image.pixels[y * image.width * Image::kChannels];
+    return &image.pixels[y * image.width * Image::kChannels *
+                         image.getSampleBytes()];
   }
 };
 } // namespace
@@ -96,13 +97,14 @@ static void readPng(Decoding &state, png_structp png, png_infop info) {
   });
   png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
   png_read_info(png, info);
+  state.image.isDeep = png_get_bit_depth(png, info) == 16;
   if (!state.allocate(png_get_image_height(png, info),
                       png_get_image_width(png, info)))
     return;
   png_set_expand(png);
-  png_set_scale_16(png);
+  png_set_swap(png);
   png_set_gray_to_rgb(png);
-  png_set_add_alpha(png, 0xff, PNG_FILLER_AFTER);
+  png_set_add_alpha(png, 0xffff, PNG_FILLER_AFTER);
   int passes = png_set_interlace_handling(png);
   png_read_update_info(png, info);
   for (int pass = 0; pass < passes; ++pass)

@@ -127,10 +127,12 @@ static std::vector<Pixel> resize(const Image &image, int64_t height,
                                  int64_t width, bool flatten) {
   auto read = [&](int64_t y, int64_t x) {
     Pixel pixel;
-    std::copy_n(&image.pixels[(y * image.width + x) * Image::kChannels],
-                pixel.size(), pixel.begin());
-    for (int i = 0; flatten && pixel[3] != 255 && i < 3; ++i)
-      pixel[i] = 255 - (255 - pixel[i]) * pixel[3] / 255;
+    for (int i = 0; i < Image::kChannels; ++i)
+      pixel[i] = static_cast<float>(
+          image.getSample((y * image.width + x) * Image::kChannels + i));
+    float white = image.getWhite();
+    for (int i = 0; flatten && pixel[3] != white && i < 3; ++i)
+      pixel[i] = white - (white - pixel[i]) * pixel[3] / white;
     return pixel;
   };
   std::vector<Taps> columns(width);
@@ -184,16 +186,85 @@ static float getGrey(const Pixel &pixel) {
 // Values
 //===----------------------------------------------------------------------===//
 
-/// A quantized byte was calibrated on the whole range of pixels, whatever real
-/// values those stood for. So by default its steps are the pixels' own.
-static Normalization getDefault(const XlakitPort &port) {
-  bool isByte = xlakitTypeSize(port.type) == 1;
-  if (isFloat(port.type) || (port.scale != 0 && !isByte))
-    return {{127.5}, {1 / 127.5}};
+static bool isByte(const XlakitPort &port) {
+  return xlakitTypeSize(port.type) == 1;
+}
+static bool isPlainInteger(const XlakitPort &port) {
+  return !isFloat(port.type) && port.scale == 0;
+}
+
+/// Returns what stores the pixel itself, if the input's type shows that to be
+/// right. A quantized byte shows it by a range that images are usually given.
+static std::optional<Normalization> getImplied(const XlakitPort &port) {
   double offset = port.type == XLAKIT_INT8 ? 128 : 0;
-  if (port.scale == 0)
-    return {{offset}, {1}};
-  return {{offset + static_cast<double>(port.zeroPoint)}, {port.scale}};
+  if (isPlainInteger(port))
+    return Normalization{{offset}, {1}};
+  if (!isByte(port))
+    return std::nullopt;
+  constexpr std::pair<double, double> kUsualRanges[] = {
+      {0, 1}, {-1, 1}, {-0.5, 0.5}, {0, 255}, {-128, 127}};
+  constexpr double kMaxSteps = 8;
+  double mean = offset + static_cast<double>(port.zeroPoint);
+  for (auto [black, white] : kUsualRanges)
+    if (std::abs(black / port.scale + mean) <= kMaxSteps &&
+        std::abs(white / port.scale + mean - 255) <= kMaxSteps)
+      return Normalization{{mean}, {port.scale}};
+  return std::nullopt;
+}
+
+/// Metadata gives real values, and a plain integer has none.
+static std::optional<Normalization> getStated(const XlakitPort &port,
+                                              const PortNotes &notes) {
+  auto mean = notes.means.find(port.name), scale = notes.scales.find(port.name);
+  if (mean == notes.means.end() || scale == notes.scales.end() ||
+      isPlainInteger(port))
+    return std::nullopt;
+  Normalization stated{parseNumbers(mean->second), parseNumbers(scale->second)};
+  if (stated.mean.empty() || stated.scale.empty())
+    return std::nullopt;
+  return stated;
+}
+
+/// Fills in what the user left out, and returns whose choice it is.
+static absl::StatusOr<std::string> complete(Normalization &normalization,
+                                            const Image &image,
+                                            const XlakitPort &port,
+                                            const PortNotes &notes) {
+  auto &[mean, scale, pixelMax] = normalization;
+  bool isGiven = normalization.isGiven();
+  std::optional<Normalization> stated = getStated(port, notes);
+  if (!isGiven) {
+    std::optional<Normalization> found = stated ? stated : getImplied(port);
+    if (!found)
+      return absl::InvalidArgumentError(
+          absl::StrFormat("the model does not say what range of pixels input "
+                          "%s takes; give that with --mean and --scale\n"
+                          "note: the usual ones are:\n"
+                          "  0 to 1:    --scale 1/255\n"
+                          "  -1 to 1:   --mean 127.5 --scale 1/127.5\n"
+                          "  0 to 255:  --scale 1\n"
+                          "  ImageNet:  --mean 123.675,116.28,103.53 --scale "
+                          "1/58.395,1/57.12,1/57.375",
+                          quote(port.name)));
+    mean = found->mean;
+    scale = found->scale;
+  }
+  mean.resize(std::max<size_t>(mean.size(), 1), 0);
+  scale.resize(std::max<size_t>(scale.size(), 1), 1);
+
+  if (pixelMax == 0 && image.isDeep && isPlainInteger(port) && !isByte(port))
+    pixelMax = 65535;
+  // Only the scales that are usual for photos show that white is meant as 255.
+  if (double span = 255 * std::abs(scale[0]);
+      pixelMax == 0 && image.isDeep && isGiven && (span < 0.99 || span > 6))
+    return absl::InvalidArgumentError(
+        "the image has 16 bits; give --pixel-max 65535 if --mean and --scale "
+        "are for its own values, or --pixel-max 255 if they are for 0 to 255");
+  if (pixelMax == 0)
+    pixelMax = 255;
+  return isGiven  ? ""
+         : stated ? ", as the model's metadata says"
+                  : "; --mean and --scale change that";
 }
 
 static std::string describe(const std::vector<double> &values) {
@@ -213,7 +284,8 @@ static long double saturate(long double value, int32_t type) {
 
 absl::StatusOr<Array> makeImageInput(const Image &image,
                                      std::span<const XlakitPort> ports,
-                                     Normalization normalization) {
+                                     Normalization normalization,
+                                     const PortNotes &notes) {
   absl::StatusOr<const XlakitPort *> found = findImagePort(ports);
   if (!found.ok())
     return found.status();
@@ -230,10 +302,11 @@ absl::StatusOr<Array> makeImageInput(const Image &image,
           channels = layout.channels ? settle(*layout.channels, 3) : 1;
   settle(0, 1);
 
-  bool isDefault = !normalization.isGiven();
-  auto [mean, scale] = isDefault ? getDefault(port) : std::move(normalization);
-  mean.resize(std::max<size_t>(mean.size(), 1), 0);
-  scale.resize(std::max<size_t>(scale.size(), 1), 1);
+  absl::StatusOr<std::string> source =
+      complete(normalization, image, port, notes);
+  if (!source.ok())
+    return source.status();
+  const auto &[mean, scale, pixelMax] = normalization;
   for (int64_t count : {std::ssize(mean), std::ssize(scale)})
     if (count != 1 && count != channels)
       return absl::InvalidArgumentError(absl::StrFormat(
@@ -247,6 +320,7 @@ absl::StatusOr<Array> makeImageInput(const Image &image,
   for (int64_t i = 0; i < count; ++i) {
     for (int64_t c = 0; c < channels; ++c) {
       double pixel = channels == 1 ? getGrey(pixels[i]) : pixels[i][c];
+      pixel = pixel * pixelMax / image.getWhite();
       double value = (pixel - mean[c % mean.size()]) * scale[c % scale.size()];
       if (port.scale != 0)
         value = value / port.scale + static_cast<double>(port.zeroPoint);
@@ -257,18 +331,26 @@ absl::StatusOr<Array> makeImageInput(const Image &image,
     }
   }
 
+  if (clipped != 0 && !source->empty() &&
+      (isPlainInteger(port) || 2 * clipped > std::ssize(pixels) * channels))
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "%d of the image's values do not fit input %s; give --mean and --scale",
+        clipped, quote(port.name)));
   printNote(absl::StrFormat(
-      "input %s is the image%s%s, in %s, as (pixel - %s) * %s%s%s",
+      "input %s is the image%s%s%s, in %s, as (pixel - %s) * %s%s%s",
       quote(port.name), image.orientation == 1 ? "" : ", turned upright",
       height == ownHeight && width == ownWidth
           ? ""
           : absl::StrFormat(", resized from %d x %d to %d x %d", ownWidth,
                             ownHeight, width, height),
+      image.isDeep || pixelMax != 255
+          ? absl::StrCat(", with white as ", pixelMax)
+          : "",
       channels == 1   ? "grey"
       : channels == 3 ? "RGB"
                       : "RGBA",
       describe(mean), describe(scale), port.scale == 0 ? "" : ", quantized",
-      isDefault ? "; --mean and --scale change that" : ""));
+      *source));
   if (clipped != 0)
     printNote(absl::StrFormat("%d of its %d values did not fit, and were "
                               "clipped; check --mean and --scale",

@@ -5,13 +5,16 @@
 
 #include "Array.h"
 #include "Image.h"
+#include "PortNotes.h"
 
 namespace xlart {
 
-/// A pixel from 0 to 255 stands for `(pixel - mean) * scale`. Each has a value
-/// for all channels or for each. With neither, the input's type decides.
+/// A pixel stands for `(pixel - mean) * scale`. Each has a value for all
+/// channels or for each.
 struct Normalization {
   std::vector<double> mean, scale;
+  /// The pixel that is white, or 0 if that is not said.
+  int pixelMax = 0;
 
   bool isGiven() const { return !mean.empty() || !scale.empty(); }
 };
@@ -21,10 +24,12 @@ struct Normalization {
 std::vector<double> parseNumbers(const std::string &text);
 
 /// Returns `image` as the one of `ports` that takes images, under its name.
+/// If `normalization` is not given, `notes` or the input's type must settle it.
 /// Prints a note of what it did.
 absl::StatusOr<Array> makeImageInput(const Image &image,
                                      std::span<const XlakitPort> ports,
-                                     Normalization normalization);
+                                     Normalization normalization,
+                                     const PortNotes &notes);
 
 } // namespace xlart
 

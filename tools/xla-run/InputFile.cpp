@@ -34,12 +34,14 @@ absl::StatusOr<InputFile> InputFile::read(const std::string &path) {
 
 absl::StatusOr<std::vector<Array>>
 InputFile::takeArrays(std::span<const XlakitPort> ports,
-                      const Normalization &normalization) {
-  if (!image && normalization.isGiven())
+                      const Normalization &normalization,
+                      const PortNotes &notes) {
+  if (!image && (normalization.isGiven() || normalization.pixelMax != 0))
     return absl::InvalidArgumentError(
-        "--mean and --scale need a PNG or a JPEG as --inputs");
+        "--mean, --scale and --pixel-max need a PNG or a JPEG as --inputs");
   if (image) {
-    absl::StatusOr<Array> array = makeImageInput(*image, ports, normalization);
+    absl::StatusOr<Array> array =
+        makeImageInput(*image, ports, normalization, notes);
     if (!array.ok())
       return array.status();
     arrays.push_back(*std::move(array));

@@ -17,7 +17,7 @@ struct InputFile {
   /// Returns what `bindInputs` takes.
   absl::StatusOr<std::vector<Array>>
   takeArrays(std::span<const XlakitPort> ports,
-             const Normalization &normalization);
+             const Normalization &normalization, const PortNotes &notes);
 
   std::vector<Array> arrays;
   std::optional<Image> image;

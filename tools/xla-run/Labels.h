@@ -4,6 +4,7 @@
 #define XLAKIT_TOOLS_XLA_RUN_LABELS_H
 
 #include "Array.h"
+#include "Attachments.h"
 
 #include "absl/status/statusor.h"
 
@@ -16,10 +17,12 @@ using Labels = std::vector<std::string>;
 size_t countClasses(const Array &output);
 
 /// Reads a text with a label on each line, or the labels that a model holds.
-absl::StatusOr<Labels> readLabels(const std::string &path, size_t classes);
+absl::StatusOr<Labels> readLabels(const std::string &path,
+                                  const std::string &output, size_t classes);
 
-/// Returns the labels in the ZIP file that ends a model, or none.
-Labels findModelLabels(const std::string &path, size_t classes);
+/// Returns a model's own labels for `output`, or none.
+Labels findLabels(const Attachments &attachments, const std::string &output,
+                  size_t classes);
 
 } // namespace xlart
 

@@ -8,7 +8,6 @@
 #include "absl/strings/strip.h"
 
 #include <deque>
-#include <filesystem>
 #include <memory>
 #include <zip.h>
 
@@ -116,24 +115,18 @@ absl::StatusOr<std::vector<Array>> readArrays(const std::string &path) {
   return decodeArrays(path, *bytes);
 }
 
-static absl::Status writeNpz(const std::string &path,
-                             std::span<const Array> arrays) {
-  // libzip renames a finished file over `path`, which a device must not suffer.
-  std::error_code ignored;
-  if (std::filesystem::is_other(path, ignored))
-    return absl::InvalidArgumentError("it is not a regular file");
-  // libzip would delete the file, and report success.
+absl::StatusOr<std::string> encodeNpz(std::span<const Array> arrays) {
+  // libzip writes no empty archive.
   if (arrays.empty())
     return absl::InvalidArgumentError("the model has no outputs");
-  int code = 0;
   std::deque<std::string> files;
-  Archive archive(zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, &code),
+  std::unique_ptr<zip_source_t, void (*)(zip_source_t *)> memory(
+      zip_source_buffer_create(nullptr, 0, 0, nullptr), zip_source_free);
+  Archive archive(zip_open_from_source(memory.get(), ZIP_TRUNCATE, nullptr),
                   zip_discard);
-  if (!archive) {
-    zip_error_t error;
-    zip_error_init_with_code(&error, code);
-    return takeError(error);
-  }
+  if (!archive)
+    throw std::bad_alloc();
+  zip_source_keep(memory.get());
   for (const Array &array : arrays) {
     const std::string &file = files.emplace_back(encodeNpy(array));
     zip_source_t *source =
@@ -149,14 +142,14 @@ static absl::Status writeNpz(const std::string &path,
   if (zip_close(archive.get()) != 0)
     return absl::InternalError(zip_strerror(archive.get()));
   std::ignore = archive.release();
-  return absl::OkStatus();
-}
-
-absl::Status writeArrays(const std::string &path,
-                         std::span<const Array> arrays) {
-  absl::Status status = writeNpz(path, arrays);
-  return status.ok() ? status
-                     : prefix("can't write " + quote(path) + ": ", status);
+  files.clear();
+  zip_stat_t written;
+  if (zip_source_stat(memory.get(), &written) != 0 ||
+      zip_source_open(memory.get()) != 0)
+    throw std::bad_alloc();
+  std::string bytes(written.size, '\0');
+  zip_source_read(memory.get(), bytes.data(), bytes.size());
+  return bytes;
 }
 
 } // namespace xlart

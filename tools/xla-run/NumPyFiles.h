@@ -21,9 +21,8 @@ absl::StatusOr<std::vector<Array>> decodeArrays(const std::string &path,
 /// Returns true if `file` starts as an `.npy`, an `.npz` or a pickle does.
 bool isNumPyFile(std::string_view file);
 
-/// Writes an `.npz`. On failure, an earlier file at `path` stays as it was.
-absl::Status writeArrays(const std::string &path,
-                         std::span<const Array> arrays);
+/// Returns the bytes of an `.npz`.
+absl::StatusOr<std::string> encodeNpz(std::span<const Array> arrays);
 
 } // namespace xlart
 

@@ -13,17 +13,19 @@
 #include "absl/strings/str_format.h"
 
 #include <chrono>
-#include <filesystem>
 
 namespace xlart {
 
 static absl::StatusOr<std::vector<Array>>
-getInputs(const XlakitSignature &signature, const RunOptions &options) {
+getInputs(const std::string &model, const XlakitSignature &signature,
+          const RunOptions &options) {
   absl::StatusOr<InputFile> file = InputFile::read(options.inputs);
   if (!file.ok())
     return file.status();
   std::span ports(signature.inputs, signature.inputCount);
-  auto arrays = file->takeArrays(ports, options.normalization);
+  auto arrays = file->takeArrays(ports, options.normalization,
+                                 file->image ? Attachments::read(model).notes
+                                             : PortNotes());
   if (!arrays.ok())
     return arrays;
   return bindInputs(ports, *std::move(arrays), options.fill);
@@ -74,10 +76,25 @@ static absl::Status runRepeatedly(const XlakitModel *model, int32_t index,
   return absl::OkStatus();
 }
 
+static absl::Status writeArrays(const OutputWriter &writer,
+                                const std::string &path,
+                                std::span<const Array> arrays) {
+  absl::StatusOr<std::string> bytes = encodeNpz(arrays);
+  if (!bytes.ok())
+    return absl::InvalidArgumentError(absl::StrCat(
+        "can't write ", quote(path), ": ", bytes.status().message()));
+  std::string problem = writer.write(path, *bytes);
+  return problem.empty() ? absl::OkStatus() : absl::UnavailableError(problem);
+}
+
 absl::Status runModel(const std::string &path, const RunOptions &options) try {
-  if (std::error_code ignored;
-      std::filesystem::equivalent(path, options.outputs, ignored))
-    return absl::InvalidArgumentError("the output would overwrite the model");
+  OutputWriter writer = options.writer;
+  writer.protectModel(path);
+  writer.protectKernels(options.customOpLibraries);
+  writer.protect("inputs", options.inputs);
+  writer.protect("labels", options.labels);
+  if (std::string problem = writer.check(options.outputs); !problem.empty())
+    return absl::InvalidArgumentError(problem);
   XlakitModel *model = nullptr;
   if (xlakitModelLoad(path.c_str(), &model) != XLAKIT_OK)
     return getRuntimeError();
@@ -90,7 +107,8 @@ absl::Status runModel(const std::string &path, const RunOptions &options) try {
   if (!index.ok())
     return index.status();
   const XlakitSignature &signature = *xlakitModelSignature(model, *index);
-  absl::StatusOr<std::vector<Array>> inputs = getInputs(signature, options);
+  absl::StatusOr<std::vector<Array>> inputs =
+      getInputs(path, signature, options);
   if (!inputs.ok())
     return inputs.status();
 
@@ -100,15 +118,17 @@ absl::Status runModel(const std::string &path, const RunOptions &options) try {
   if (status.ok())
     resumeInterrupt();
   if (status.ok() && !options.outputs.empty())
-    status = writeArrays(options.outputs, results.outputs);
+    status = writeArrays(writer, options.outputs, results.outputs);
   if (!status.ok())
     return status;
 
   if (options.printTop > 0 && !results.outputs.empty()) {
     size_t classes = countClasses(results.outputs[0]);
-    absl::StatusOr<Labels> labels = options.labels.empty()
-                                        ? findModelLabels(path, classes)
-                                        : readLabels(options.labels, classes);
+    absl::StatusOr<Labels> labels =
+        options.labels.empty()
+            ? findLabels(Attachments::read(path), results.outputs[0].name,
+                         classes)
+            : readLabels(options.labels, results.outputs[0].name, classes);
     if (!labels.ok())
       return labels.status();
     printTop(results.outputs[0], signature.outputs[0], options.printTop,

@@ -5,6 +5,7 @@
 
 #include "BindInputs.h"
 #include "ImageInput.h"
+#include "OutputWriter.h"
 
 namespace xlart {
 
@@ -23,6 +24,8 @@ struct RunOptions {
   int printTop = 0;
   bool printTime = false;
   bool profile = false;
+  /// Knows the files that the compiled model was made from.
+  OutputWriter writer;
 };
 
 /// Runs the compiled model at `path`, and writes and prints what was asked for.

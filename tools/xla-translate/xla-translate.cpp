@@ -4,22 +4,24 @@
 #include "Help.h"
 #include "ShapeSyntax.h"
 #include "StandardMain.h"
+#include "Support/CustomOps.h"
+#include "Support/Files.h"
 #include "Support/Limits.h"
 #include "Support/ModelFiles.h"
+#include "Support/ThreadedContext.h"
 #include "Target/TFLite/Export.h"
 #include "Target/TFLite/Import.h"
 #include "Target/TensorFlow/Import.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/AsmState.h"
 #include "mlir/IR/Verifier.h"
-#include "mlir/Tools/mlir-translate/MlirTranslateMain.h"
-#include "mlir/Tools/mlir-translate/Translation.h"
+#include "mlir/Support/ToolUtilities.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/SourceMgr.h"
-
-#include <sys/mman.h>
 
 using namespace mlir;
 using namespace mlir::xlakit;
@@ -51,7 +53,28 @@ Example: xla-translate --graphdef-to-mlir model.pb --out-node y -o model.mlir
 )";
 
 namespace {
+enum class Translation { FromTFLite, FromGraphDef, FromSavedModel, ToTFLite };
+
 struct Flags {
+  cl::opt<Translation> translation{
+      cl::desc("Translations"), cl::Required,
+      cl::values(clEnumValN(Translation::FromTFLite, "tflite-to-mlir",
+                            "Import a .tflite model"),
+                 clEnumValN(Translation::FromGraphDef, "graphdef-to-mlir",
+                            "Import a GraphDef, binary or text"),
+                 clEnumValN(Translation::FromSavedModel, "savedmodel-to-mlir",
+                            "Import a SavedModel"),
+                 clEnumValN(Translation::ToTFLite, "mlir-to-tflite",
+                            "Export the graph dialect as a .tflite model"))};
+  cl::opt<std::string> input{cl::Positional, cl::desc("FILE"), cl::init("-")};
+  cl::opt<std::string> output{"o", cl::value_desc("FILE"), cl::init("-"),
+                              cl::desc("Write the result here")};
+  cl::opt<bool> splitInputFile{
+      "split-input-file",
+      cl::desc("Translate each part between '// -----' alone")};
+  cl::opt<bool> verifyDiagnostics{
+      "verify-diagnostics",
+      cl::desc("Check the diagnostics against expected-* lines")};
   cl::list<std::string> inputShapes{
       "input-shape", cl::value_desc("NAME=DIMS"),
       cl::desc("Set an input's shape, or cut the graph at a tensor")};
@@ -73,26 +96,14 @@ struct Flags {
   cl::opt<bool> narrowFloat64{"narrow-float64",
                               cl::desc("Export each float64 as a float32")};
 };
-
-using File = std::shared_ptr<const llvm::MemoryBuffer>;
-using Importer = OwningOpRef<ModuleOp> (*)(const File &, MLIRContext *,
-                                           const ImportOptions &);
 } // namespace
 
-static LogicalResult translate(Importer import, const Flags &flags,
-                               const std::shared_ptr<llvm::SourceMgr> &sources,
-                               raw_ostream &os, MLIRContext *context) {
-  ScopedDiagnosticHandler escaper(context, escapeDiagnostic);
-  File file(sources, sources->getMemoryBuffer(sources->getMainFileID()));
-  if (failed(refuseForeignFile(*file, context)) ||
-      failed(checkSavedModelFiles(file->getBufferIdentifier(), context)))
-    return failure();
+static FailureOr<ImportOptions> getImportOptions(const Flags &flags) {
   ImportOptions options;
   for (const std::string &text : flags.inputShapes) {
     std::optional<InputShape> shape = parseInputShape(text);
     if (!shape)
-      return emitError(UnknownLoc::get(context),
-                       "write --input-shape as in NAME=1,224,224,3");
+      return printError("write --input-shape as in NAME=1,224,224,3");
     options.inputShapes.push_back(*shape);
   }
   options.outputs.assign(flags.outputs.begin(), flags.outputs.end());
@@ -102,82 +113,77 @@ static LogicalResult translate(Importer import, const Flags &flags,
                                    flags.customOpLibraries.end());
   options.signature = flags.signature;
   options.showUnconsumedNodes = flags.showUnconsumedNodes;
-  OwningOpRef<ModuleOp> module = import(file, context, options);
-  if (!module || failed(verify(*module)))
-    return failure();
-  // The locations are the nodes' names, so they are always printed.
-  module->print(os, OpPrintingFlags().enableDebugInfo().assumeVerified());
-  return success();
+  return options;
 }
 
-/// MLIR's own registration would parse the file without decoding it.
-static LogicalResult
-exportModule(const Flags &flags,
-             const std::shared_ptr<llvm::SourceMgr> &sources, raw_ostream &os,
-             MLIRContext *context) {
-  const llvm::MemoryBuffer &source =
-      *sources->getMemoryBuffer(sources->getMainFileID());
-  if (failed(refuseForeignFile(source, context)))
-    return failure();
-  std::shared_ptr<llvm::SourceMgr> decoded = sources;
-  // So that an error quotes the line as it was parsed.
-  std::optional<SourceMgrDiagnosticHandler> printer;
-  if (auto text = decodeMLIR(source); text->getBuffer() != source.getBuffer()) {
-    decoded = std::make_shared<llvm::SourceMgr>();
-    decoded->AddNewSourceBuffer(std::move(text), SMLoc());
-    printer.emplace(*decoded, context);
+static OwningOpRef<ModuleOp> importModel(const Flags &flags,
+                                         const ImportOptions &options,
+                                         MLIRContext *context) {
+  if (flags.translation == Translation::FromSavedModel)
+    return succeeded(checkSavedModelFiles(flags.input, context))
+               ? importSavedModel(getInputPath(flags.input), context, options)
+               : nullptr;
+  std::unique_ptr<llvm::MemoryBuffer> file =
+      readModelFileOrInput(flags.input, context);
+  if (!file)
+    return nullptr;
+  return flags.translation == Translation::FromTFLite
+             ? importTFLite(std::move(file), context, options)
+             : importGraphDef(*file, context, options);
+}
+
+static LogicalResult exportModule(std::unique_ptr<llvm::MemoryBuffer> source,
+                                  const Flags &flags, MLIRContext *context,
+                                  raw_ostream &os) {
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(std::move(source), SMLoc());
+  auto run = [&] {
+    OwningOpRef<ModuleOp> module = parseWithinLimits(sources, context);
+    auto file = module && succeeded(refuseGuesses(*module))
+                    ? exportTFLite(*module, {flags.narrowFloat64})
+                    : nullptr;
+    if (file)
+      os << file->getBuffer();
+    return success(file != nullptr);
+  };
+  if (flags.verifyDiagnostics) {
+    SourceMgrDiagnosticVerifierHandler verifier(*sources, context);
+    std::ignore = run();
+    return verifier.verify();
   }
+  SourceMgrDiagnosticHandler printer(*sources, context);
   ScopedDiagnosticHandler escaper(context, escapeDiagnostic);
+  return run();
+}
+
+static LogicalResult translate(const Flags &flags, const ImportOptions &options,
+                               raw_ostream &os) {
   DialectRegistry registry;
   registry.insert<func::FuncDialect, graph::GraphDialect>();
   func::registerInlinerExtension(registry);
-  context->appendDialectRegistry(registry);
-  OwningOpRef<ModuleOp> module = parseWithinLimits(decoded, context);
-  auto file = module ? exportTFLite(*module, {flags.narrowFloat64}) : nullptr;
-  if (file)
-    os << file->getBuffer();
-  return success(file != nullptr);
-}
+  ThreadedContext context(registry);
+  llvm::SourceMgr noSources;
+  SourceMgrDiagnosticHandler printer(noSources, &context);
+  ScopedDiagnosticHandler escaper(&context, escapeDiagnostic);
 
-/// Puts `replacement` in the place of the path after `-o`, and returns that.
-static std::optional<std::string> swapOutput(MutableArrayRef<std::string> words,
-                                             const std::string &replacement) {
-  for (size_t i = 1; i < words.size() && words[i] != "--"; ++i) {
-    auto [flag, path] = StringRef(words[i]).split('=');
-    if (flag != "-o" && flag != "--o")
-      continue;
-    if (flag == words[i] && i + 1 < words.size() && words[i + 1] != "-")
-      return std::exchange(words[i + 1], replacement);
-    if (std::string given = path.str(); !given.empty() && given != "-") {
-      words[i] = "-o=" + replacement;
-      return given;
-    }
-  }
-  return std::nullopt;
-}
-
-/// Runs MLIR's main, which can't be given a stream, on a file in memory.
-static LogicalResult runMain(std::vector<std::string> words) {
-  int memory = memfd_create("output", MFD_CLOEXEC);
-  std::string staging = "/proc/self/fd/" + std::to_string(memory);
-  std::optional<std::string> output;
-  if (llvm::sys::fs::exists(staging))
-    output = swapOutput(words, staging);
-  // It also opens its input as a file, so it can't be given a folder.
-  for (std::string &word : llvm::drop_begin(words))
-    for (const char *name : {"/saved_model.pb", "/saved_model.pbtxt"})
-      if (llvm::sys::fs::exists(word + name))
-        word += name;
-  SmallVector<char *> argv =
-      llvm::map_to_vector(words, [](std::string &word) { return word.data(); });
-  if (failed(mlirTranslateMain(static_cast<int>(argv.size()), argv.data(),
-                               "xlakit's translator")))
-    return failure();
-  if (!output)
+  if (flags.translation != Translation::ToTFLite) {
+    OwningOpRef<ModuleOp> module = importModel(flags, options, &context);
+    if (!module || failed(verify(*module)))
+      return failure();
+    // The locations are the nodes' names, so they are always printed.
+    module->print(os, OpPrintingFlags().enableDebugInfo().assumeVerified());
     return success();
-  auto result = llvm::MemoryBuffer::getFile(staging);
-  return result ? writeOutput(*output, (*result)->getBuffer())
-                : printError(result.getError().message());
+  }
+  std::unique_ptr<llvm::MemoryBuffer> file =
+      readModelFileOrInput(flags.input, &context);
+  if (!file)
+    return failure();
+  return splitAndProcessBuffer(
+      isBytecode(*file) ? std::move(file) : decodeMLIR(*file),
+      [&](std::unique_ptr<llvm::MemoryBuffer> part, raw_ostream &stream) {
+        return exportModule(std::move(part), flags, &context, stream);
+      },
+      os, flags.splitInputFile ? kDefaultSplitMarker : "");
 }
 
 int main(int argc, char **argv) {
@@ -185,26 +191,14 @@ int main(int argc, char **argv) {
     llvm::outs() << kHelp;
     return 0;
   }
+  llvm::InitLLVM init(argc, argv);
   Flags flags;
-  auto add = [&](StringRef name, StringRef description, Importer import) {
-    TranslateRegistration registration(
-        name, description,
-        std::bind_front(translate, import, std::cref(flags)));
-  };
-  add("tflite-to-mlir", "Import a .tflite model",
-      [](const File &file, MLIRContext *context, const ImportOptions &options) {
-        return importTFLite(file, context, options);
-      });
-  add("graphdef-to-mlir", "Import a GraphDef, binary or text",
-      [](const File &file, MLIRContext *context, const ImportOptions &options) {
-        return importGraphDef(*file, context, options);
-      });
-  add("savedmodel-to-mlir", "Import a SavedModel",
-      [](const File &file, MLIRContext *context, const ImportOptions &options) {
-        return importSavedModel(file->getBufferIdentifier(), context, options);
-      });
-  TranslateRegistration exporter(
-      "mlir-to-tflite", "Export the graph dialect as a .tflite model",
-      std::bind_front(exportModule, std::cref(flags)));
-  return failed(runMain({argv, argv + argc}));
+  registerAsmPrinterCLOptions();
+  registerMLIRContextCLOptions();
+  cl::ParseCommandLineOptions(argc, argv, "xlakit's translator\n");
+  FailureOr<ImportOptions> options = getImportOptions(flags);
+  return failed(options) ||
+         failed(writeOutput(
+             protectInputs(getInputPath(flags.input), *options), flags.output,
+             [&](raw_ostream &os) { return translate(flags, *options, os); }));
 }

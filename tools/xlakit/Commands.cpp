@@ -6,11 +6,11 @@
 #include "LoadModel.h"
 #include "ModelDiagram.h"
 #include "NumPyFiles.h"
+#include "Snapshot.h"
+#include "Support/Files.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Signals.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
@@ -37,8 +37,6 @@ static absl::StatusOr<std::string> compileTo(const std::string &path,
 }
 
 absl::Status xlakit::inspect(const Arguments &arguments) {
-  if (llvm::sys::fs::equivalent(arguments.model, arguments.svg))
-    return absl::InvalidArgumentError("the output would overwrite the model");
   absl::StatusOr<Model> model = loadModel(arguments.model, arguments.import);
   if (!model.ok())
     return model.status();
@@ -63,12 +61,10 @@ absl::Status xlakit::inspect(const Arguments &arguments) {
   return writeSVG(drawModel(*model, llvm::sys::path::filename(
                                         StringRef(arguments.model).rtrim('/'))
                                         .str()),
-                  arguments.svg);
+                  arguments.svg, model->getWriter());
 }
 
 absl::Status xlakit::convert(const Arguments &arguments) {
-  if (llvm::sys::fs::equivalent(arguments.model, arguments.output))
-    return absl::InvalidArgumentError("the output would overwrite the model");
   absl::StatusOr<Model> model = loadModel(arguments.model, arguments.import);
   if (!model.ok())
     return model.status();
@@ -84,19 +80,16 @@ absl::Status xlakit::writeTemplate(const Arguments &arguments) {
 }
 
 absl::Status xlakit::compile(const Arguments &arguments) {
-  if (llvm::sys::fs::equivalent(arguments.model, arguments.output))
-    return absl::InvalidArgumentError("the output would overwrite the model");
   absl::StatusOr<std::string> report = compileTo(arguments.output, arguments);
   llvm::errs() << report.value_or("");
   return report.status();
 }
 
 absl::Status xlakit::run(const Arguments &arguments) {
-  if (llvm::sys::fs::equivalent(arguments.model, arguments.run.outputs))
-    return absl::InvalidArgumentError("the output would overwrite the model");
   xlart::RunOptions options = arguments.run;
   options.signature = arguments.import.signature;
   options.customOpLibraries = arguments.import.customOpLibraries;
+  options.writer = protectInputs(arguments.model, arguments.import);
   if (isCompiledModel(arguments.model)) {
     if (arguments.reference || arguments.vulkan ||
         !arguments.import.inputShapes.empty() ||
@@ -107,13 +100,13 @@ absl::Status xlakit::run(const Arguments &arguments) {
                                         "'xlakit compile'");
     return xlart::runModel(arguments.model, options);
   }
-  SmallString<128> path;
-  if (std::error_code error =
-          llvm::sys::fs::createTemporaryFile("xlakit", "so", path))
-    return absl::UnavailableError("can't make a temporary file: " +
-                                  error.message());
-  llvm::scope_exit cleanUp([&] { std::ignore = llvm::sys::fs::remove(path); });
-  llvm::sys::RemoveFileOnSignal(path);
+  // In memory, the compiled model is private, and never left behind.
+  xlart::abi::Snapshot compiled;
+  auto refuse = [] {
+    return absl::ErrnoToStatus(errno, "can't hold the compiled model");
+  };
+  if (!compiled.create("model.so"))
+    return refuse();
   // The data may have to supply a rank. A bad file is reported later.
   Arguments withData = arguments;
   // A pipe can be read only once.
@@ -121,6 +114,8 @@ absl::Status xlakit::run(const Arguments &arguments) {
     for (const xlart::Array &array : xlart::readArrays(options.inputs)
                                          .value_or(std::vector<xlart::Array>()))
       withData.import.dataShapes.push_back({array.name, array.dims});
-  absl::Status status = compileTo(path.c_str(), withData).status();
-  return status.ok() ? xlart::runModel(path.c_str(), options) : status;
+  if (auto report = compileTo(compiled.getPath(), withData); !report.ok())
+    return report.status();
+  return compiled.seal() ? xlart::runModel(compiled.getPath(), options)
+                         : refuse();
 }

@@ -7,11 +7,11 @@
 
 #include "Diagram.h"
 
+#include "Driver/Messages.h"
 #include "Driver/PortJSON.h"
 #include "Support/Files.h"
 #include "Text.h"
 
-#include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
@@ -140,7 +140,8 @@ edge [fontname=Helvetica fontsize=10 color="#6b6b6b" arrowsize=0.7];
   return text + "}\n";
 }
 
-absl::Status xlakit::writeSVG(const Diagram &diagram, const std::string &path) {
+absl::Status xlakit::writeSVG(const Diagram &diagram, const std::string &path,
+                              const xlart::OutputWriter &writer) {
   llvm::ErrorOr<std::string> dot = llvm::sys::findProgramByName("dot");
   if (!dot)
     return absl::FailedPreconditionError(
@@ -149,26 +150,25 @@ absl::Status xlakit::writeSVG(const Diagram &diagram, const std::string &path) {
     return absl::UnavailableError("can't write " + xlart::quote(path) + ": " +
                                   why);
   };
-  SmallString<128> source, picture;
-  std::error_code error =
-      llvm::sys::fs::createTemporaryFile("xlakit", "dot", source);
-  if (!error)
-    error = llvm::sys::fs::createTemporaryFile("xlakit", "svg", picture);
-  llvm::FileRemover removeSource(source), removePicture(picture);
-  if (!error)
-    error = replaceFile(source, toDot(diagram));
-  if (error)
-    return refuse(error.message());
+  TemporaryFolder folder;
+  if (llvm::Error error = folder.write("model.dot", toDot(diagram)))
+    return refuse(llvm::toString(std::move(error)));
+  std::string source = folder.getPath("model.dot"),
+              picture = folder.getPath("model.svg");
 
   constexpr unsigned kMaxSeconds = 120;
   std::string failure;
   if (llvm::sys::ExecuteAndWait(*dot, {*dot, "-Tsvg"}, std::nullopt,
-                                {source.str(), picture.str(), StringRef()},
-                                kMaxSeconds, 0, &failure) != 0)
+                                {source, picture, StringRef()}, kMaxSeconds, 0,
+                                &failure) != 0)
     return refuse("Graphviz could not lay out the graph" +
                   (failure.empty() ? "" : " (" + failure + ")") +
                   "; --out-node and --input-shape cut out a smaller one");
   auto svg = llvm::MemoryBuffer::getFile(picture);
-  error = svg ? replaceFile(path, (*svg)->getBuffer()) : svg.getError();
-  return error ? refuse(error.message()) : absl::OkStatus();
+  // Graphviz does not notice a full disk.
+  if (svg && !(*svg)->getBuffer().ends_with("</svg>\n"))
+    return refuse(
+        "Graphviz's picture was cut short; is the temporary folder full?");
+  return svg ? toStatus(writer.write(path, (*svg)->getBuffer()))
+             : refuse(svg.getError().message());
 }

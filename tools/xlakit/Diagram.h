@@ -3,6 +3,8 @@
 #ifndef XLAKIT_TOOLS_XLAKIT_DIAGRAM_H
 #define XLAKIT_TOOLS_XLAKIT_DIAGRAM_H
 
+#include "OutputWriter.h"
+
 #include "absl/status/status.h"
 
 #include <optional>
@@ -43,7 +45,8 @@ struct Diagram {
 };
 
 /// Needs Graphviz's `dot`. On failure, an earlier file stays as it was.
-absl::Status writeSVG(const Diagram &diagram, const std::string &path);
+absl::Status writeSVG(const Diagram &diagram, const std::string &path,
+                      const xlart::OutputWriter &writer);
 
 } // namespace mlir::xlakit
 

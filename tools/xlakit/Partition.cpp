@@ -5,20 +5,9 @@
 #include "PartitionSummary.h"
 
 #include "llvm/ADT/ScopeExit.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
-namespace fs = llvm::sys::fs;
-
-static bool wouldOverwrite(const Arguments &arguments,
-                           const std::string &input) {
-  StringRef name = llvm::sys::path::filename(input);
-  return fs::equivalent(input, arguments.svg) ||
-         (!arguments.output.empty() && PartitionedModel::isOutputName(name) &&
-          fs::equivalent(input, arguments.output + "/" + name));
-}
 
 static absl::Status describeMerges(const Arguments &arguments,
                                    raw_ostream &os) {
@@ -30,10 +19,6 @@ static absl::Status describeMerges(const Arguments &arguments,
 }
 
 static absl::Status split(const Arguments &arguments, raw_ostream &os) {
-  if (wouldOverwrite(arguments, arguments.model))
-    return absl::InvalidArgumentError("the output would overwrite the model");
-  if (wouldOverwrite(arguments, arguments.accelerator))
-    return absl::InvalidArgumentError("the output would overwrite the profile");
   std::string notes;
   auto listener = [&](const std::string &note) { notes += note + "\n"; };
   // Notes wait until the progress line is gone.
@@ -59,7 +44,8 @@ static absl::Status split(const Arguments &arguments, raw_ostream &os) {
   }
   if (!arguments.svg.empty()) {
     progress.setActivity("drawing");
-    status.Update(writeSVG(drawReport(report), arguments.svg));
+    status.Update(
+        writeSVG(drawReport(report), arguments.svg, parts->getWriter()));
   }
   return status;
 }

@@ -3,6 +3,7 @@
 #include "Driver/Verify.h"
 
 #include "Commands.h"
+#include "Driver/Metadata.h"
 #include "InputFile.h"
 #include "LoadModel.h"
 
@@ -28,7 +29,8 @@ static absl::StatusOr<VerifyReport> compare(const Arguments &arguments,
       -> absl::StatusOr<std::vector<XlakitTensor>> {
     bool isUnfed = run.inputs.empty() && run.fill == xlart::FillMode::None;
     std::span ports(signature.inputs, signature.inputCount);
-    auto bound = file.takeArrays(ports, run.normalization);
+    auto bound = file.takeArrays(ports, run.normalization,
+                                 getPortNotes(model->getModule()));
     if (bound.ok())
       bound = xlart::bindInputs(ports, *std::move(bound),
                                 isUnfed ? xlart::FillMode::Random : run.fill);

@@ -1,5 +1,6 @@
 //===- CPUDescription.cpp - What the target CPU can do --------------------===//
 
+#include "HostCPU.h"
 #include "ModuleABI.h"
 #include "Target/CPU/Backend.h"
 
@@ -74,6 +75,9 @@ xlakit::describeCPU(const CPUTargetOptions &options) {
     return std::unique_ptr<llvm::MCSubtargetInfo>(
         target->createMCSubtargetInfo(cpu.triple, name, ""));
   };
+  // LLVM may name a CPU that it does not know as one that it can't tune for.
+  if (isHost && !getInfo("")->isCPUStringValid(cpu.tuneFor))
+    cpu.tuneFor = getBaseline(cpu.triple);
   if (!getInfo("")->isCPUStringValid(cpu.tuneFor))
     return llvm::createStringError(
         "there is no CPU '" + cpu.tuneFor + "' for " +
@@ -81,11 +85,10 @@ xlakit::describeCPU(const CPUTargetOptions &options) {
         (cpu.triple.isX86() ? "x86-64-v3" : "cortex-a72"));
 
   // A virtual machine may hide features that the CPU's name implies.
-  llvm::StringMap<bool> hostFeatures = llvm::sys::getHostCPUFeatures();
   std::unique_ptr<llvm::MCSubtargetInfo> info = getInfo(cpu.tuneFor);
   for (StringRef feature :
        cpu.triple.isX86() ? ArrayRef(kX86Features) : ArrayRef(kArmFeatures))
-    if (isHost ? hostFeatures.lookup(feature)
+    if (isHost ? xlart::hasCPUFeature(feature)
                : info->checkFeatures("+" + feature.str()))
       cpu.features.push_back(feature);
 

@@ -5,9 +5,7 @@
 #include "Target/CPU/Backend.h"
 
 #include "lld/Common/Driver.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Object/ObjectFile.h"
-#include "llvm/Support/FileSystem.h"
 
 #include <mutex>
 
@@ -49,23 +47,17 @@ static SmallVector<const char *> listLibraries(StringRef object,
 
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 xlakit::linkModel(StringRef object, const llvm::Triple &triple) {
-  SmallString<128> folder;
-  if (std::error_code error =
-          llvm::sys::fs::createUniqueDirectory("xlakit", folder))
-    return llvm::createStringError("can't make a temporary folder: " +
-                                   error.message());
-  llvm::scope_exit cleanUp(
-      [&] { std::ignore = llvm::sys::fs::remove_directories(folder); });
-  std::string objectPath = (folder + "/model.o").str(),
-              modelPath = (folder + "/model.so").str();
-  if (std::error_code error = replaceFile(objectPath, object))
-    return llvm::createFileError(objectPath, error);
+  TemporaryFolder folder;
+  if (llvm::Error error = folder.write("model.o", object))
+    return error;
+  std::string modelPath = folder.getPath("model.so");
 
   // An empty library of the right name records a need, so that none of the
   // target's files have to be here.
-  SmallVector<std::string> arguments = {objectPath, "-o", modelPath};
+  SmallVector<std::string> arguments = {folder.getPath("model.o"), "-o",
+                                        modelPath};
   for (const char *name : listLibraries(object, triple)) {
-    arguments.push_back((folder + "/" + name).str());
+    arguments.push_back(folder.getPath(name));
     if (llvm::Error error =
             runLinker({"-m", triple.isX86() ? "elf_x86_64" : "aarch64linux",
                        "-soname", name, "/dev/null", "-o", arguments.back()}))

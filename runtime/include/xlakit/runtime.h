@@ -94,6 +94,9 @@ typedef struct XlakitEvent {
 
 typedef void (*XlakitProfiler)(void *user, const XlakitEvent *event);
 
+/// Returns 0 to let a run go on.
+typedef int32_t (*XlakitWatcher)(void *user);
+
 /// `description` tells the compiler what the device has.
 typedef void (*XlakitDeviceVisitor)(void *user, const char *name,
                                     const char *description);
@@ -113,7 +116,8 @@ XLAKIT_API const char *xlakitErrorNode(void);
 XLAKIT_API const char *xlakitTypeName(int32_t type);
 XLAKIT_API size_t xlakitTypeSize(int32_t type);
 
-/// A model is native code, so load only files that you trust.
+/// A model is native code, so load only files that you trust. It is copied into
+/// memory, so the file may then change.
 XLAKIT_API XlakitStatus xlakitModelLoad(const char *path, XlakitModel **model);
 /// Destroy the model's instances first.
 XLAKIT_API void xlakitModelDestroy(XlakitModel *model);
@@ -127,15 +131,16 @@ XLAKIT_API const XlakitSignature *xlakitModelSignature(const XlakitModel *model,
 XLAKIT_API const char *xlakitModelPlacement(const XlakitModel *model);
 
 /// Gives a model kernels for its custom ops, before its first instance is made:
-/// from a shared object, or from a table that outlives the model. Of two with
-/// one name, the first counts. custom_op.h says how to write them.
+/// from a shared object, or from a table that outlives the model. No instance
+/// is made if one of its ops has two. custom_op.h says how to write them.
 XLAKIT_API XlakitStatus xlakitModelLoadOps(XlakitModel *model,
                                            const char *path);
 XLAKIT_API XlakitStatus
 xlakitModelAddOps(XlakitModel *model, const struct XlakitOpLibrary *library);
 
 /// An instance owns the threads, the working memory and the model's state.
-/// `threads` counts the caller; 0 means one for each available CPU.
+/// `threads` counts the caller; 0 means one for each available CPU, within a
+/// container's quota.
 XLAKIT_API XlakitStatus xlakitInstanceCreate(const XlakitModel *model,
                                              int32_t threads,
                                              XlakitInstance **instance);
@@ -163,6 +168,11 @@ XLAKIT_API XlakitStatus xlakitInstanceRun(
 /// Makes the run in progress, or else the next one, end with XLAKIT_CANCELLED.
 /// Any thread or signal handler may call this.
 XLAKIT_API void xlakitInstanceCancel(XlakitInstance *instance);
+
+/// Has the running thread call `watcher` before each kernel and every few trips
+/// of a loop. It may end the run with XLAKIT_CANCELLED. NULL turns that off.
+XLAKIT_API void xlakitInstanceSetWatcher(XlakitInstance *instance,
+                                         XlakitWatcher watcher, void *user);
 
 /// Makes a run end with XLAKIT_LOOP_LIMIT if a loop, once entered, would make
 /// more than `count` trips. The default, 0, sets no limit.

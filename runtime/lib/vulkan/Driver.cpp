@@ -2,9 +2,13 @@
 
 #include "Driver.h"
 
+#include "GPU.h"
+
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <optional>
+#include <unistd.h>
 #include <utility>
 
 using namespace xlart;
@@ -65,7 +69,18 @@ static std::optional<PhysicalDevice> examine(VkPhysicalDevice handle) {
   return std::nullopt;
 }
 
+/// How many drivers are open, and the process that opened them.
+static std::atomic<int> driverCount = 0;
+static std::atomic<pid_t> driverOwner = 0;
+
+Driver::Driver() {
+  driverOwner = getpid();
+  ++driverCount;
+}
+
 std::shared_ptr<Driver> Driver::get() {
+  if (driverCount != 0 && driverOwner != getpid())
+    throw Failure{XLAKIT_DEVICE_FAILED, GPU::kLostInFork};
   // volk keeps an instance's functions in globals, so there is only one.
   static std::mutex mutex;
   static std::weak_ptr<Driver> shared;
@@ -111,6 +126,7 @@ std::shared_ptr<Driver> Driver::get() {
 Driver::~Driver() {
   if (instance)
     vkDestroyInstance(instance, nullptr);
+  --driverCount;
 }
 
 /// Returns what `program` needs and `device` lacks, or an empty string. Its

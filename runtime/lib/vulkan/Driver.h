@@ -49,7 +49,7 @@ struct PhysicalDevice {
 class Driver {
 public:
   static std::shared_ptr<Driver> get();
-  Driver() = default;
+  Driver();
   Driver(const Driver &) = delete;
   ~Driver();
 
