@@ -1,34 +1,49 @@
-"""Random graphs, with NumPy's values for their outputs."""
+"""Random graphs, with NumPy's values for their outputs and a bound on each element's error."""
 
 import os
+import platform
+import subprocess
+from pathlib import Path
 
 import numpy as np
 
-from support.random_graph.control import CONTROL
-from support.random_graph.elementwise import ELEMENTWISE
+from support.random_graph import samples
+from support.random_graph.bounds import PATHS, distance
+from support.random_graph.control import CONTROL, PLAIN, through_view
 from support.random_graph.graph import FLOAT, INT, LONG, MAX_RANK, Graph
 from support.random_graph.layers import block, layer, wide_conv
-from support.random_graph.movement import MOVEMENT
-
-# A count, or FIRST:END.
-SEEDS = range(*map(int, os.environ.get("XLAKIT_RANDOM_GRAPHS", "14").split(":")))
-STEPS = [*ELEMENTWISE * 2, *MOVEMENT, *[layer] * 16, *CONTROL * 2]
+from support.random_graph.reductions import long_sum
+from support.tools import ROOT
 
 
-def start(g, element, kind):
-    """Returns an input, or else the result of layers large enough for the tuned path's forms."""
-    if kind == "chain":
-        shape, step = (g.pick([1, 1, 2]), g.pick([27, 30]), g.pick([23, 29]), g.size()), block
-    elif kind == "winograd":
-        shape, step = (
-            (g.pick([1, 2]), g.pick([12, 15]), g.pick([8, 13]), g.pick([64, 67])),
-            wide_conv,
-        )
+def parse_seeds(text):
+    """Takes a count, or FIRST:END."""
+    return range(*map(int, text.split(":")))
+
+
+SEEDS = parse_seeds(os.environ.get("XLAKIT_RANDOM_GRAPHS", "14"))
+STEPS = [*PLAIN, *[layer] * 18, *CONTROL * 2]
+# Those that end the import of a TensorFlow graph. They run before an export.
+IMPORT_PASSES = ["refine-shapes", "fold-constants", "graph-fuse-layers"]
+
+
+def start(g, element, step):
+    """Returns an input, or else the result of a step that needs a large one."""
+    dynamic_axes = None
+    if step is block:
+        shape = (g.pick([1, 1, 2]), g.pick([27, 30]), g.pick([23, 29]), g.size())
+    elif step is wide_conv:
+        shape = (g.pick([1, 1, 2]), g.pick([16, 19]), g.pick([16, 21]), g.pick([32, 35]))
+    elif step is through_view:
+        shape = [g.pick([2, 3, 5, 9]) for _ in range(g.pick([2, 2, 3, 4]))]
+        dynamic_axes = [g.rng.integers(1, len(shape))]
+    elif step is long_sum:
+        shape = g.pick([(70_001,), (2, 33_000), (4100, 3), (1, 70, 70, 2)])
     else:
-        shape, step = [g.size() for _ in range(g.rng.integers(MAX_RANK + 1))], None
+        shape = [g.size() for _ in range(g.rng.integers(MAX_RANK + 1))]
         while np.prod(shape) > 3000:
             shape[np.argmax(shape)] //= 3
-    x = g.input(g.numbers(shape, element), element)
+    x = g.input(g.samples(shape, element), element, dynamic_axes)
     return (step and g.attempt(step, x)) or x
 
 
@@ -36,18 +51,20 @@ def generate(seed):
     """The periods of the seed's traits share no factor, so that each meets each other one."""
     g = Graph(
         np.random.default_rng(seed),
+        kinds=samples.REAL if seed % 13 % 2 else samples.WHOLE,
         is_dynamic=seed % 3 == 2,
         has_empties=seed % 4 == 3,
         has_specials=seed % 5 in (1, 3),
     )
-    for kind in [{0: "chain", 4: "winograd"}.get(seed % 7), None, None]:
+    large = {0: block, 2: long_sum, 4: wide_conv, 6: wide_conv}.get(seed % 7)
+    for first in [large, through_view if g.is_dynamic else None, None]:
         element = g.pick(
-            [FLOAT] * 5
-            + [g.pick([INT, INT, LONG])] * (not kind)
+            [FLOAT] * 7
+            + [g.pick([INT, INT, LONG])] * (first in (None, through_view))
             + [g.grid("i1")] * 2
             + [g.grid("u1")]
         )
-        x, count = start(g, element, kind), 2 if kind else 6
+        x, count = start(g, element, first), 2 if first else 5
         while count:
             # Mostly a chain, since what has one user is what gets fused.
             if y := g.attempt(g.pick(STEPS), x if g.chance(0.85) else g.pick(g.values)):
@@ -57,15 +74,37 @@ def generate(seed):
     return g
 
 
+def target_of(seed, path):
+    """Returns the options of `compile`. Some seeds have the narrowest CPU, or the largest GPU."""
+    if path == "vulkan":
+        large = {"device_description": "storage-buffers=32,int64,discrete"}
+        return {"target": "vulkan", **(large if seed % 11 in (1, 3, 7, 9) else {})}
+    narrowest = "x86-64" if platform.machine() == "x86_64" else "generic"
+    return {"cpu": narrowest} if seed % 11 in (3, 7) else {}
+
+
+def flags_of(seed, path):
+    return [f"--{key.replace('_', '-')}={value}" for key, value in target_of(seed, path).items()]
+
+
+def build_kernels(folder):
+    library, source = folder / "kernels.so", Path(__file__).with_name("kernels.c")
+    flags = ["-shared", "-fPIC", "-I", ROOT / "runtime/include"]
+    subprocess.run(["cc", *flags, source, "-o", library], check=True)
+    return library
+
+
 def check_outputs(graph, outputs, path):
     for i, (actual, value) in enumerate(zip(outputs, graph.outputs, strict=True)):
-        expected = value.stored
-        assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), (i, value.name)
-        if path not in value.excused:
-            np.testing.assert_allclose(
-                value.element.load(actual),
-                value.array,
-                rtol=0,
-                atol=value.error,
-                err_msg=f"output {i}, {value.name}",
+        where = f"output {i}, {value.name}"
+        assert (actual.dtype, actual.shape) == (value.element.dtype, value.shape), where
+        reals = value.element.load(actual)
+        bound = value.error[..., PATHS.index(path) % value.error.shape[-1]]
+        with np.errstate(all="ignore"):
+            is_wrong = ~(np.isnan(bound) | (distance(reals, value.array) <= bound))
+        if is_wrong.any():
+            at = tuple(np.argwhere(is_wrong)[0].tolist())
+            raise AssertionError(
+                f"{where}: {is_wrong.sum()} of {is_wrong.size} elements are wrong; that at {at} "
+                f"is {reals[at]:.9g}, not {value.array[at]:.9g} within {bound[at]:.2g}"
             )

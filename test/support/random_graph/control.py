@@ -3,18 +3,29 @@
 import numpy as np
 
 from support.random_graph.elementwise import ELEMENTWISE
+from support.random_graph.functions import MATH
 from support.random_graph.graph import BOOL, INT, names, need, types
 from support.random_graph.layers import layer
-from support.random_graph.movement import MOVEMENT
+from support.random_graph.movement import MOVEMENT, box, custom, view
+from support.random_graph.reductions import REDUCTIONS
 
 MAX_DEPTH = 2
+
+
+def through_view(g, x):
+    """Any step may wrongly take its operand to be dense, and a custom op's kernel must."""
+    step = custom if g.chance(0.4) else g.pick([*PLAIN, *[layer] * 18])
+    return step(g, g.pick([view, view, box])(g, x))
+
+
+PLAIN = [*ELEMENTWISE * 2, *MATH, *MOVEMENT, *REDUCTIONS, *[through_view] * 6]
 
 
 def wander(g, x, fits):
     """Returns the last value that `fits`, of a few steps from `x`."""
     result, mark = x, g.mark()
     for _ in range(g.pick([0, 3, 5, 8])):
-        y = g.attempt(g.pick([*ELEMENTWISE, *MOVEMENT, *[layer] * 8, *CONTROL]), x) or x
+        y = g.attempt(g.pick([*PLAIN, *[layer] * 12, *CONTROL]), x) or x
         if fits(y):
             result, mark = y, g.mark()
         elif g.chance(0.7):
@@ -40,10 +51,10 @@ def branch(g, x):
             sides.append(wander(g, x, lambda y: (y.rank, y.element) == (x.rank, x.element)))
         finish(g, sides[-1:])
     taken = sides[0 if condition.array else 1]
-    stated = [y.type.removeprefix("tensor<").split("x")[: x.rank] for y in sides]
+    stated = [y.stated_shape for y in sides]
     shape = [a if a == b else "?" for a, b in zip(*stated, strict=True)]
-    need(not condition.excused)
-    y = g.declare(g.result_shape(shape), x.element, taken.array, taken.error, taken.excused)
+    need(condition.is_exact)
+    y = g.declare(g.result_shape(shape), x.element, taken.array, taken.error)
     g.lines[start] = f"{y.name} = graph.if {condition.name} -> {y.type} {{"
     return y
 
@@ -64,7 +75,7 @@ def loop(g, x):
     def take(values):
         shapes = [g.result_shape(v.shape) for v in values]
         return [
-            g.declare(shape, v.element, v.array, v.error, v.excused)
+            g.declare(shape, v.element, v.array, v.error)
             for v, shape in zip(values, shapes, strict=True)
         ]
 
@@ -77,7 +88,7 @@ def loop(g, x):
     g.lines.append("{")
     with g.region():
         i, _, _ = enter(inits)
-        finish(g, [g.op("compare lt {}, {}", [i, limit], True, BOOL)])
+        finish(g, [g.op("compare lt {}, {}", [i, limit], True, element=BOOL)])
     g.lines.append("do {")
     mark, state, bodies, history = g.mark(), g.rng.bit_generator.state, set(), [inits]
     for _ in range(max(trips, 1)):

@@ -1,27 +1,26 @@
-"""Builds a function of the graph dialect beside NumPy's values for it.
-
-Floats start as small whole numbers, so that sums in any order are exact, and most results must
-match to the bit. Each value that can't has a bound on its error.
-"""
+"""Builds a function of the graph dialect beside NumPy's values for it, and their bounds."""
 
 import contextlib
-import re
 from dataclasses import dataclass
 
 import numpy as np
 
-from support.mlir import element_of
+from support.mlir import element_of, name
+from support.random_graph import samples
+from support.random_graph.bounds import (
+    MAX_WHOLE,
+    everywhere,
+    magnitude,
+    monotone,
+    round_to_float,
+    round_to_grid,
+)
+from support.random_graph.excuses import excuse
 
 SIZES = [1, 1, 2, 3, 4, 5, 7, 8, 9, 16, 17, 19, 33]
-MAX_RANK, MAX_ELEMENTS, MAX_WHOLE = 5, 80_000, 2**23
-# Of a value's magnitude: what rounding may add in one op, and what may add up over all.
-ROUNDING, MAX_ERROR = 1e-6, 1e-3
-# LiteRT's reference kernels for these clamp to the finite floats, as if they had an activation.
-SATURATING = re.compile(r"(add|sub|mul|div|\w*conv2d|dense|\w+_pool|scatter_nd) ")
-# And these take a maximum or a minimum by a comparison, which may drop a NaN.
-COMPARING = re.compile(r"(minimum|maximum|clamp|reduce (min|max)|max_pool) ")
-SUBTRACTING = re.compile(r"(sub|squared_difference) ")
-MULTIPLYING = re.compile(r"(mul|matmul|dense|\w*conv2d) ")
+MAX_RANK, MAX_ELEMENTS = 5, 80_000
+# Most elements of a result must have a bound below this share of the largest.
+MAX_ERROR = 1e-2
 
 
 class UnfitError(Exception):
@@ -34,7 +33,7 @@ def need(condition):
 
 
 def largest(array):
-    return float(np.abs(array[np.isfinite(array)]).max(initial=0))
+    return float(magnitude(array).max(initial=0))
 
 
 @dataclass(frozen=True)
@@ -49,6 +48,10 @@ class Element:
             return f"!quant.uniform<{stored}:f32, {self.scale:.17e}:{self.zero}>"
         return element_of(self.dtype)
 
+    @property
+    def is_float(self):
+        return self.dtype[0] == "f"
+
     def store(self, reals):
         if self.scale:
             limits = np.iinfo(self.dtype)
@@ -59,7 +62,7 @@ class Element:
         return np.asarray((stored.astype("f8") - self.zero) * (self.scale or 1))
 
 
-FLOAT, INT, LONG, BOOL = map(Element, ["f4", "i4", "i8", "?"])
+HALF, FLOAT, INT, LONG, BOOL = map(Element, ["f2", "f4", "i4", "i8", "?"])
 NUMBERS = [FLOAT, INT, LONG]
 
 
@@ -75,9 +78,13 @@ class Value:
     type: str
     element: Element
     array: np.ndarray
-    error: float = 0
-    # The paths that promise nothing of its numbers.
-    excused: frozenset = frozenset()
+    error: np.ndarray | float = 0
+    is_constant: bool = False
+    # The length of the layer's sums that it comes from, into which a later constant may be folded.
+    depth: int = 0
+
+    def __post_init__(self):
+        self.error = self.error + np.zeros((*self.shape, 1))
 
     @property
     def shape(self):
@@ -88,8 +95,16 @@ class Value:
         return self.array.ndim
 
     @property
+    def stated_shape(self):
+        return self.type.removeprefix("tensor<").split("x")[: self.rank]
+
+    @property
     def is_finite(self):
         return bool(np.isfinite(self.array).all())
+
+    @property
+    def is_exact(self):
+        return not self.error.any()
 
     @property
     def stored(self):
@@ -104,30 +119,16 @@ def types(values):
     return ", ".join(x.type for x in values)
 
 
-def litert_differs(syntax, result):
-    return (SATURATING.match(syntax) and np.isinf(result).any()) or (
-        COMPARING.match(syntax) and np.isnan(result).any()
-    )
-
-
-def cancels(syntax, operands):
-    """A Vulkan driver may take `x - x` and `x * 0` to be 0, even for a NaN or an infinity."""
-    first = operands[0]
-    return (
-        (SUBTRACTING.match(syntax) and first is operands[1])
-        or ("softmax" in syntax and first.shape[-1] == 1)
-        or (MULTIPLYING.match(syntax) and not all(x.array.any() for x in operands[:2]))
-    )
-
-
 class Graph:
-    def __init__(self, rng, *, is_dynamic, has_empties, has_specials):
-        self.rng = rng
+    def __init__(self, rng, *, kinds, is_dynamic, has_empties, has_specials):
+        self.rng, self.kinds = rng, kinds
         self.is_dynamic, self.has_empties, self.has_specials = is_dynamic, has_empties, has_specials
         self.inputs, self.outputs, self.lines, self.used = [], [], [], []
         # What the next op can see.
         self.values = []
         self.depth = 0
+        # For each line with a custom op, one that does the same without it.
+        self.builtins = {}
 
     def pick(self, options):
         need(len(options))
@@ -150,30 +151,35 @@ class Graph:
     def mostly(self, element):
         return element if self.chance(0.7) else self.like(element)
 
-    def numbers(self, shape, element):
-        most = self.pick([9, 40, 200]) if element.scale else self.pick([2, 2, 9])
-        array = np.asarray(self.rng.integers(-most, most + 1, shape) * (element.scale or 1), "f8")
+    def samples(self, shape, element, kinds=None):
+        need(np.prod(shape) <= MAX_ELEMENTS)
+        kind = self.pick(kinds or (self.kinds if element == FLOAT else samples.WHOLE))
+        array = np.array(kind(self.rng, tuple(shape)), "f4").astype("f8")
         if element == BOOL:
             return array > 0
+        if element.scale and kind is samples.whole:
+            most = self.pick([9, 40, 200])
+            array = np.asarray(self.rng.integers(-most, most + 1, shape), "f8")
         if element == FLOAT and self.has_specials and array.size > 3 and self.chance(0.5):
             for _ in range(2):
                 array.flat[self.rng.integers(array.size)] = self.pick([np.nan, np.inf, -np.inf])
-        return array
+        return array * (element.scale or 1)
 
-    def declare(self, shape, element, array, error=0, excused=frozenset()):
+    def declare(self, shape, element, array, error=0):
         name = f"%v{len(self.inputs)}_{len(self.lines)}_{len(self.values)}"
-        array = element.load(element.store(array)) if element != FLOAT else np.asarray(array, "f8")
-        self.values.append(Value(name, tensor_type(shape, element), element, array, error, excused))
+        array = np.asarray(array, "f8") if element.is_float else element.load(element.store(array))
+        self.values.append(Value(name, tensor_type(shape, element), element, array, error))
         return self.values[-1]
 
     def result_shape(self, shape):
         """The compiler has to find what is static in a dynamic graph."""
         return "?" * len(shape) if self.is_dynamic else shape
 
-    def input(self, array, element, is_static=False):
+    def input(self, array, element, dynamic_axes=None):
         need(np.size(array) <= MAX_ELEMENTS)
-        share = 0.5 * (self.is_dynamic and not is_static)
-        shape = ["?" if self.chance(share) else n for n in np.shape(array)]
+        if dynamic_axes is None:
+            dynamic_axes = [i for i in range(np.ndim(array)) if self.chance(0.5 * self.is_dynamic)]
+        shape = ["?" if axis in dynamic_axes else n for axis, n in enumerate(np.shape(array))]
         self.inputs.append(self.declare(shape, element, array))
         return self.inputs[-1]
 
@@ -198,7 +204,7 @@ class Graph:
     def constant(self, array, element):
         need(np.size(array) <= MAX_ELEMENTS)
         value = self.declare(np.shape(array), element, array)
-        value.name = self.literal(value.stored, element).name
+        value.name, value.is_constant = self.literal(value.stored, element).name, True
         return value
 
     def indices(self, values):
@@ -209,39 +215,35 @@ class Graph:
         earlier = [x for x in self.values if (x.shape, x.element) == (tuple(shape), element)]
         if earlier and self.chance(0.6):
             return self.pick(earlier)
-        need(np.prod(shape) <= MAX_ELEMENTS)
-        array = self.numbers(shape, element)
-        if self.chance(0.15):
+        if self.chance(0.12):
             # Folders look for these.
+            need(np.prod(shape) <= MAX_ELEMENTS)
             return self.constant(np.full(shape, self.pick([0, 1, -1])), element)
-        return (self.constant if self.chance(0.6) else self.input)(array, element)
+        if self.chance(0.5):
+            # Whole constants fold into a layer's weights without rounding them.
+            return self.constant(self.samples(shape, element, samples.WHOLE), element)
+        return self.input(self.samples(shape, element), element)
 
-    def op(self, syntax, operands, result, element=None, *, gain=1, error=0, terms=0, excused=()):
-        """`gain` is how much the op can amplify its operands' errors, and `error` what it adds.
+    def move(self, syntax, operands, compute, data=None):
+        """An op that only picks elements. `compute` takes those of `data`, or the first operand."""
+        return self.op(syntax, operands, *monotone(compute, *(data or operands[:1])))
 
-        `terms` bounds the partial sums, if it has any. `syntax` may have its own types.
-        """
+    def op(self, syntax, operands, result, error=0, element=None, *, ulps=None):
+        """`error` comes from the operands' bounds. A float op that rounds has `ulps`."""
         element, result = element or operands[0].element, np.asarray(result, "f8")
         need(result.ndim <= MAX_RANK and result.size <= MAX_ELEMENTS)
         need(result.size or self.has_empties)
-        # Too many NaNs would hide other faults.
-        need(2 * np.isfinite(result).sum() >= result.size)
-        terms = max(terms, largest(result))
-        need(terms < MAX_WHOLE)
-        error += gain * sum(x.error for x in operands)
-        if element.scale:
-            need(error <= element.scale)
-            to_tie = np.abs(result / element.scale % 1 - 0.5).min(initial=1)
-            error = element.scale * (to_tie <= error / element.scale + 1e-3)
-        elif error or largest(result % 1):
-            error += ROUNDING * terms
-            need(element == FLOAT and error <= MAX_ERROR * largest(result))
-        excused = frozenset(excused).union(*(x.excused for x in operands))
-        if litert_differs(syntax, result):
-            excused |= {"export"}
-        if np.isnan(result).any() and cancels(syntax, operands):
-            excused |= {"vulkan"}
-        value = self.declare(self.result_shape(result.shape), element, result, error, excused)
+        error = error + everywhere(np.zeros(result.shape))
+        if element.is_float and ulps is not None:
+            result, error = round_to_float(result, error, ulps, element.dtype)
+        elif not element.is_float:
+            need(np.isfinite(result).all() and largest(result) < MAX_WHOLE)
+            error = round_to_grid(result, error, element) if element.scale else error
+        # Too many NaNs or wide bounds would hide other faults.
+        is_tight = error[..., 0] <= max(MAX_ERROR * largest(result), element.scale)
+        need(2 * (is_tight & np.isfinite(result)).sum() >= result.size)
+        error = error + excuse(syntax, operands, result)
+        value = self.declare(self.result_shape(result.shape), element, result, error)
         text = syntax.format(*(x.name for x in operands))
         signature = (
             f"{operands[0].type} to"
@@ -281,12 +283,16 @@ class Graph:
             self.depth -= 1
             del self.values[visible:]
 
-    def text(self):
+    @property
+    def feeds(self):
+        return name(x.stored for x in self.inputs)
+
+    def text(self, has_kernels=True):
         arguments = ", ".join(f"{x.name}: {x.type}" for x in self.inputs)
         return "\n".join(
             [
                 f"func.func @main({arguments}) -> ({types(self.outputs)}) {{",
-                *self.lines,
+                *(line if has_kernels else self.builtins.get(line, line) for line in self.lines),
                 f"return {names(self.outputs)} : {types(self.outputs)}",
                 "}",
             ]

@@ -2,9 +2,52 @@
 
 import numpy as np
 
-from support.random_graph.elementwise import add, clamp, multiply, product, rounding_twice, whole
-from support.random_graph.graph import FLOAT, Element, largest, need
+from support.random_graph.bounds import (
+    HUGE,
+    accumulation,
+    each_path,
+    everywhere,
+    is_fractional,
+    magnitude,
+    multiplied,
+    summed,
+    unknown,
+)
+from support.random_graph.elementwise import (
+    add,
+    clamp,
+    compare,
+    multiply,
+    product,
+    ratio,
+    rounding_twice,
+    total,
+    whole,
+)
+from support.random_graph.functions import root
+from support.random_graph.graph import FLOAT, Element, Value, largest, need
 from support.random_graph.movement import reshape
+
+# The scales that follow a layer may be folded into it, and its sums must survive them.
+HEADROOM = 2**7
+
+
+def sum_of_products(compute, depth, a, b, bias=None):
+    """Returns the result and its bound. `compute` is linear in each operand."""
+    result, (terms, error) = compute(a.array, b.array), multiplied(compute, a, b)
+    if bias:
+        result, error = result + bias.array, error + bias.error
+        terms = terms + everywhere(magnitude(bias.array)) + bias.error
+    if a.element != FLOAT:
+        return result, error
+    is_inexact = terms * HEADROOM >= 2**24
+    if is_fractional(b).any() or (bias and is_fractional(bias).any()):
+        is_inexact = True
+    elif is_fractional(a).any():
+        is_inexact = is_inexact | (
+            each_path(lambda x: compute(x, magnitude(b.array)), 1.0 * is_fractional(a)) > 0
+        )
+    return result, error + accumulation(terms, depth, is_inexact) + unknown(terms * HEADROOM > HUGE)
 
 
 class Weights:
@@ -15,7 +58,7 @@ class Weights:
         need(0 < np.prod(shape) < 80_000)
         self.g, self.x, self.element, self.error = g, x, g.like(x.element), 0
         self.channels, self.axis = shape[axis], axis
-        self.operands, self.bias = [], 0
+        self.operands, self.bias, self.depth = [], None, int(np.prod(shape)) // self.channels
         if x.element.scale:
             self.add_quantized(shape)
         else:
@@ -27,16 +70,20 @@ class Weights:
         if earlier and g.chance(0.7):
             self.operands = [g.pick(earlier)]
         else:
-            make = g.constant if g.chance(0.9) else g.input
-            self.operands = [make(g.rng.integers(-2, 3, shape), FLOAT)]
-        self.filter = self.operands[0].array
-        if g.chance(0.7):
-            self.operands.append(g.operand([self.channels], FLOAT))
-            self.bias = self.operands[1].array
-        need(not any(operand.error for operand in self.operands))
+            weights = g.rng.integers(-2, 3, shape)
+            # Only weights that look trained take Winograd's form.
+            if g.chance(0.8 if self.depth > 250 else 0.3):
+                weights = np.float32(g.rng.normal(size=shape) / np.sqrt(self.depth))
+            # With no negative weight, nothing cancels.
+            weights = abs(weights) if g.chance(0.3) else weights
+            self.operands = [(g.constant if g.chance(0.9) else g.input)(weights, FLOAT)]
+        self.filter = self.operands[0]
+        if g.chance(0.6):
+            self.bias = g.operand([self.channels], FLOAT)
+            self.operands.append(self.bias)
 
     def add_quantized(self, shape):
-        g, depth = self.g, np.prod(shape) / self.channels
+        g, depth = self.g, self.depth
         dtype = self.element.dtype
         count = self.channels if dtype == "i1" and g.chance(0.7) else 1
         if g.chance(0.8):
@@ -54,28 +101,21 @@ class Weights:
         element = f"!quant.uniform<i8:f32:{self.axis}, {{{listed}}}>"
         stored = (steps + zero).astype(dtype)
         self.operands = [g.literal(stored, element if count > 1 else Element(dtype, *scales, zero))]
-        self.filter = np.moveaxis(np.moveaxis(steps, self.axis, -1) * scales, -1, self.axis)
+        reals = np.moveaxis(np.moveaxis(steps, self.axis, -1) * scales, -1, self.axis)
+        self.filter = Value("", "", FLOAT, reals)
         if g.chance(0.7):
             bias = g.rng.integers(-30, 30, self.channels)
             self.operands.append(g.indices(bias))
-            self.bias = bias * scales * self.x.element.scale
+            self.bias = Value("", "", FLOAT, bias * scales * self.x.element.scale)
 
-    def apply(self, name, attributes, compute, shape=(), error=0, excused=()):
+    def apply(self, name, attributes, compute, shape=()):
         """`compute` takes the input's numbers and the filter's, and is linear in both."""
-        x, others = self.x, [self.operands[0], *shape, *self.operands[1:]]
-        result = compute(x.array, self.filter) + self.bias
-        norms = np.moveaxis(abs(self.filter), self.axis, 0).reshape(self.channels, -1).sum(1)
-        terms = norms.max() * largest(x.array) + largest(np.asarray(self.bias))
-        return self.g.op(
-            f"{name} {', '.join(['{}'] * (1 + len(others)))} {attributes}",
-            [x, *others],
-            result,
-            self.element,
-            gain=norms.max(),
-            error=self.error + error * terms,
-            terms=terms,
-            excused=excused,
-        )
+        operands = [self.x, self.operands[0], *shape, *self.operands[1:]]
+        syntax = f"{name} {', '.join(['{}'] * len(operands))} {attributes}"
+        result, bound = sum_of_products(compute, self.depth, self.x, self.filter, self.bias)
+        y = self.g.op(syntax, operands, result, bound + self.error, self.element, ulps=0)
+        y.depth = self.depth * (self.element == FLOAT)
+        return y
 
 
 class Window:
@@ -85,6 +125,12 @@ class Window:
         self.dilations = g.pick([(2, 2), (1, 3)]) if dilates and g.chance(0.15) else (1, 1)
         self.padding = g.pick(["same", "same", "valid"])
         self.reach = [(n - 1) * d + 1 for n, d in zip(self.size, self.dilations, strict=True)]
+
+    @classmethod
+    def square(cls, g, side):
+        window = cls(g, dilates=False)
+        window.size, window.reach, window.strides = (side, side), [side, side], (1, 1)
+        return window
 
     def __str__(self):
         dilations = f" dilations {list(self.dilations)}" * (self.dilations != (1, 1))
@@ -111,7 +157,7 @@ def as_image(g, x):
     x = x if x.rank == 4 else reshape(g, x, 4)
     if g.chance(0.15):
         amounts = [(0, 0), *g.rng.integers(0, 3, (2, 2)), (0, 0)]
-        return g.op("pad {}, {}", [x, g.indices(amounts)], np.pad(x.array, amounts))
+        return g.move("pad {}, {}", [x, g.indices(amounts)], lambda a: np.pad(a, amounts))
     return x
 
 
@@ -122,20 +168,32 @@ def scale_channels(g, x):
 
 
 def shift_channels(g, x):
-    shift = g.operand(x.shape[-1:], g.like(x.element))
-    return g.op("add {}, {}", [x, shift], x.array + shift.array, g.like(x.element))
+    return total(g, x, g.operand(x.shape[-1:], g.like(x.element)))
+
+
+def find_zeros(g, x):
+    """As a mask is updated."""
+    return compare(g, x, g.constant(np.zeros(()), x.element))
+
+
+def probe(g, x):
+    """Leaves an output that makes much of a small error, and passes `x` on."""
+    g.pick([find_zeros, find_zeros, compare, root, ratio])(g, x)
+    return x
 
 
 def with_neighbors(g, x, layer):
     if g.chance(0.2):
         x = g.attempt(scale_channels, x) or x
     x = layer(g, x)
+    x = (g.chance(0.1) and g.attempt(probe, x)) or x
     for step, share in [
         (scale_channels, 0.25),
         (shift_channels, 0.25),
         (add, 0.25),
         (multiply, 0.1),
-        (whole, 0.8 * bool(x.error)),
+        (whole, 0.3 * (not x.is_exact)),
+        (probe, 0.2),
         (clamp, 0.9 if largest(x.array) > 999 else 0.4),
     ]:
         x = (g.chance(share) and g.attempt(step, x)) or x
@@ -153,12 +211,9 @@ def conv(g, x, window=None, channels=None):
         parts = zip(
             np.split(window.patches(image), groups, 3), np.split(filters, groups), strict=True
         )
-        return np.concatenate([np.einsum("nhwcyx,oyxc->nhwo", *part) for part in parts], 3)
+        return np.concatenate([np.tensordot(*part, [(4, 5, 3), (1, 2, 3)]) for part in parts], 3)
 
-    # Winograd's form rounds, and spreads a NaN or an infinity over a tile.
-    is_winograd = (x.element, window.reach, window.strides) == (FLOAT, [3, 3], (1, 1))
-    excused = ["tuned"] * (is_winograd and not x.is_finite)
-    return weights.apply("conv2d", window, compute, error=1e-6 * is_winograd, excused=excused)
+    return weights.apply("conv2d", window, compute)
 
 
 def depthwise(g, x, window=None):
@@ -209,19 +264,16 @@ def matmul(g, x):
     matrix = (depth, g.pick([depth, g.size()]))[:: 1 if is_left != flips[1] else -1]
     order = slice(None, None, 1 if is_left else -1)
     (a, b), flips = [x, g.operand(batch + matrix, x.element)][order], flips[order]
-    need(not (a.error or b.error) or (a.is_finite and b.is_finite))
     need(a.array.size * b.array.size < 1e8)
-    arrays = [
-        v.array.swapaxes(-1, -2) if f else v.array for v, f in zip((a, b), flips, strict=True)
-    ]
-    most = [largest(v) for v in arrays]
-    return g.op(
-        "matmul " + ", ".join("{}" + " transposed" * flip for flip in flips),
-        [a, b],
-        np.einsum("...ik,...kj->...ij", *arrays),
-        gain=depth * (sum(most) + 1),
-        terms=depth * most[0] * most[1],
-    )
+
+    def compute(*arrays):
+        left, right = (v.swapaxes(-1, -2) if f else v for v, f in zip(arrays, flips, strict=True))
+        return np.einsum("...ik,...kj->...ij", left, right)
+
+    syntax = "matmul " + ", ".join("{}" + " transposed" * flip for flip in flips)
+    y = g.op(syntax, [a, b], *sum_of_products(compute, depth, a, b), ulps=0)
+    y.depth = depth * (x.element == FLOAT)
+    return y
 
 
 def pool(g, x):
@@ -229,9 +281,10 @@ def pool(g, x):
     x, window = as_image(g, x), Window(g, dilates=False)
     syntax = f"{{}} {list(window.size)} {window}"
     if g.chance(0.6):
-        return g.op(f"max_pool {syntax}", [x], window.patches(x.array, -np.inf).max((4, 5)))
-    means = window.patches(x.array).sum((4, 5)) / window.patches(np.ones(x.shape)).sum((4, 5))
-    return g.op(f"avg_pool {syntax}", [x], means, error=1e-6 * largest(x.array))
+        return g.move(f"max_pool {syntax}", [x], lambda a: window.patches(a, -np.inf).max((4, 5)))
+    sums, error = summed(lambda a: window.patches(a).sum((4, 5)), np.prod(window.size), x)
+    counts = window.patches(np.ones(x.shape)).sum((4, 5))
+    return g.op(f"avg_pool {syntax}", [x], sums / counts, error / everywhere(counts), ulps=4)
 
 
 def enlarge(g, x):
@@ -239,8 +292,10 @@ def enlarge(g, x):
     need(x.element == FLOAT or x.element.scale)
     x, factors = as_image(g, x), g.pick([(2, 2), (1, 2), (4, 1)])
     need(x.array.size)
-    result = x.array.repeat(factors[0], 1).repeat(factors[1], 2)
-    return g.op("resize nearest {}, {}", [x, g.indices(result.shape[1:3])], result)
+    size = g.indices(np.multiply(x.shape[1:3], factors))
+    return g.move(
+        "resize nearest {}, {}", [x, size], lambda a: a.repeat(factors[0], 1).repeat(factors[1], 2)
+    )
 
 
 def layer(g, x):
@@ -250,8 +305,7 @@ def layer(g, x):
 
 def block(g, x):
     """An inverted bottleneck, whose layers run as a chain if the image is large."""
-    pointwise = Window(g, dilates=False)
-    pointwise.size, pointwise.reach, pointwise.strides = (1, 1), [1, 1], (1, 1)
+    pointwise = Window.square(g, 1)
     x = with_neighbors(g, x, lambda g, x: conv(g, x, pointwise, g.pick([32, 37, 44])))
     x = with_neighbors(g, x, depthwise)
     return with_neighbors(g, x, lambda g, x: conv(g, x, pointwise, g.pick([5, 12, 35])))
@@ -259,6 +313,5 @@ def block(g, x):
 
 def wide_conv(g, x):
     """With many channels in, this takes Winograd's form."""
-    window = Window(g, dilates=False)
-    window.size, window.reach, window.strides = (3, 3), [3, 3], (1, 1)
-    return with_neighbors(g, x, lambda g, x: conv(g, x, window, g.pick([64, 67, 70])))
+    window = Window.square(g, 3)
+    return with_neighbors(g, x, lambda g, x: conv(g, x, window, g.pick([32, 35, 40])))

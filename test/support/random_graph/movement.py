@@ -1,18 +1,10 @@
-"""Steps that move elements, or combine them along axes."""
+"""Steps that move elements."""
 
 import numpy as np
 
+from support.random_graph.bounds import summed
 from support.random_graph.elementwise import ELEMENTWISE, broadcast_shape
-from support.random_graph.graph import (
-    BOOL,
-    FLOAT,
-    INT,
-    MAX_ELEMENTS,
-    MAX_RANK,
-    NUMBERS,
-    largest,
-    need,
-)
+from support.random_graph.graph import FLOAT, INT, MAX_ELEMENTS, MAX_RANK, need
 
 
 def some_axes(g, x):
@@ -22,7 +14,9 @@ def some_axes(g, x):
 
 def positions(g, values, is_static=False):
     """Returns indices that are constant, or known only at run time."""
-    return g.indices(values) if g.chance(0.5) else g.input(np.array(values), INT, is_static)
+    if g.chance(0.5):
+        return g.indices(values)
+    return g.input(np.array(values), INT, [] if is_static else None)
 
 
 def shape_of(g, shape):
@@ -37,7 +31,7 @@ def reshape_to(g, x, shape):
     stated = list(shape)
     if x.array.size and shape and g.chance(0.6):
         stated[g.pick([0, g.rng.integers(len(shape))])] = -1
-    return g.op("reshape {}, {}", [x, g.indices(stated)], x.array.reshape(shape))
+    return g.move("reshape {}, {}", [x, g.indices(stated)], lambda a: a.reshape(shape))
 
 
 def reshape(g, x, rank=None):
@@ -54,29 +48,40 @@ def unit_axis(g, x):
     units = [axis for axis, size in enumerate(x.shape) if size == 1]
     if units and g.chance(0.6):
         axis = g.pick(units)
-        return g.op(f"squeeze {{}} axes [{axis}]", [x], x.array.squeeze(axis))
+        return g.move(f"squeeze {{}} axes [{axis}]", [x], lambda a: a.squeeze(axis))
     axis = g.rng.integers(x.rank + 1)
-    return g.op(f"expand_dims {{}} axes [{axis}]", [x], np.expand_dims(x.array, axis))
+    return g.move(f"expand_dims {{}} axes [{axis}]", [x], lambda a: np.expand_dims(a, axis))
 
 
 def transpose(g, x):
     need(x.rank > 1)
     order = g.rng.permutation(x.rank).tolist()
-    return g.op(f"transpose {{}} {order}", [x], x.array.transpose(order))
+    return g.move(f"transpose {{}} {order}", [x], lambda a: a.transpose(order))
 
 
 def reverse(g, x):
     axes = some_axes(g, x)
-    return g.op(f"reverse {{}} axes {axes}", [x], np.flip(x.array, axes))
+    return g.move(f"reverse {{}} axes {axes}", [x], lambda a: np.flip(a, axes))
+
+
+def custom(g, x):
+    """The op of kernels.c, which takes its operand to be dense. LiteRT has no kernel for it."""
+    need(x.rank)
+    y = g.move('custom "Flip"({})', [x], np.flip)
+    builtin = f"reverse {x.name} axes {list(range(x.rank))}"
+    g.builtins[g.lines[-1]] = g.lines[-1].replace(f'custom "Flip"({x.name})', builtin)
+    return y
 
 
 def repeat(g, x):
     if g.chance(0.5):
         need(x.rank)
         counts = [g.pick([1, 1, 2, 3]) for _ in x.shape]
-        return g.op("tile {}, {}", [x, g.indices(counts)], np.tile(x.array, counts))
+        return g.move("tile {}, {}", [x, g.indices(counts)], lambda a: np.tile(a, counts))
     shape = np.broadcast_shapes(x.shape, broadcast_shape(g, x.shape))
-    return g.op("broadcast_to {}, {}", [x, shape_of(g, shape)], np.broadcast_to(x.array, shape))
+    return g.move(
+        "broadcast_to {}, {}", [x, shape_of(g, shape)], lambda a: np.broadcast_to(a, shape)
+    )
 
 
 def pad(g, x):
@@ -86,12 +91,15 @@ def pad(g, x):
     if g.chance(0.2):
         mode = g.pick(["reflect", "symmetric"])
         need(x.array.size and (amounts.max(1) + (mode == "reflect") <= x.shape).all())
-        return g.op(f"mirror_pad {{}}, {{}} {mode}", operands, np.pad(x.array, amounts, mode))
+        return g.move(f"mirror_pad {{}}, {{}} {mode}", operands, lambda a: np.pad(a, amounts, mode))
     if g.chance(0.6):
-        return g.op("pad {}, {}", operands, np.pad(x.array, amounts))
+        return g.move("pad {}, {}", operands, lambda a: np.pad(a, amounts))
     value = g.operand((), x.element)
-    result = np.pad(x.array, amounts, constant_values=value.array)
-    return g.op("pad {}, {}, {}", [*operands, value], result)
+
+    def compute(array, fill):
+        return np.pad(array, amounts, constant_values=fill)
+
+    return g.move("pad {}, {}, {}", [*operands, value], compute, [x, value])
 
 
 def concat(g, x):
@@ -105,7 +113,7 @@ def concat(g, x):
         fits = computed and (computed.shape, computed.element) == (part.shape, part.element)
         parts.insert(g.rng.integers(len(parts) + 1), computed if fits else part)
     syntax = f"concat {', '.join(['{}'] * len(parts))} axis {axis}"
-    return g.op(syntax, parts, np.concatenate([part.array for part in parts], axis))
+    return g.move(syntax, parts, lambda *arrays: np.concatenate(arrays, axis), parts)
 
 
 def choose_box(g, x):
@@ -117,34 +125,55 @@ def choose_box(g, x):
 
 def box(g, x):
     begin, sizes, index = choose_box(g, x)
-    return g.op(
-        "slice {}, {}, {}", [x, positions(g, begin, True), g.indices(sizes)], x.array[index]
-    )
+    size = positions(g, sizes, True) if g.is_dynamic else g.indices(sizes)
+    return g.move("slice {}, {}, {}", [x, positions(g, begin, True), size], lambda a: a[index])
 
 
 def update(g, x):
     begin, sizes, index = choose_box(g, x)
-    part, result = g.operand(sizes, x.element), x.array.copy()
-    result[index] = part.array
-    return g.op("update_slice {}, {}, {}", [x, part, positions(g, begin, True)], result)
+    data = [x, g.operand(sizes, x.element)]
+
+    def compute(array, part):
+        result = array.copy()
+        result[index] = part
+        return result
+
+    return g.move("update_slice {}, {}, {}", [*data, positions(g, begin, True)], compute, data)
 
 
 def strided(g, x):
     need(x.rank)
-    index, begin, end, strides, masks = [], [], [], [], [0, 0, 0]
-    for axis, n in enumerate(x.shape[: g.rng.integers(x.rank) + 1]):
+    index = []
+    for n in x.shape[: g.rng.integers(x.rank) + 1]:
         start, stop = (g.pick([None, None, g.rng.integers(-n - 1, n + 2)]) for _ in "ab")
-        shrinks = n > 0 and g.chance(0.1)
-        step = 1 if shrinks else g.pick([1, 1, 2, -1, -2, 3])
-        if shrinks:
-            start, stop = g.rng.integers(-n, n), 0
-        index.append(start if shrinks else slice(start, stop, step))
+        if n > 0 and g.chance(0.1):
+            index.append(g.rng.integers(-n, n))
+        else:
+            index.append(slice(start, stop, g.pick([1, 1, 2, -1, -2, 3])))
+    return subscript(g, x, index)
+
+
+def subscript(g, x, index):
+    """Returns `x[index]`, where that holds numbers and slices."""
+    begin, end, strides, masks = [], [], [], [0, 0, 0]
+    for axis, part in enumerate(index):
+        shrinks = not isinstance(part, slice)
+        start, stop, step = (part, 0, 1) if shrinks else (part.start, part.stop, part.step or 1)
         begin, end, strides = [*begin, start or 0], [*end, stop or 0], [*strides, step]
         for i, is_set in enumerate([start is None, stop is None, shrinks]):
             masks[i] |= is_set << axis
     syntax = f"strided_slice {{}}, {{}}, {{}} strides {strides} "
     syntax += "begin_mask {} end_mask {} shrink_mask {}".format(*masks)
-    return g.op(syntax, [x, g.indices(begin), g.indices(end)], x.array[tuple(index)])
+    return g.move(syntax, [x, g.indices(begin), g.indices(end)], lambda a: a[tuple(index)])
+
+
+def view(g, x):
+    """Trims the ends of an inner axis. The rows are then not dense, but need no copy."""
+    need(x.rank > 1)
+    trimmed = g.pick([slice(None, -1), slice(None, -1), slice(1, None), slice(1, -1)])
+    inner = range(1, x.rank)
+    axis = g.pick([axis for axis in inner if x.stated_shape[axis] == "?"] or inner)
+    return subscript(g, x, [*[slice(None)] * axis, trimmed])
 
 
 def gather(g, x):
@@ -152,7 +181,9 @@ def gather(g, x):
     axis, shape = g.pick(some_axes(g, x)), [g.size() for _ in range(g.rng.integers(3))]
     need(x.array.size // x.shape[axis] * np.prod(shape) <= MAX_ELEMENTS)
     at = g.rng.integers(0, x.shape[axis], shape)
-    return g.op(f"gather {{}}, {{}} axis {axis}", [x, positions(g, at)], x.array.take(at, axis))
+    return g.move(
+        f"gather {{}}, {{}} axis {axis}", [x, positions(g, at)], lambda a: a.take(at, axis)
+    )
 
 
 def scatter(g, x):
@@ -160,60 +191,20 @@ def scatter(g, x):
     need(x.rank and x.array.size)
     depth = g.rng.integers(x.rank) + 1
     at = g.rng.integers(0, x.shape[:depth], (g.pick([1, 2, 5]), depth))
-    taken = x.array[tuple(at.T)]
     if x.element not in (FLOAT, INT) or g.chance(0.5):
-        return g.op("gather_nd {}, {}", [x, positions(g, at, True)], taken)
-    updates, result = g.operand(taken.shape, x.element), x.array.copy()
-    np.add.at(result, tuple(at.T), updates.array)
-    return g.op(
-        "scatter_nd sum {}, {}, {}", [x, positions(g, at, True), updates], result, gain=len(at)
-    )
+        return g.move("gather_nd {}, {}", [x, positions(g, at, True)], lambda a: a[tuple(at.T)])
+    updates = g.operand((len(at), *x.shape[depth:]), x.element)
 
+    def compute(array, added):
+        result = array.copy()
+        np.add.at(result, tuple(at.T), added)
+        return result
 
-def reduce(g, x):
-    axes, keep = some_axes(g, x), g.chance(0.5)
-    count = int(np.prod([x.shape[axis] for axis in axes]))
-    kind = g.pick(["min", "max", *["sum", "sum", "mean"] * (x.element != BOOL)])
-    need(count or kind == "sum")
-    need(kind != "mean" or x.element == FLOAT or x.element.scale)
-    result = getattr(x.array, kind)(tuple(axes), keepdims=keep)
-    bounds = {}
-    if kind in ("sum", "mean"):
-        # Quantized ones are scaled in ways that differ by a step.
-        terms = largest(getattr(np.nan_to_num(abs(x.array), posinf=0), kind)(tuple(axes)))
-        error = x.element.scale or 1e-6 * terms * (kind == "mean")
-        bounds = {"terms": terms, "error": error, "gain": count if kind == "sum" else 1}
-    syntax = f"reduce {kind} {{}} axes {axes}" + " keep_dims" * keep
-    return g.op(syntax, [x], result, g.mostly(x.element), **bounds)
-
-
-def position_of_extreme(g, x):
-    need(x.element != BOOL and x.is_finite and not x.error)
-    axis, name = g.pick(some_axes(g, x)), g.pick(["min", "max"])
-    need(x.shape[axis])
-    return g.op(f"arg_{name} {{}} axis {axis}", [x], getattr(x.array, f"arg{name}")(axis), INT)
-
-
-def scan(g, x):
-    need(x.element in NUMBERS)
-    axis, backward = g.pick(some_axes(g, x)), g.chance(0.5)
-    flips = [axis] * backward
-    result = np.flip(np.flip(x.array, flips).cumsum(axis), flips)
-    n, syntax = x.shape[axis], f"scan sum {{}} axis {axis}" + " reverse" * backward
-    return g.op(syntax, [x], result, gain=n, terms=n * largest(x.array))
-
-
-def softmax(g, x):
-    need((x.element == FLOAT or x.element.scale) and x.rank and x.shape[-1] and x.error < 1e-3)
-    shifted = x.array - x.array.max(-1, keepdims=True)
-    logs = shifted - np.log(np.exp(shifted).sum(-1, keepdims=True))
-    name, result = g.pick([("softmax", np.exp(logs)), ("log_softmax", logs)])
-    error = x.element.scale or 1e-5 * max(largest(result), 1)
-    return g.op(name + " {}", [x], result, gain=2, error=error)
+    sums = summed(compute, len(at), x, updates)
+    return g.op("scatter_nd sum {}, {}, {}", [x, positions(g, at, True), updates], *sums, ulps=0)
 
 
 MOVEMENT = [
     *(reshape, reshape, unit_axis, transpose, transpose, reverse, repeat, pad, pad, concat, concat),
-    *(box, update, strided, strided, gather, scatter, reduce, reduce, position_of_extreme, scan),
-    softmax,
+    *(box, update, strided, strided, gather, scatter, custom),
 ]
