@@ -33,3 +33,15 @@ def test_view_keeps_its_rows(build, reader, whole, tmp_path):
     inputs = name([X, np.int32([3, 4]), np.True_])
     outputs = run(compiled, tmp_path, inputs, "--custom-op-lib", BUILD / "test/kernels.so")
     np.testing.assert_array_equal(outputs["output_0"], X[:3, :4])
+
+
+@pytest.mark.parametrize("length", [0, 2])
+def test_empty_slice_at_the_end(build, length):
+    program = build(f"""
+    func.func @main(%x: <{length}xf32>, %size: <1xi32>) -> <?xf32> {{
+      %end = graph.constant dense<{length}> : <1xi32>
+      %y = graph.slice %x, %end, %size : (<{length}xf32>, <1xi32>, <1xi32>) -> <?xf32>
+      return %y : <?xf32>
+    }}""")
+    assert program(X[0, :length], np.int32([0])).shape == (0,)
+    assert "error" in program.error(X[0, :length], np.int32([1]))

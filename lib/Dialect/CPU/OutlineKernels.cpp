@@ -4,8 +4,11 @@
 #include "Dialect/Exec/Exec.h"
 #include "Support/IndexBuilder.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -22,12 +25,54 @@ static Shape getSizes(IndexBuilder &b, Value buffer) {
   return b.toDims(memref::getMixedSizes(b, b.getLoc(), buffer));
 }
 
-/// Up to this many, a call costs more than the loop.
-static bool hasFewIterations(linalg::LinalgOp op) {
+static Dim countIterations(linalg::LinalgOp op) {
+  return getProduct(
+      llvm::map_to_vector(op.getStaticLoopRanges(), Dim::fromStatic));
+}
+
+static int64_t countEnclosingLoops(Operation *op) {
+  int64_t loops = 0;
+  while ((op = op->getParentOfType<LoopLikeOpInterface>()))
+    ++loops;
+  return loops;
+}
+
+/// Leaves only the body of a nest that runs once.
+static void dropLoops(linalg::LinalgOp op) {
+  if (op.getNumLoops() == 0 || !countIterations(op).is(1))
+    return;
+  IRRewriter b(op);
+  FailureOr<linalg::LinalgLoops> loops = linalg::linalgOpToLoops(b, op);
+  if (failed(loops))
+    return;
+  b.eraseOp(op);
+  for (Operation *loop : *loops)
+    std::ignore = cast<scf::ForOp>(loop).promoteIfSingleIteration(b);
+}
+
+/// Returns the ops of `function` that become kernels, in order.
+static SmallVector<Operation *> findKernels(func::FuncOp function) {
+  // Up to this many iterations, a call costs more than the loop. But LLVM takes
+  // quadratic time in the loops of a function, so only the hottest may stay.
   constexpr int64_t kMaxIterations = 16;
-  SmallVector<int64_t> ranges = op.getStaticLoopRanges();
-  return ShapedType::isStaticShape(ranges) &&
-         le(getProduct(Shape(ArrayRef(ranges))), kMaxIterations).is(1);
+  constexpr size_t kMaxLoops = 128;
+  SmallVector<Operation *> ops, small;
+  function.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    auto nest = dyn_cast<linalg::LinalgOp>(op);
+    if (!isa<KernelOp, ChainOp>(op) && (!nest || nest.getNumLoops() == 0))
+      return WalkResult::advance();
+    ops.push_back(op);
+    if (nest && le(countIterations(nest), kMaxIterations).is(1))
+      small.push_back(op);
+    return WalkResult::skip();
+  });
+  llvm::stable_sort(small, [](Operation *a, Operation *b) {
+    return countEnclosingLoops(a) > countEnclosingLoops(b);
+  });
+  DenseSet<Operation *> staying(llvm::from_range,
+                                ArrayRef(small).take_front(kMaxLoops));
+  llvm::erase_if(ops, [&](Operation *op) { return staying.contains(op); });
+  return ops;
 }
 
 static Dim countFlops(IndexBuilder &b, Operation *op) {
@@ -135,14 +180,10 @@ struct OutlineKernelsPass
   using Base::Base;
 
   void runOnOperation() override {
+    getOperation().walk(dropLoops);
     SmallVector<Operation *> ops;
-    getOperation().walk<WalkOrder::PreOrder>([&](Operation *op) {
-      auto nest = dyn_cast<linalg::LinalgOp>(op);
-      if (!isa<KernelOp, ChainOp>(op) && (!nest || hasFewIterations(nest)))
-        return WalkResult::advance();
-      ops.push_back(op);
-      return WalkResult::skip();
-    });
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      ops.append(findKernels(function));
     Outliner outliner(getOperation(), serial);
     for (Operation *op : ops)
       outliner.outline(op);

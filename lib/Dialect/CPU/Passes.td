@@ -36,14 +36,15 @@ def OutlineKernelsPass : Pass<"cpu-outline-kernels", "ModuleOp"> {
   let summary = "Internal: move each op on buffers into a dispatched function";
   let description = [{
     Identical kernels share one function. Ops on a handful of elements, such as
-    shape arithmetic, stay in the host code.
+    shape arithmetic, stay in the host code, unless there are very many.
   }];
   let options = [
     Option<"serial", "serial", "bool", "false",
            "The kernels will be plain loops, which can't be split">
   ];
   let dependentDialects = [
-    "arith::ArithDialect", "exec::ExecDialect", "memref::MemRefDialect"
+    "affine::AffineDialect", "arith::ArithDialect", "exec::ExecDialect",
+    "memref::MemRefDialect", "scf::SCFDialect"
   ];
 }
 

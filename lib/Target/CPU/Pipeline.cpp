@@ -26,7 +26,7 @@ static constexpr int64_t kMaxWeightGrowth = 4;
 
 static void addTunedLowering(OpPassManager &passes,
                              const LowerToCPUOptions &options) {
-  passes.addPass(createDecomposePass());
+  passes.addPass(createDecomposePass({/*bitExact=*/false}));
   passes.addPass(createFoldConstantsPass({kMaxWeightGrowth}));
   passes.addPass(createCanonicalizerPass());
   passes.addPass(createCSEPass());

@@ -6,13 +6,17 @@
 // CHECK: exec.dispatch "elementwise" @[[EXP]](%arg1, %arg0)
 // CHECK: exec.dispatch "fill" @[[FILL:.*]](%arg0)
 // CHECK-NEXT: linalg.exp ins(%arg2
+// CHECK-NOT: scf.for
+// CHECK: math.exp
+// CHECK-NEXT: memref.store {{.*}}, %arg3
 // SERIAL-COUNT-3: exec.dispatch "{{.*}}" serial
-func.func @main(%a: memref<100xf32>, %b: memref<100xf32>, %tiny: memref<4xf32>) {
+func.func @main(%a: memref<100xf32>, %b: memref<100xf32>, %tiny: memref<4xf32>, %one: memref<1x1xf32>) {
   %zero = arith.constant 0.0 : f32
   linalg.exp ins(%a : memref<100xf32>) outs(%b : memref<100xf32>)
   linalg.exp ins(%b : memref<100xf32>) outs(%a : memref<100xf32>)
   linalg.fill ins(%zero : f32) outs(%a : memref<100xf32>)
   linalg.exp ins(%tiny : memref<4xf32>) outs(%tiny : memref<4xf32>)
+  linalg.exp ins(%one : memref<1x1xf32>) outs(%one : memref<1x1xf32>)
   return
 }
 
