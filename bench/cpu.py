@@ -107,9 +107,9 @@ def run_on_its_own(compiled: Path, *flags: str) -> tuple[float, float]:
     return int(done.stderr.split()[-1]) * 1024 / 1e6, float(peak[1]) if peak else math.nan
 
 
-def load_xlakit(compiled: Path, case: Case, threads: int) -> Runner:
+def load_xlakit(build: Path, compiled: Path, case: Case, threads: int) -> Runner:
     count = len(case.expected)
-    program = harness.Program(compiled, case.inputs, count, threads)
+    program = harness.Program(compiled, case.inputs, count, threads, build)
     return Runner(program, lambda: [program.get_output(i) for i in range(count)])
 
 
@@ -148,8 +148,9 @@ def time_case(
             print(f"{case.name} in {name}: {error}", file=sys.stderr)
             timing.disagreeing.add(name)
     # The other peers can be very slow, so they take part in fewer rounds.
-    few = min(rounds, 3) if len(runners) > 2 else 0
-    for count, names in ((few, list(runners)), (rounds - few, ["xlakit", "LiteRT"])):
+    quick = [name for name in runners if name not in PEERS]
+    few = min(rounds, 3) if len(runners) > len(quick) else 0
+    for count, names in ((few, list(runners)), (rounds - few, quick)):
         medians = harness.time_interleaved(
             [runners[name] for name in names], count, least=1, settle=threads > 1
         )
@@ -190,12 +191,12 @@ def print_speed(timings: Sequence[Timing], others: Sequence[str], peak: float) -
     print("\n* Its outputs are farther from LiteRT's than xlakit's may be.")
 
 
-def print_chart(timings: Sequence[Timing]) -> None:
+def print_chart(timings: Sequence[Timing], peer: str) -> None:
     unit = 20
-    print("\nSpeed over LiteRT, which is at the bar.")
+    print(f"\nSpeed over {peer}, which is at the bar.")
     for kind, threads in sorted({(timing.case.kind, timing.threads) for timing in timings}):
         ratios = {
-            t.case.name: statistics.median(t.get_ratios("LiteRT"))
+            t.case.name: statistics.median(t.get_ratios(peer))
             for t in timings
             if (t.case.kind, t.threads) == (kind, threads)
         }
@@ -215,11 +216,16 @@ def main() -> None:
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--rounds", type=int, default=12)
+    parser.add_argument(
+        "--baseline", type=Path, metavar="BUILD", help="another build of xlakit, to time beside it"
+    )
     options = parser.parse_args()
     packages = ["ai-edge-litert", *(PEERS[name].package for name in options.peers)]
     versions = [f"{name} {importlib.metadata.version(name)}" for name in packages]
     print(harness.describe_machine(), *versions, sep="; ")
 
+    baseline = ["baseline"] if options.baseline else []
+    compilers = [*baseline, "IREE", "TVM"]
     timings, costs, peaks = [], [], []
     for case in sorted(map(Case, options.models), key=lambda case: case.kind):
         with tempfile.TemporaryDirectory() as folder:
@@ -228,9 +234,15 @@ def main() -> None:
                 "xlakit": harness.compile_model(case.model, compiled)
             }
             loaders: dict[str, Callable[[int], Runner]] = {
-                "xlakit": partial(load_xlakit, compiled, case),
+                "xlakit": partial(load_xlakit, harness.BUILD, compiled, case),
                 "LiteRT": partial(peers.load_litert, case.model, case.inputs),
             }
+            if options.baseline:
+                other = Path(folder) / "baseline.so"
+                seconds["baseline"] = harness.compile_model(
+                    case.model, other, build=options.baseline
+                )
+                loaders["baseline"] = partial(load_xlakit, options.baseline, other, case)
             for name in options.peers:
                 prepared, seconds[name] = peers.prepare(name, case.model)
                 if prepared:
@@ -241,13 +253,14 @@ def main() -> None:
             memory = run_on_its_own(compiled, "--threads", str(max(options.threads)))[0]
             sizes = [case.model.stat().st_size / 1e6, compiled.stat().st_size / 1e6, memory]
         first = [own[0].first_result[name] for name in ("xlakit", "LiteRT")]
-        figures = [*(seconds.get(name) for name in ("xlakit", "IREE", "TVM")), *first, *sizes]
+        figures = [*(seconds.get(name) for name in ("xlakit", *compilers)), *first, *sizes]
         costs.append([case.name, *("" if x is None else f"{x:.1f}" for x in figures)])
 
-    print_speed(timings, options.peers, max(peaks))
-    header = ["Compile, s", "IREE", "TVM", "Load and first run, ms", "LiteRT"]
+    print_speed(timings, [*baseline, *options.peers], max(peaks))
+    header = ["Compile, s", *compilers, "Load and first run, ms", "LiteRT"]
     print_table("Costs.", ["Model", *header, ".tflite, MB", "model.so", "Peak memory"], costs)
-    print_chart(timings)
+    for peer in "LiteRT", *baseline:
+        print_chart(timings, peer)
 
 
 if __name__ == "__main__":

@@ -35,8 +35,10 @@ class Tensor(ctypes.Structure):
 class Program:
     """A compiled model with its inputs bound. Calling it runs it once."""
 
-    def __init__(self, path: Path, inputs: Sequence[Array], outputs: int, threads: int) -> None:
-        self.runtime = ctypes.CDLL(str(BUILD / "lib/libxlakit_runtime.so"))
+    def __init__(
+        self, path: Path, inputs: Sequence[Array], outputs: int, threads: int, build: Path = BUILD
+    ) -> None:
+        self.runtime = ctypes.CDLL(str(build / "lib/libxlakit_runtime.so"))
         self.runtime.xlakitErrorMessage.restype = ctypes.c_char_p
         model, self.instance = ctypes.c_void_p(), ctypes.c_void_p()
         self.check(self.runtime.xlakitModelLoad(bytes(path), ctypes.byref(model)))
@@ -78,10 +80,10 @@ def get_model(name: str) -> Path:
     return path
 
 
-def compile_model(model: Path, output: Path, *flags: str) -> float:
+def compile_model(model: Path, output: Path, *flags: str, build: Path = BUILD) -> float:
     """Returns the seconds that the whole process took."""
     start = time.perf_counter()
-    subprocess.run([BUILD / "bin/xlakit", "compile", model, "-o", output, *flags], check=True)
+    subprocess.run([build / "bin/xlakit", "compile", model, "-o", output, *flags], check=True)
     return time.perf_counter() - start
 
 
