@@ -27,6 +27,13 @@ static Value foldNow(GraphBuilder &b, Value value) {
   return constant;
 }
 
+static bool isFiniteConstant(Value value) {
+  std::optional<HostTensor> constant = HostTensor::match(value);
+  return constant && llvm::all_of(llvm::seq(constant->size()), [&](int64_t i) {
+           return std::isfinite(constant->getFloat(i));
+         });
+}
+
 /// Returns true if `value` is a finite constant that varies only with the last
 /// dimension of `result`, and so can't stretch it.
 static bool isPerChannel(Value value, RankedTensorType result) {
@@ -36,9 +43,7 @@ static bool isPerChannel(Value value, RankedTensorType result) {
   int64_t size = constant->size();
   return (size == 1 || (size == result.getShape().back() &&
                         size == constant->getType().getShape().back())) &&
-         llvm::all_of(llvm::seq(size), [&](int64_t i) {
-           return std::isfinite(constant->getFloat(i));
-         });
+         isFiniteConstant(value);
 }
 
 template <typename Layer>
@@ -62,6 +67,10 @@ static void absorbUsers(Layer layer) {
          !(HostTensor::match(filter) && filter.hasOneUse())))
       return;
 
+    // A narrow float has too few digits and exponents to round weights again.
+    if (type.getElementTypeBitWidth() < 32 && (bias || isa<MulOp>(user)))
+      return;
+
     GraphBuilder b(layer.getLoc(), layer);
     // The constant may be defined after the layer.
     other = b.reshape(b.clone(*other.getDefiningOp())->getResult(0), -1);
@@ -70,13 +79,17 @@ static void absorbUsers(Layer layer) {
     if (isa<MulOp>(user)) {
       SmallVector<int64_t> shape(getRank(filter), 1);
       (isa<DepthwiseConv2DOp>(layer) ? shape.back() : shape.front()) = -1;
-      layer.getFilterMutable().assign(
-          foldNow(b, b.make<MulOp>(filter, b.reshape(other, shape))));
+      filter = foldNow(b, b.make<MulOp>(filter, b.reshape(other, shape)));
+      if (!isFiniteConstant(filter))
+        return;
     }
-    layer.getBiasMutable().assign(
-        foldNow(b, isa<MulOp>(user)   ? b.make<MulOp>(bias, other)
-                   : isa<AddOp>(user) ? b.make<AddOp>(bias, other)
-                                      : b.make<SubOp>(bias, other)));
+    bias = foldNow(b, isa<MulOp>(user)   ? b.make<MulOp>(bias, other)
+                      : isa<AddOp>(user) ? b.make<AddOp>(bias, other)
+                                         : b.make<SubOp>(bias, other));
+    if (!isFiniteConstant(bias))
+      return;
+    layer.getFilterMutable().assign(filter);
+    layer.getBiasMutable().assign(bias);
     layer->setLoc(b.getFusedLoc({layer.getLoc(), user->getLoc()}));
     user->replaceAllUsesWith(layer);
     user->erase();

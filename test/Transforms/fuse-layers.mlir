@@ -37,3 +37,28 @@ func.func @left_alone(%x: tensor<2x2xf32>) -> (tensor<2x2xf32>, tensor<2x2xf32>)
   %7 = graph.add %6, %row : (tensor<2x2xf32>, tensor<2xf32>) -> tensor<2x2xf32>
   return %6, %7 : tensor<2x2xf32>, tensor<2x2xf32>
 }
+
+// The scaled weights would overflow, though the result need not.
+// CHECK-LABEL: @overflow
+// CHECK: graph.dense
+// CHECK: graph.mul
+func.func @overflow(%x: tensor<1x1xf32>) -> tensor<1x1xf32> {
+  %w = graph.constant dense<1.0e30> : tensor<1x1xf32>
+  %c = graph.constant dense<1.0e20> : tensor<1xf32>
+  %0 = graph.dense %x, %w : (tensor<1x1xf32>, tensor<1x1xf32>) -> tensor<1x1xf32>
+  %1 = graph.mul %0, %c : (tensor<1x1xf32>, tensor<1xf32>) -> tensor<1x1xf32>
+  return %1 : tensor<1x1xf32>
+}
+
+// A float16 layer takes a bias, but its weights would be scaled to 0.
+// CHECK-LABEL: @half
+// CHECK: graph.dense %arg0, %{{.*}}, %{{.*}} :
+// CHECK-NEXT: graph.mul
+func.func @half(%x: tensor<1x1xf16>) -> tensor<1x1xf16> {
+  %w = graph.constant dense<1.0e-4> : tensor<1x1xf16>
+  %c = graph.constant dense<2.0e-4> : tensor<1xf16>
+  %0 = graph.dense %x, %w : (tensor<1x1xf16>, tensor<1x1xf16>) -> tensor<1x1xf16>
+  %1 = graph.add %0, %c : (tensor<1x1xf16>, tensor<1xf16>) -> tensor<1x1xf16>
+  %2 = graph.mul %1, %c : (tensor<1x1xf16>, tensor<1xf16>) -> tensor<1x1xf16>
+  return %2 : tensor<1x1xf16>
+}
