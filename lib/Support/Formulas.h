@@ -11,11 +11,20 @@
 
 namespace mlir::xlakit {
 
+/// Returns `x` as float32 if it is a narrower float, whose sums would stall and
+/// whose squares would overflow.
+Term widenHalf(Term x);
+/// As `like.number(x)`, but an infinity is an integer type's own limit.
+Term numberOrLimit(Term like, double x);
+
 /// The indices of the true elements, as i64 rows; a constant for a constant.
 Term findTrue(Term mask);
 Term oneHot(Term indices, Term depth, Term on, Term off, int64_t axis);
 Term reverseSequences(Term input, Term lengths, int64_t time, int64_t batch);
 Term sparseToDense(Term indices, Term shape, Term values, Term background);
+/// Returns, for each element of a vector, the first position of its value. A
+/// NaN equals no other.
+Term findFirstEqual(Term input);
 /// Returns the distinct values, each element's place among them, and how often
 /// each occurs.
 Terms findUnique(Term input, Type index);

@@ -2,6 +2,8 @@
 
 #include "Support/Formulas.h"
 
+#include "Dialect/Graph/Idioms.h"
+
 namespace mlir::xlakit {
 using namespace graph;
 
@@ -52,12 +54,33 @@ Term sparseToDense(Term indices, Term shape, Term values, Term background) {
       Update::Set, indices, values.broadcastTo(indices.size(0)));
 }
 
-Terms findUnique(Term input, Type index) {
+/// Sorting makes a run of each value.
+Term findFirstEqual(Term input) {
+  GraphBuilder &b = input.builder();
+  if (input.getElementType().isInteger(1))
+    input = input.to(b.getI32Type());
   Term length = input.size(0), positions = length.iota();
-  // Starting from its own position keeps a NaN apart from all others.
-  Term first = length.where(input.expand(1).equals(input), positions)
-                   .reduce(ReduceKind::Min, 1)
-                   .min(positions);
+  // A NaN has no place in an order. It joins the zeros, but is never their
+  // first.
+  Term isNaN = input.is(Comparison::NE, input);
+  SmallVector<Value> sorted =
+      buildTopK(b, input.where(isNaN, 0), length, b.getI32Type());
+  Term values = input.with(sorted[0]), order = input.with(sorted[1]);
+  Term startsRun =
+      values.is(Comparison::NE, values.gather((positions - 1).max(0)));
+  Term runs = input.with(b.makeAs<ScanOp>(b.getI32Type(), ReduceKind::Sum,
+                                          startsRun.to(b.getI32Type()), 0,
+                                          false, false));
+  runs = positions.scatter(Update::Set, order.expand(1), runs);
+  return length.broadcastTo(length)
+      .scatter(Update::Min, runs.expand(1), positions.where(isNaN, length))
+      .gather(runs)
+      .where(isNaN, positions);
+}
+
+Terms findUnique(Term input, Type index) {
+  Term length = input.size(0), positions = length.iota(),
+       first = findFirstEqual(input);
   Term isFirst = first.equals(positions);
   Term earlier = input.with(input.builder().makeAs<ScanOp>(
       index, ReduceKind::Sum, isFirst.to(index), 0, true, false));
@@ -116,6 +139,18 @@ static Term getLimit(GraphBuilder &b, Type element, bool isGreatest) {
   return Term(b, b.constant(type, data.finish()));
 }
 
+Term numberOrLimit(Term like, double x) {
+  return std::isinf(x) && !isa<FloatType>(like.getElementType())
+             ? getLimit(like.builder(), like.getElementType(), x > 0)
+             : like.number(x);
+}
+
+Term widenHalf(Term x) {
+  Type element = x.getElementType();
+  return element.isF16() || element.isBF16() ? x.to(x.builder().getF32Type())
+                                             : x;
+}
+
 Term reduceSegments(SegmentKind kind, Term data, Term ids,
                     std::optional<Term> given) {
   GraphBuilder &b = data.builder();
@@ -133,13 +168,17 @@ Term reduceSegments(SegmentKind kind, Term data, Term ids,
         .head(count);
   };
   bool isExtreme = kind.update == Update::Min || kind.update == Update::Max;
-  Term result = combine(
-      kind.update,
-      isExtreme ? getLimit(b, data.getElementType(), kind.update == Update::Min)
-                : data.number(kind.update == Update::Prod),
-      data);
+  bool isMin = kind.update == Update::Min;
+  Type element = data.getElementType();
+  if (!isExtreme)
+    data = widenHalf(data);
+  Term start = !isExtreme ? data.number(kind.update == Update::Prod)
+               : kind.isUnsorted
+                   ? getLimit(b, element, isMin)
+                   : numberOrLimit(data, isMin ? HUGE_VAL : -HUGE_VAL);
+  Term result = combine(kind.update, start, data);
   if (kind.isUnsorted || (!isExtreme && kind.divisor == SegmentKind::Plain))
-    return result;
+    return result.to(element);
   Term sizes = combine(Update::Sum, ids.number(0),
                        ids.number(1).broadcastTo(ids.shape()))
                    .expand(llvm::to_vector(llvm::seq<int64_t>(
@@ -147,8 +186,9 @@ Term reduceSegments(SegmentKind kind, Term data, Term ids,
   if (isExtreme)
     return result.where(sizes.equals(0), 0);
   sizes = sizes.max(1).to(data.getElementType());
-  return result /
-         (kind.divisor == SegmentKind::Root ? sizes.apply<SqrtOp>() : sizes);
+  return (result /
+          (kind.divisor == SegmentKind::Root ? sizes.apply<SqrtOp>() : sizes))
+      .to(element);
 }
 
 } // namespace mlir::xlakit

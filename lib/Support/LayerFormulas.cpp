@@ -23,6 +23,8 @@ Term normalizeLocally(Term image, int64_t radius, double bias, double alpha,
   GraphBuilder &b = image.builder();
   if (!b.require(llvm::isUInt<16>(radius), "the radius is out of range"))
     return image;
+  Type element = image.getElementType();
+  image = widenHalf(image);
   // The channels become the width of an image, along which a pool can sum.
   Term squares =
       (image * image)
@@ -34,7 +36,7 @@ Term normalizeLocally(Term image, int64_t radius, double bias, double alpha,
   Term base = mean.reshapeTo(image.shape()) *
                   (alpha * static_cast<double>(2 * radius + 1)) +
               bias;
-  return image * base.apply<PowOp>(base.number(-beta));
+  return (image * base.apply<PowOp>(base.number(-beta))).to(element);
 }
 
 Term takeWindows(Term input, int64_t axis, Term taps, int64_t step,
@@ -53,10 +55,7 @@ Term takeWindows(Term input, int64_t axis, Term taps, int64_t step,
   isOutside = isOutside.expand(llvm::to_vector(
       llvm::seq<int64_t>(2, std::max<int64_t>(input.rank() + 1 - axis, 2))));
   return input.gather(positions.max(0).min(size - 1), axis)
-      .where(isOutside, input
-                            .with(input.builder().splat(
-                                input.builder().getF32Type(), filler))
-                            .to(input.getElementType()));
+      .where(isOutside, numberOrLimit(input, filler));
 }
 
 Term mapDepths(Term volume, function_ref<Term(Term)> apply) {

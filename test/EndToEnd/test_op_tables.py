@@ -10,7 +10,7 @@ from collections import defaultdict
 
 from ai_edge_litert import schema_py_generated as schema
 from support import operator_grid, quantized_grid, tensorflow_grid
-from support.tensorflow import out_nodes, save, tf
+from support.tensorflow import find_ops_with_rules, out_nodes, save, tf
 from support.tflite import Model
 from support.tools import ROOT, xlakit
 
@@ -144,10 +144,7 @@ def list_tensorflow_ops(graph_def, known):
 
 
 def test_tensorflow(tmp_path):
-    known = set()
-    for path in (ROOT / "lib/Conversion/TFToGraph").glob("*Rules.cpp"):
-        for text in re.findall(r'(?:set\.add\(|\{)\s*((?:"[\w ]+"\s*)+),', path.read_text()):
-            known.update(re.findall(r"\w+", text))
+    known = find_ops_with_rules()
     table = Table(tmp_path)
     for name in tensorflow_grid.CASES:
         graph_def, outputs, _ = tensorflow_grid.build_case(name, dynamic=False)

@@ -2,16 +2,28 @@
 
 import contextlib
 import os
+import re
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # oneDNN replaces the quantized kernels by ones with other rounding.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 
+import pytest
 import tensorflow.compat.v1 as tf
 from ai_edge_litert.interpreter import Interpreter
+from tensorflow.python.framework import op_def_registry
 
 from support.runtimes import run_in_others
-from support.tools import PATHS, assert_matches, compile_model, run, xlakit
+from support.tools import (
+    PATHS,
+    ROOT,
+    assert_matches,
+    compile_model,
+    refusal,
+    run,
+    save_inputs,
+    xlakit,
+)
 
 
 @contextlib.contextmanager
@@ -23,6 +35,14 @@ def graph(v2=False):
             yield new
     finally:
         tf.enable_control_flow_v2()
+
+
+def find_ops_with_rules():
+    known = set()
+    for path in (ROOT / "lib/Conversion/TFToGraph").glob("*Rules.cpp"):
+        for text in re.findall(r'(?:set\.add\(|\{)\s*((?:"[\w ]+"\s*)+),', path.read_text()):
+            known.update(re.findall(r"\w+", text))
+    return {name for name in known if op_def_registry.get(name)}
 
 
 def name_outputs(tensors):
@@ -83,3 +103,12 @@ def check(graph_def, names, feeds, folder, answers=None, tolerance=1e-5):
             for name in names:
                 assert_matches(actual[name], expected[name], tolerance)
     check_export(save(graph_def, folder), names, feeds, answers, tolerance)
+
+
+def check_failure(graph_def, names, feed, folder, message):
+    """TensorFlow fails on this feed, and so must xlakit, with `message`."""
+    with pytest.raises(tf.errors.OpError):
+        evaluate(graph_def, names, [feed])
+    model = save(graph_def, folder)
+    error = refusal("run", model, *out_nodes(names), "-i", save_inputs(folder, feed))
+    assert message in error, error

@@ -9,8 +9,8 @@ def PrunePass : Pass<"tf-prune", "ModuleOp"> {
   let summary = "Remove the nodes that no result depends on";
   let description = [{
     In a `tf.graph`, control edges count. Outside one, an op stays if its result
-    is used, or if it asserts or assigns. An Assert keeps only the constant text
-    of its data, as `message`.
+    is used, or if it checks, changes state or calls. An Assert keeps only the
+    constant text of its data, as `message`.
   }];
 }
 

@@ -26,8 +26,8 @@ StringRef getNodeType(Operation *op);
 /// Returns the operands of a node that are not control edges.
 OperandRange getDataInputs(Operation *op);
 
-/// Returns true if `op` asserts, assigns or calls. No other effect can change a
-/// result or end a run.
+/// Returns true if `op`, which is outside a `tf.graph`, must run even if
+/// nothing uses its results: it checks, changes state or calls.
 bool hasEffect(Operation *op);
 
 bool containsTFOps(Operation *root);

@@ -56,19 +56,35 @@ static int64_t getCount(Node &n, StringRef name) {
              : 0;
 }
 
-/// Hashes each position, since a compiled model has no generator's state.
-static Term convertRandomUniform(Node &n) {
-  constexpr double kPrime = 2147483647;
-  Term count = n[0].reduceAll(ReduceKind::Prod);
-  Term x = count.iota().to(n.b.getI64Type()) +
-           static_cast<double>(n.getInt("seed2", 0) & 0xffffff);
-  for (double shift : {1234567, 7654321, 19283746, 56473829})
-    x = ((x + shift) * (x + 2 * shift + 1)).apply<RemOp>(x.number(kPrime));
-  // Few enough bits that no type rounds the largest value up to 1.
-  double levels =
-      n.getType("dtype").getIntOrFloatBitWidth() < 32 ? 1 << 7 : 1 << 23;
-  return (x.apply<RemOp>(x.number(levels)).to(n.getType("dtype")) / levels)
-      .reshapeTo(n[0]);
+static Term convertCheckNumerics(Node &n) {
+  n.b.check(n[0].abs() < HUGE_VAL,
+            n.getString("message") + ": the tensor has a NaN or an infinity");
+  return n[0];
+}
+
+static Term convertEnsureShape(Node &n) {
+  Term declared = n.getShape("shape");
+  // A list or a handle is a scalar, whatever value stands for it.
+  if (!isa<RankedTensorType>(Value(n[0]).getType()) ||
+      n.getString("T") == "DT_RESOURCE")
+    return n[0];
+  SmallVector<std::string> sizes;
+  for (int64_t size : n.getInts("shape"))
+    sizes.push_back(size < 0 ? "?" : std::to_string(size));
+  checkShape(n[0].shape(), declared,
+             "its input must have the shape [" + llvm::join(sizes, ", ") + "]");
+  return n[0];
+}
+
+/// The ends are exact, whatever becomes of the step.
+static Term convertLinSpace(Node &n) {
+  n.b.check(n[2] > 0, "'num' must be positive");
+  Type real = n[0].getElementType();
+  Term positions = n[2].iota(), last = n[2].to(positions.getElementType()) - 1;
+  Term step = (n[1] - n[0]) / last.max(1).to(real);
+  return (positions.to(real) * step + n[0])
+      .where(positions.equals(last), n[1])
+      .where(positions.equals(0), n[0]);
 }
 
 template <auto Shuffle>
@@ -81,13 +97,14 @@ static Term convertBlockShuffle(Node &n) {
 void tf::addArrayRules(RuleSet &set) {
   // A variable's handle stands for its value.
   set.add("Identity StopGradient PreventGradient Snapshot DeepCopy "
-          "CheckNumerics CheckNumericsV2 "
-          "EnsureShape GuaranteeConst ReadVariableOp",
+          "GuaranteeConst ReadVariableOp",
           "a", [](Node &n) { return n[0]; });
   set.add("IdentityN", "a*", [](Node &n) { return n.getInputs(0, n.size()); });
   set.add("Print", "t_*", [](Node &n) { return n[0]; });
   set.add("Assign", "_t", [](Node &n) { return n[1]; });
   set.add("Assert", "t", convertAssert);
+  set.add("CheckNumerics CheckNumericsV2", "t", convertCheckNumerics);
+  set.add("EnsureShape", "a", convertEnsureShape);
   set.add("VarIsInitializedOp IsVariableInitialized", "t",
           [](Node &n) { return n.scalar(n.b.getI1Type(), 1); });
 
@@ -146,9 +163,9 @@ void tf::addArrayRules(RuleSet &set) {
   set.add("PadV2", "t20",
           [](Node &n) { return n[0].apply<PadOp>(n[1], n[2]); });
   set.add("MirrorPad", "t2", [](Node &n) {
-    return n[0].apply<MirrorPadOp>(n[1], n.getString("mode") == "REFLECT"
-                                             ? MirrorMode::Reflect
-                                             : MirrorMode::Symmetric);
+    bool reflects = n.getChoice("mode", {"REFLECT", "SYMMETRIC"}) == "REFLECT";
+    return n[0].apply<MirrorPadOp>(n[1], reflects ? MirrorMode::Reflect
+                                                  : MirrorMode::Symmetric);
   });
   set.add("Tile", "t1", [](Node &n) { return n[0].apply<TileOp>(n[1]); });
   set.add("BroadcastTo", "t1",
@@ -164,10 +181,5 @@ void tf::addArrayRules(RuleSet &set) {
   set.add("OnesLike", "t", [](Node &n) { return buildFullLike(n.b, n[0], 1); });
   set.add("Range", "000",
           [](Node &n) { return buildRange(n.b, n[0], n[1], n[2]); });
-  set.add("LinSpace", "000", [](Node &n) {
-    Type real = n[0].getElementType();
-    return n[2].iota().to(real) * ((n[1] - n[0]) / (n[2] - 1).max(1).to(real)) +
-           n[0];
-  });
-  set.add("RandomUniform", "1", convertRandomUniform);
+  set.add("LinSpace", "000", convertLinSpace);
 }

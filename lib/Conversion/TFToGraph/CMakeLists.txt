@@ -3,12 +3,17 @@ xlakit_add_library(XlaKitTFToGraph
   CustomRule.cpp
   ImageRules.cpp
   IndexingRules.cpp
+  ListFacts.cpp
+  ListRules.cpp
+  Lists.cpp
   MathRules.cpp
   NetworkRules.cpp
   Node.cpp
   Pipeline.cpp
   QuantizationRules.cpp
-  SequenceRules.cpp
+  RandomRules.cpp
+  RecurrentRules.cpp
+  TensorArrayRules.cpp
   TFToGraph.cpp
   LINK XlaKitSupport XlaKitTFDialect XlaKitTransforms
 )

@@ -56,7 +56,8 @@ SmallVector<Value> tf::convertCustom(Node &n, CustomOpCatalog &catalog) {
   SmallVector<size_t> outputs = findOutputs(n, declaration);
   if (n.b.failed())
     return {};
-  NamedAttrList parameters(n.op->getAttrDictionary());
+  NamedAttrList parameters = n.getAll();
+  parameters.erase(kRepeatedAttr);
   parameters.erase(kOutputNamesAttr);
   auto shapes =
       dyn_cast_if_present<ArrayAttr>(parameters.erase(kOutputShapesAttr));

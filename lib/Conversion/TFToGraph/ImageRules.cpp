@@ -1,6 +1,7 @@
 //===- ImageRules.cpp - Resizing, crops and boxes -------------------------===//
 
 #include "Conversion/TFToGraph/Node.h"
+#include "Support/Detection.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
@@ -66,18 +67,21 @@ static Term convertResizeBicubic(Node &n) {
 static Term convertResizeArea(Node &n) {
   return resizeAxes(
       n, [&](Term image, int64_t axis, Term from, Term to, Term scale) {
-        Term results = toFloat(n, to.iota()),
-             sources = toFloat(n, from.iota()).expand(1);
-        // The last source pixel also stands for all that lies beyond it.
-        Term ends =
-            (sources + 1).where(sources.equals(toFloat(n, from - 1)), HUGE_VAL);
-        Term weights =
-            (((results + 1) * scale).min(ends) - (results * scale).max(sources))
-                .max(0) /
-            scale;
-        SmallVector<int64_t> order = {0, 1, 2, 3};
-        std::swap(order[axis], order[3]);
-        return image.transpose(order).apply<MatMulOp>(weights).transpose(order);
+        Term results = toFloat(n, to.iota()).expand(1), begin = results * scale,
+             end = (results + 1) * scale;
+        // Either end may cut a pixel, and rounding may add one.
+        Term taps = (from - 1) / (to - n.getBool("align_corners")).max(1) + 3;
+        Term sources = begin.floor() + toFloat(n, taps.iota());
+        Term weights = end.min(sources + 1) - begin.max(sources);
+        Term pixels =
+            image.gather(sources.to(from.getElementType()).min(from - 1), axis);
+        SmallVector<int64_t> rest =
+            llvm::to_vector(llvm::seq<int64_t>(2, 5 - axis));
+        // A weight of 0 would not keep a NaN out.
+        return (pixels * weights.expand(rest))
+                   .where((sources >= end).expand(rest), 0)
+                   .reduce(ReduceKind::Sum, axis + 1) /
+               scale;
       });
 }
 
@@ -87,6 +91,7 @@ static Term convertCropAndResize(Node &n) {
       image.reshapeTo({image.size(0) * height * width, image.size(3)});
   n.b.check((n[2] >= 0) & (n[2] < image.size(0)),
             "a box's image is out of range");
+  n.b.check(n[1].abs() < HUGE_VAL, "a box is not finite");
   // Source positions for each box, shaped to broadcast to [box, row, column].
   auto locate = [&](int64_t axis, Term size) {
     Term count = n[3].slice(0, axis, axis + 1).reshape({}),
@@ -112,7 +117,7 @@ static Term convertCropAndResize(Node &n) {
     return low + (get(at.apply<CeilOp>()) - low) * (at - at.floor()).expand(3);
   };
   Term crops =
-      n.getString("method") == "nearest"
+      n.getChoice("method", {"bilinear", "nearest"}) == "nearest"
           ? read(y.round(), x.round())
           : blend(y, [&](Term row) {
               return blend(x, [&](Term column) { return read(row, column); });
@@ -143,7 +148,20 @@ static Terms convertNonMaxSuppression(Node &n) {
   return {pad(picked), count};
 }
 
+static SmallVector<Value> convertDetection(Node &n) {
+  NamedAttrList given;
+  for (NamedAttribute attribute : n.getAll())
+    if (!attribute.getName().getValue().starts_with('_'))
+      given.push_back(attribute);
+  DictionaryAttr parameters = given.getDictionary(n.b.getContext());
+  DetectionOptions options(n.b, parameters);
+  return n.b.finish(CustomOp::create(
+      n.b, options.getResultTypes(n.b), kDetectionKernel, n.getInputs(0, 3),
+      ValueRange(), parameters, nullptr, nullptr));
+}
+
 void tf::addImageRules(RuleSet &set) {
+  set.add(kDetectionKernel, "332", convertDetection);
   set.add("ResizeBilinear", "41", [](Node &n) {
     return resize(n, ResizeMethod::Bilinear, toFloat(n, n[0]));
   });

@@ -17,13 +17,66 @@ static Term convertGather(Node &n) {
       n[1], n.size() == 3 ? n.getAxis(2, n[0].rank()) : batchDims, batchDims);
 }
 
+static bool ignoresBadIndices(Node &n) {
+  return n.getChoice("bad_indices_policy",
+                     {"", "DEFAULT", "ERROR", "IGNORE"}) == "IGNORE";
+}
+
+/// Says of each vector in `indices` whether `tensor` has that slice.
+static Term isInside(Term tensor, Term indices) {
+  Term bounds =
+      tensor.shape().head(indices.size(-1)).to(indices.getElementType());
+  return ((indices >= 0) & (indices < bounds)).reduce(ReduceKind::Min, -1);
+}
+
+static Term convertGatherNd(Node &n) {
+  if (!ignoresBadIndices(n))
+    return n[0].apply<GatherNdOp>(n[1]);
+  Term isBad = !isInside(n[0], n[1]);
+  Term slices = n[0].apply<GatherNdOp>(n[1].where(isBad.expand(-1), 0));
+  return slices.where(
+      isBad.expand(llvm::to_vector(
+          llvm::seq(isBad.rank(), std::max(isBad.rank(), slices.rank())))),
+      0);
+}
+
+static Term scatter(Node &n, Update kind, Term tensor, Term indices,
+                    Term updates) {
+  if (!ignoresBadIndices(n))
+    return tensor.scatter(kind, indices, updates);
+  Term good = findTrue(isInside(tensor, indices.expand(0)));
+  return tensor.scatter(kind, indices.expand(0).apply<GatherNdOp>(good),
+                        updates.expand(0).apply<GatherNdOp>(good));
+}
+
+static Term convertSparseToDense(Node &n) {
+  Term result = sparseToDense(n[0], n[1], n[2], n[3]);
+  if (!n.getBool("validate_indices", true) || n.b.failed())
+    return result;
+  Term indices = n[0].rank() == 2 ? n[0] : n[0].reshape({-1, 1});
+  Term before = indices.gather((indices.size(0).iota() - 1).max(0));
+  // From the last column to the first, which decides unless it ties.
+  Term ascends = n.scalar(n.b.getI1Type(), 0);
+  for (int64_t dim : llvm::reverse(llvm::seq(result.rank()))) {
+    Term a = before.slice(1, dim, dim + 1), b = indices.slice(1, dim, dim + 1);
+    ascends = (a < b) | (a.equals(b) & ascends);
+  }
+  n.b.check(ascends | indices.size(0).iota().expand(1).equals(0),
+            "the indices must be sorted and distinct, unless "
+            "validate_indices is off");
+  return result;
+}
+
 static Term convertRoll(Node &n) {
-  Term result = n[0], shifts = n[1].reshape(-1).to(n.b.getI32Type());
+  Term result = n[0], shifts = n[1].reshape(-1);
   for (auto [i, given] : llvm::enumerate(n.getConstants(2, "the axes"))) {
     int64_t axis = n.b.resolveAxis(given, result.rank());
-    Term size = result.size(axis),
-         sources = size.iota() - shifts.slice(0, i, i + 1);
-    result = result.gather(sources.apply<FloorModOp>(size.max(1)), axis);
+    Term size = result.size(axis), period = size.max(1);
+    Term shift = shifts.slice(0, i, i + 1)
+                     .apply<FloorModOp>(period.to(shifts.getElementType()))
+                     .to(size.getElementType());
+    result =
+        result.gather((size.iota() - shift).apply<FloorModOp>(period), axis);
   }
   return result;
 }
@@ -69,8 +122,9 @@ static Term convertDynamicStitch(Node &n) {
 }
 
 static Terms convertListDiff(Node &n) {
-  Term isNew =
-      n[0].expand(1).is(Comparison::NE, n[1]).reduce(ReduceKind::Min, 1);
+  Term skipped = n[1].size(0);
+  Term isNew = findFirstEqual(n.term(n.b.concat({n[1], n[0]})))
+                   .window(skipped, n[0].size(0)) >= skipped;
   Term positions = findTrue(isNew).reshape(-1);
   return {n[0].gather(positions),
           positions.to(n.getType("out_idx", n.b.getI32Type()))};
@@ -130,14 +184,14 @@ static void addDiagonalRules(RuleSet &set) {
 void tf::addIndexingRules(RuleSet &set) {
   set.add("Gather ResourceGather", "tt", convertGather);
   set.add("GatherV2", "ttt", convertGather);
-  set.add("GatherNd ResourceGatherNd", "tt",
-          [](Node &n) { return n[0].apply<GatherNdOp>(n[1]); });
+  set.add("GatherNd ResourceGatherNd", "tt", convertGatherNd);
   set.add("Where", "t",
           [](Node &n) { return findTrue(n[0].to(n.b.getI1Type())); });
   set.add("OneHot", "t000", [](Node &n) {
     return oneHot(n[0], n[1], n[2], n[3], n.getInt("axis", -1));
   });
   set.add("ReverseSequence", "t1", [](Node &n) {
+    n.b.check(n[1] >= 0, "a length is negative");
     return reverseSequences(n[0], n[1], n.getInt("seq_dim"),
                             n.getInt("batch_dim", 0));
   });
@@ -148,18 +202,18 @@ void tf::addIndexingRules(RuleSet &set) {
   });
 
   set.add("ScatterNd", "tt1", [](Node &n) {
-    return n[1].number(0).broadcastTo(n[2]).scatter(Update::Sum, n[0], n[1]);
+    return scatter(n, Update::Sum, n[1].number(0).broadcastTo(n[2]), n[0],
+                   n[1]);
   });
   for (auto [type, kind] : {std::pair{"TensorScatterUpdate", Update::Set},
                             {"TensorScatterAdd", Update::Sum},
                             {"TensorScatterMin", Update::Min},
                             {"TensorScatterMax", Update::Max}})
     set.add(type, "ttt",
-            [=](Node &n) { return n[0].scatter(kind, n[1], n[2]); });
+            [=](Node &n) { return scatter(n, kind, n[0], n[1], n[2]); });
   set.add("TensorScatterSub", "ttt",
-          [](Node &n) { return n[0].scatter(Update::Sum, n[1], -n[2]); });
-  set.add("SparseToDense", "t1t0",
-          [](Node &n) { return sparseToDense(n[0], n[1], n[2], n[3]); });
+          [](Node &n) { return scatter(n, Update::Sum, n[0], n[1], -n[2]); });
+  set.add("SparseToDense", "t1t0", convertSparseToDense);
   set.add("InvertPermutation", "1", [](Node &n) {
     // A permutation for Transpose must stay a constant.
     Term positions = n[0].size(0).iota().to(n[0].getElementType());

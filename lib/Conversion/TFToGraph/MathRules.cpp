@@ -16,6 +16,26 @@ static Term binary(Node &n) {
   return n[0].apply<OpTy>(n[1]);
 }
 
+/// With `Truncate`, the bits that a narrower float lacks are cleared first.
+static Term convertCast(Node &n) {
+  Term x = n[0];
+  Type target = n.getType("DstT");
+  auto from = dyn_cast<FloatType>(x.getElementType()),
+       to = dyn_cast<FloatType>(target);
+  // TensorFlow rounds all the same from float64 to bfloat16.
+  if (!n.getBool("Truncate") || !from || !to ||
+      to.getWidth() >= from.getWidth() || (from.isF64() && to.isBF16()))
+    return x.to(target);
+  Term bits = x.applyAs<BitcastOp>(n.b.getIntegerType(from.getWidth()));
+  Term unit =
+      bits.number(std::ldexp(1.0, static_cast<int>(from.getFPMantissaWidth() -
+                                                   to.getFPMantissaWidth())));
+  return (bits - bits.apply<FloorModOp>(unit))
+      .applyAs<BitcastOp>(from)
+      .where(x.is(Comparison::NE, x), x)
+      .to(target);
+}
+
 static void addUnaryRules(RuleSet &set) {
   set.add("Abs", "t", unary<AbsOp>);
   set.add("Acos", "t", unary<AcosOp>);
@@ -49,12 +69,11 @@ static void addUnaryRules(RuleSet &set) {
   });
   set.add("Square", "t", [](Node &n) { return n[0] * n[0]; });
   set.add("Reciprocal Inv", "t", [](Node &n) { return n[0].number(1) / n[0]; });
-  set.add("Erfc", "t",
-          [](Node &n) { return n[0].number(1) - unary<ErfOp>(n); });
+  set.add("Erfc", "t", unary<ErfcOp>);
   set.add("IsNan", "t", [](Node &n) { return n[0].is(Comparison::NE, n[0]); });
   set.add("IsInf", "t", [](Node &n) { return n[0].abs().equals(HUGE_VAL); });
   set.add("IsFinite", "t", [](Node &n) { return n[0].abs() < HUGE_VAL; });
-  set.add("Cast", "t", [](Node &n) { return n[0].to(n.getType("DstT")); });
+  set.add("Cast", "t", convertCast);
 
   set.add("Relu", "t",
           [](Node &n) { return n.b.clamp(n[0], 0, std::nullopt); });
@@ -78,6 +97,19 @@ static Term convertAddN(Node &n) {
   for (size_t i = 1; i < n.size(); ++i)
     sum = sum + n[i];
   return sum;
+}
+
+/// On request, shapes that can't broadcast are simply not equal. That changes
+/// the rank, so sizes that differ only at run time stay an error.
+static Term convertEquality(Node &n) {
+  bool isEqual = n.type == "Equal";
+  bool mayDiffer = !n.getBool("incompatible_shape_error", true);
+  for (auto [a, b] : llvm::zip(llvm::reverse(getTensorType(n[0]).getShape()),
+                               llvm::reverse(getTensorType(n[1]).getShape())))
+    if (mayDiffer && a != b && a != 1 && b != 1 && ShapedType::isStatic(a) &&
+        ShapedType::isStatic(b))
+      return n.scalar(n.b.getI1Type(), !isEqual);
+  return n[0].is(isEqual ? Comparison::EQ : Comparison::NE, n[1]);
 }
 
 static void addBinaryRules(RuleSet &set) {
@@ -120,9 +152,8 @@ static void addBinaryRules(RuleSet &set) {
   set.add("Select", "ttt",
           [](Node &n) { return buildRowSelect(n.b, n[0], n[1], n[2]); });
   set.add("SelectV2", "ttt", [](Node &n) { return n[2].where(n[0], n[1]); });
-  for (auto [type, predicate] : {std::pair{"Equal", Comparison::EQ},
-                                 {"NotEqual", Comparison::NE},
-                                 {"Less", Comparison::LT},
+  set.add("Equal NotEqual", "tt", convertEquality);
+  for (auto [type, predicate] : {std::pair{"Less", Comparison::LT},
                                  {"LessEqual", Comparison::LE},
                                  {"Greater", Comparison::GT},
                                  {"GreaterEqual", Comparison::GE}})
@@ -158,20 +189,27 @@ static void addReductionRules(RuleSet &set) {
                          n.getBool("keep_dims"));
     });
   set.add("EuclideanNorm", "tt", [](Node &n) {
-    return (n[0] * n[0])
+    Term x = widenHalf(n[0]);
+    return (x * x)
         .reduce(ReduceKind::Sum, n.getConstants(1, "the axes"),
                 n.getBool("keep_dims"))
-        .apply<SqrtOp>();
+        .apply<SqrtOp>()
+        .to(n[0].getElementType());
   });
-  set.add("L2Loss", "t",
-          [](Node &n) { return (n[0] * n[0]).reduceAll(ReduceKind::Sum) / 2; });
+  set.add("L2Loss", "t", [](Node &n) {
+    Term x = widenHalf(n[0]);
+    return ((x * x).reduceAll(ReduceKind::Sum) / 2).to(n[0].getElementType());
+  });
   set.add("ArgMax", "tt", convertArgReduce<ArgMaxOp>);
   set.add("ArgMin", "tt", convertArgReduce<ArgMinOp>);
   set.add("InTopKV2", "210", [](Node &n) {
-    Term target = n[0].apply<GatherOp>(n[1].expand(1), 1, 1);
+    Term isClass =
+        (n[1] >= 0) & (n[1] < n[0].size(1).to(n[1].getElementType()));
+    Term target = n[0].apply<GatherOp>(n[1].where(!isClass, 0).expand(1), 1, 1);
     Term better =
         (n[0] > target).to(n[2].getElementType()).reduce(ReduceKind::Sum, 1);
-    return (better < n[2]) & (n[0].abs() < HUGE_VAL).reduce(ReduceKind::Min, 1);
+    return isClass & (better < n[2]) &
+           (n[0].abs() < HUGE_VAL).reduce(ReduceKind::Min, 1);
   });
   set.add("TopK", "t", convertTopK);
   set.add("TopKV2", "t0", convertTopK);
@@ -189,9 +227,10 @@ static void addReductionRules(RuleSet &set) {
 //===----------------------------------------------------------------------===//
 
 Term tf::convertMatMul(Node &n, Term lhs, Term rhs) {
+  bool isBatched = n.type.starts_with("Batch");
   return lhs.apply<MatMulOp>(rhs,
-                             n.getBool("transpose_a") || n.getBool("adj_x"),
-                             n.getBool("transpose_b") || n.getBool("adj_y"));
+                             n.getBool(isBatched ? "adj_x" : "transpose_a"),
+                             n.getBool(isBatched ? "adj_y" : "transpose_b"));
 }
 
 namespace {

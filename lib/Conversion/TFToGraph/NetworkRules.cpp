@@ -47,13 +47,17 @@ static Sizes getSpatial(Node &n, StringRef name, int64_t rank = 4) {
 }
 
 static Padding getPadding(Node &n) {
-  return n.getString("padding") == "SAME" ? Padding::Same : Padding::Valid;
+  return n.getChoice("padding", {"VALID", "SAME"}) == "SAME" ? Padding::Same
+                                                             : Padding::Valid;
 }
 
-static Term padExplicitly(Node &n, Term input, Value value = nullptr) {
-  if (n.getString("padding") != "EXPLICIT")
-    return input;
-  return input.apply<PadOp>(n.b.pairs(n.getInts("explicit_paddings")), value);
+/// For an op that may have explicit padding: pads `input` with `value`, and
+/// returns the padding that is left to do.
+static Padding padExplicitly(Node &n, Term &input, Value value = nullptr) {
+  if (n.getChoice("padding", {"VALID", "SAME", "EXPLICIT"}) != "EXPLICIT")
+    return getPadding(n);
+  input = input.apply<PadOp>(n.b.pairs(n.getInts("explicit_paddings")), value);
+  return Padding::Valid;
 }
 
 /// Returns [batch, row, column, tap, channel] for a window of `height` by
@@ -94,10 +98,10 @@ static Term convolve(Node &n, Term input, Term filter, Padding padding,
 }
 
 Term tf::convertConv2D(Node &n, Term input, Term filter) {
-  return fromChannelsLast(
-      n, convolve(n, toChannelsLast(n, padExplicitly(n, input)), filter,
-                  getPadding(n), getSpatial(n, "strides"),
-                  getSpatial(n, "dilations")));
+  Padding padding = padExplicitly(n, input);
+  return fromChannelsLast(n, convolve(n, toChannelsLast(n, input), filter,
+                                      padding, getSpatial(n, "strides"),
+                                      getSpatial(n, "dilations")));
 }
 
 static Term convertConv2DBackpropInput(Node &n) {
@@ -107,8 +111,6 @@ static Term convertConv2DBackpropInput(Node &n) {
         n.b.concat({n.b.sizeOf(gradient, 0), shape, n.b.sizeOf(n[1], 2)}));
   else if (n.isChannelsFirst())
     shape = shape.gather(n.ints({0, 2, 3, 1}));
-  n.b.require(n.getString("padding") != "EXPLICIT",
-              "explicit padding is not supported");
   return fromChannelsLast(n, gradient.apply<TransposeConv2DOp>(
                                  n[1].transpose({2, 0, 1, 3}), shape, nullptr,
                                  getPadding(n), getSpatial(n, "strides"),
@@ -150,7 +152,9 @@ static Value convertBatchToSpace(Node &n) {
 
 /// Grappler's fusions: a bias, then perhaps an activation.
 static Term finishFused(Node &n, Term x) {
-  auto list = n.op->getAttrOfType<ArrayAttr>("fused_ops");
+  n.getChoice("filter_format", {"HWIO"});
+  auto alpha = static_cast<float>(n.getFloat("leakyrelu_alpha", 0.2));
+  auto list = n.get<ArrayAttr>("fused_ops");
   for (Attribute attribute : list ? list.getValue() : ArrayRef<Attribute>()) {
     StringRef step = isa<StringAttr>(attribute)
                          ? cast<StringAttr>(attribute).getValue()
@@ -163,8 +167,7 @@ static Term finishFused(Node &n, Term x) {
     else if (step == "Elu")
       x = x.apply<EluOp>();
     else if (step == "LeakyRelu")
-      x = x.apply<LeakyReluOp>(
-          APFloat(static_cast<float>(n.getFloat("leakyrelu_alpha", 0.2))));
+      x = x.apply<LeakyReluOp>(APFloat(alpha));
     else
       n.b.require(false, "the fused op '" + step + "' is not supported");
   }
@@ -175,10 +178,10 @@ static Term finishFused(Node &n, Term x) {
 // Pools and normalization
 //===----------------------------------------------------------------------===//
 
-static Term pool(Node &n, Term image, bool isMax, ArrayRef<int64_t> size,
-                 ArrayRef<int64_t> strides) {
-  return isMax ? image.apply<MaxPoolOp>(size, getPadding(n), strides)
-               : image.apply<AvgPoolOp>(size, getPadding(n), strides);
+static Term pool(Term image, bool isMax, ArrayRef<int64_t> size,
+                 Padding padding, ArrayRef<int64_t> strides) {
+  return isMax ? image.apply<MaxPoolOp>(size, padding, strides)
+               : image.apply<AvgPoolOp>(size, padding, strides);
 }
 
 Term tf::convertPool(Node &n, Term input, bool isMax) {
@@ -189,12 +192,11 @@ Term tf::convertPool(Node &n, Term input, bool isMax) {
   Sizes strides = getSpatial(
       n, hasInputs ? n.getConstants(2, "strides") : n.getInts("strides"), 4,
       "strides");
-  if (n.getString("padding") == "EXPLICIT")
-    input = padExplicitly(
-        n, input,
-        n.scalar(n.b.getF32Type(), -HUGE_VAL).to(input.getElementType()));
+  Padding padding =
+      isMax ? padExplicitly(n, input, numberOrLimit(input, -HUGE_VAL))
+            : getPadding(n);
   return fromChannelsLast(
-      n, pool(n, toChannelsLast(n, input), isMax, size, strides));
+      n, pool(toChannelsLast(n, input), isMax, size, padding, strides));
 }
 
 static Terms convertMaxPoolWithArgmax(Node &n) {
@@ -218,26 +220,43 @@ static Term convertPool3D(Node &n) {
   bool isMax = n.type == "MaxPool3D";
   Sizes size = getSpatial(n, "ksize", 5), strides = getSpatial(n, "strides", 5);
   Term x = mapDepths(toChannelsLast(n, n[0]), [&](Term images) {
-    return pool(n, images, isMax, ArrayRef(size).drop_front(),
+    return pool(images, isMax, ArrayRef(size).drop_front(), getPadding(n),
                 ArrayRef(strides).drop_front());
   });
   Term flat =
       x.reshapeTo({x.size(0), x.size(1), x.size(2) * x.size(3), x.size(4)});
-  flat = pool(n, flat, isMax, {size[0], 1}, {strides[0], 1});
+  flat = pool(flat, isMax, {size[0], 1}, getPadding(n), {strides[0], 1});
   return fromChannelsLast(
       n, flat.reshapeTo({x.size(0), flat.size(1), x.shape().slice(0, 2, 5)}));
+}
+
+/// Holds if each mean is a constant, and within a few deviations of 0.
+static bool isNearlyCentered(Term mean, Term variance, double epsilon) {
+  constexpr double kMaxDeviations = 64;
+  std::optional<HostTensor> means = HostTensor::match(mean),
+                            variances = HostTensor::match(variance);
+  return means && variances && means->size() == variances->size() &&
+         llvm::all_of(llvm::seq(means->size()), [&](int64_t i) {
+           return std::abs(means->getFloat(i)) <=
+                  kMaxDeviations * std::sqrt(variances->getFloat(i) + epsilon);
+         });
 }
 
 static Term normalize(Term x, Term mean, Term variance, Term scale, Term offset,
                       double epsilon) {
   Term factor = (variance + epsilon).apply<RsqrtOp>() * scale;
-  return x * factor + (offset - mean * factor);
+  // This form saves an op, but would lose the digits that a large mean shares
+  // with the input.
+  if (isNearlyCentered(mean, variance, epsilon))
+    return x * factor + (offset - mean * factor);
+  return (x - mean) * factor + offset;
 }
 
 static Terms convertFusedBatchNorm(Node &n) {
   Term x = toChannelsLast(n, n[0]).to(n[1].getElementType()), mean = n[3],
        variance = n[4];
   Term newMean = mean, newVariance = variance;
+  double share = n.getFloat("exponential_avg_factor", 1);
   if (n.getBool("is_training", true)) {
     Sizes axes = llvm::to_vector(llvm::seq(std::max<int64_t>(x.rank() - 1, 0)));
     mean = x.reduce(ReduceKind::Mean, axes);
@@ -247,7 +266,6 @@ static Terms convertFusedBatchNorm(Node &n) {
                      .slice(0, 0, x.rank() - 1)
                      .reduceAll(ReduceKind::Prod)
                      .to(x.getElementType());
-    double share = n.getFloat("exponential_avg_factor", 1);
     auto blend = [&](Term old, Term now) {
       return share == 1 ? now : old * (1 - share) + now * share;
     };
@@ -260,10 +278,29 @@ static Terms convertFusedBatchNorm(Node &n) {
           newVariance};
 }
 
+/// `labels` are weights, or booleans that pick a class. A class that is not
+/// picked adds nothing, even if its logit is -inf.
 static Terms getCrossEntropy(Term logits, Term labels) {
-  Term logs = logits.apply<LogSoftmaxOp>(APFloat(1.0f));
-  return {-(labels * logs).reduce(ReduceKind::Sum, -1),
-          logs.apply<ExpOp>() - labels};
+  Term logs = widenHalf(logits).apply<LogSoftmaxOp>(APFloat(1.0f)),
+       weights = labels.to(logs.getElementType());
+  Term parts = labels.getElementType().isInteger(1)
+                   ? logs.number(0).where(labels, logs)
+                   : weights * logs;
+  return {(-parts).reduce(ReduceKind::Sum, -1).to(logits.getElementType()),
+          (logs.apply<ExpOp>() - weights).to(logits.getElementType())};
+}
+
+static Term convertDilation(Node &n) {
+  auto take = [&](Term image, double padding) {
+    return takePatches(n, image, n[1].size(0), n[1].size(1), padding);
+  };
+  Term sums =
+      take(n[0], -HUGE_VAL) + n[1].reshapeTo({n.ints(-1), n[1].size(2)});
+  // The least integer does not stay the least when a weight is added.
+  if (sums.getElementType().isInteger())
+    sums = sums.where(take(n.term(buildFullLike(n.b, n[0], 1)), 0).equals(0),
+                      numberOrLimit(sums, -HUGE_VAL));
+  return sums.reduce(ReduceKind::Max, 3);
 }
 
 void tf::addNetworkRules(RuleSet &set) {
@@ -296,11 +333,7 @@ void tf::addNetworkRules(RuleSet &set) {
   set.add("MaxPoolV2", "411",
           [](Node &n) { return convertPool(n, n[0], true); });
   set.add("MaxPoolWithArgmax", "4", convertMaxPoolWithArgmax);
-  set.add("Dilation2D", "43", [](Node &n) {
-    Term patches = takePatches(n, n[0], n[1].size(0), n[1].size(1), -HUGE_VAL);
-    return (patches + n[1].reshapeTo({n.ints(-1), n[1].size(2)}))
-        .reduce(ReduceKind::Max, 3);
-  });
+  set.add("Dilation2D", "43", convertDilation);
   set.add("ExtractImagePatches", "4", [](Node &n) {
     Term patches = takePatches(n, n[0], "ksizes", 0);
     return patches.reshapeTo(
@@ -332,6 +365,6 @@ void tf::addNetworkRules(RuleSet &set) {
     n.b.check((n[1] >= 0) & (n[1] < classes), "a label is out of range");
     Term isLabel =
         n[1].expand(1).equals(classes.iota().to(n[1].getElementType()));
-    return getCrossEntropy(n[0], isLabel.to(n[0].getElementType()));
+    return getCrossEntropy(n[0], isLabel);
   });
 }

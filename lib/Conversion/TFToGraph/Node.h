@@ -3,6 +3,7 @@
 #ifndef XLAKIT_CONVERSION_TFTOGRAPH_NODE_H
 #define XLAKIT_CONVERSION_TFTOGRAPH_NODE_H
 
+#include "Conversion/TFToGraph/ListFacts.h"
 #include "Dialect/Graph/Idioms.h"
 #include "Dialect/TF/TFOps.h"
 #include "Support/Formulas.h"
@@ -13,16 +14,26 @@ class CustomOpCatalog;
 
 namespace mlir::xlakit::tf {
 
+/// What the nodes so far have been converted to. Null stands for what can't be.
+struct Environment {
+  explicit Environment(Operation *function) : lists(function) {}
+
+  DenseMap<Value, Value> values;
+  /// What each TensorArray holds at this point.
+  DenseMap<ArrayPart, Value> arrays;
+  ListFacts lists;
+};
+
 /// A node's converted inputs and its attributes. An attribute that is missing
-/// and has no default fails the builder.
+/// and has no default fails the builder. One that a rule does not get refuses
+/// the node, unless HarmlessAttributes.txt has it.
 class Node {
 public:
-  Node(graph::GraphBuilder &builder, Operation *op,
-       function_ref<Value(Value)> lookUp)
-      : b(builder), op(op), type(getNodeType(op)), lookUp(lookUp) {}
+  Node(graph::GraphBuilder &builder, Operation *op, Environment &environment)
+      : b(builder), op(op), type(getNodeType(op)), environment(environment) {}
 
   Term operator[](size_t input) const {
-    return term(lookUp(op->getOperand(input)));
+    return term(environment.values.lookup(op->getOperand(input)));
   }
   size_t size() const { return op->getNumOperands(); }
   SmallVector<Value> getInputs(size_t begin, size_t end) const;
@@ -35,17 +46,30 @@ public:
     return term(b.splat(element, value));
   }
 
+  /// Returns null if the attribute is missing, or is of another kind.
+  template <typename AttrTy>
+  AttrTy get(StringRef name) const {
+    auto attribute = op->getAttrOfType<AttrTy>(name);
+    if (attribute && !llvm::is_contained(read, name))
+      read.push_back(name);
+    return attribute;
+  }
   int64_t getInt(StringRef name,
                  std::optional<int64_t> fallback = std::nullopt) const;
   double getFloat(StringRef name, double fallback) const;
   bool getBool(StringRef name, bool fallback = false) const;
   StringRef getString(StringRef name, StringRef fallback = "") const;
-  SmallVector<int64_t> getInts(StringRef name,
-                               ArrayRef<int64_t> fallback = {}) const;
+  /// Returns one of `choices`, of which the first is the default.
+  StringRef getChoice(StringRef name, ArrayRef<StringRef> choices) const;
+  SmallVector<int64_t> getInts(StringRef name) const;
+  /// Returns a shape as TensorFlow's inputs have it: a vector in which -1 is
+  /// any size, or for any rank a scalar.
+  Term getShape(StringRef name) const;
   Type getType(StringRef name, Type fallback = nullptr) const;
-  bool isChannelsFirst() const {
-    return getString("data_format").starts_with("NC");
-  }
+  bool isChannelsFirst() const;
+  /// For a kernel that is handed every attribute.
+  NamedAttrList getAll() const;
+  ArrayRef<StringRef> getReadAttributes() const { return read; }
 
   SmallVector<int64_t> getConstants(size_t input, const Twine &role) const {
     return b.getConstantInts((*this)[input], role);
@@ -58,10 +82,14 @@ public:
   graph::GraphBuilder &b;
   Operation *op;
   StringRef type;
+  Environment &environment;
 
 private:
-  function_ref<Value(Value)> lookUp;
+  mutable SmallVector<StringRef> read;
 };
+
+/// Requires the vector `shape` to fit `declared`, which is as `getShape` gives.
+void checkShape(Term shape, Term declared, const Twine &message);
 
 struct Rule {
   /// One letter for each input: `t` is a tensor, a digit one of that rank, `l`
@@ -98,7 +126,10 @@ void addArrayRules(RuleSet &set);
 void addIndexingRules(RuleSet &set);
 void addNetworkRules(RuleSet &set);
 void addImageRules(RuleSet &set);
-void addSequenceRules(RuleSet &set);
+void addListRules(RuleSet &set);
+void addTensorArrayRules(RuleSet &set);
+void addRecurrentRules(RuleSet &set);
+void addRandomRules(RuleSet &set);
 void addQuantizationRules(RuleSet &set);
 
 /// For a node with results, and tensors as its inputs.

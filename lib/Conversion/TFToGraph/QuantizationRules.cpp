@@ -98,12 +98,23 @@ static Term convertQuantizeAndDequantize(Node &n) {
                                : n.getInt("num_bits", 8);
   bool isSigned = n.getBool("signed_input", true);
   double highest = std::ldexp(1.0, static_cast<int>(bits) - isSigned) - 1;
-  Term scale = fitScale(isSigned ? -highest - !n.getBool("narrow_range") : 0,
-                        highest, range.min, range.max);
+  bool isNarrow = n.getBool("narrow_range");
+  Term scale = fitScale(isSigned ? -highest - !isNarrow : 0, highest, range.min,
+                        range.max);
   Term steps = x.min(range.max).max(range.min) * scale;
-  return (n.getString("round_mode") == "HALF_UP" ? (steps + 0.5).floor()
-                                                 : steps.apply<RoundOp>()) /
-         scale;
+  bool roundsUp =
+      n.getChoice("round_mode", {"HALF_TO_EVEN", "HALF_UP"}) == "HALF_UP";
+  return (roundsUp ? (steps + 0.5).floor() : steps.apply<RoundOp>()) / scale;
+}
+
+static StringRef getMode(Node &n) {
+  return n.getChoice("mode", {"MIN_COMBINED", "MIN_FIRST", "SCALED"});
+}
+
+/// For an attribute that names the type of a result, where only one will do.
+static void requireType(Node &n, StringRef name, Type type) {
+  n.b.require(n.getType(name, type) == type,
+              "the type in '" + name + "' is not supported");
 }
 
 static Terms convertQuantize(Node &n) {
@@ -112,16 +123,21 @@ static Terms convertQuantize(Node &n) {
                n.getFloat("ensure_minimum_range", 0.01f);
   grid.min = grid.min.min(0);
   grid.max = grid.max.max(grid.min + least).max(0);
-  StringRef mode = n.getString("mode", "MIN_COMBINED");
+  StringRef mode = getMode(n);
+  bool isNarrow = n.getBool("narrow_range"),
+       roundsToEven =
+           n.getChoice("round_mode", {"HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN"}) ==
+           "HALF_TO_EVEN";
+  n.b.require(!roundsToEven || mode == "SCALED",
+              "HALF_TO_EVEN needs the mode SCALED");
   Term x = n[0], steps = x;
   if (mode == "MIN_FIRST") {
     steps = grid.quantizeUnclamped(x);
   } else if (mode == "SCALED") {
-    Term scale = fitScale(grid.lowest + n.getBool("narrow_range"),
-                          grid.highest(), grid.min, grid.max);
+    Term scale =
+        fitScale(grid.lowest + isNarrow, grid.highest(), grid.min, grid.max);
     steps = x.min(grid.max).max(grid.min) * scale;
-    steps = n.getString("round_mode") == "HALF_TO_EVEN" ? steps.apply<RoundOp>()
-                                                        : steps.round();
+    steps = roundsToEven ? steps.apply<RoundOp>() : steps.round();
   } else {
     steps = ((x.min(grid.max).max(grid.min) - grid.min) *
                  (x.number(grid.steps) / (grid.max - grid.min)) +
@@ -133,24 +149,24 @@ static Terms convertQuantize(Node &n) {
           grid.max.reshapeTo(rangeShape)};
 }
 
-static Term convertDequantize(Node &n) {
+static Term dequantize(Node &n) {
   Grid grid = getGrid(n, n[0].getElementType());
-  StringRef mode = n.getString("mode", "MIN_COMBINED");
+  StringRef mode = getMode(n);
+  bool isNarrow = n.getBool("narrow_range");
   Term q = n[0].to(grid.min.getElementType());
   if (mode == "MIN_FIRST")
     return grid.dequantize(n[0]);
   if (mode != "SCALED")
     return (q - grid.lowest) * grid.getStep() + grid.min;
   Term step = grid.max / grid.highest();
-  return q *
-         (grid.lowest == 0
-              ? step
-              : step.max(grid.min / (grid.lowest + n.getBool("narrow_range"))));
+  return q * (grid.lowest == 0 ? step
+                               : step.max(grid.min / (grid.lowest + isNarrow)));
 }
 
 /// Gives `combine` inputs 0 and 1 as i32, with a real 0 at 0.
 static Terms convertProduct(Node &n, function_ref<Term(Term, Term)> combine) {
   Type wide = n.b.getI32Type();
+  requireType(n, n.type == "QuantizedConv2D" ? "out_type" : "Toutput", wide);
   Grid a(n, 0, 2), b(n, 1, 4);
   auto center = [&](Term q, const Grid &grid) {
     return q.to(wide) - grid.quantizeUnclamped(grid.min.number(0)).to(wide);
@@ -163,6 +179,8 @@ static Terms convertProduct(Node &n, function_ref<Term(Term, Term)> combine) {
 /// The sum gets a far wider range than either term, as in TensorFlow.
 static Terms convertQuantizedAdd(Node &n) {
   Grid a(n, 0, 2), b(n, 1, 4);
+  requireType(n, n.type == "QuantizedAdd" ? "Toutput" : "out_type",
+              n.b.getI32Type());
   double headroom = n.type == "QuantizedAdd" ? 1 << 14 : 1 << 17;
   Term bound = a.max.max(-a.min).max(b.max).max(-b.min) * headroom;
   Grid sum(n, n.b.getI32Type(), -bound, bound);
@@ -208,6 +226,7 @@ static Terms requantize(Node &n, Term min, Term max) {
 
 static Terms convertQuantizedRelu(Node &n) {
   Grid grid(n, 0, 1);
+  requireType(n, "out_type", grid.type);
   auto locate = [&](double x) {
     return grid.saturate(grid.quantizeUnclamped(grid.min.number(x)));
   };
@@ -245,7 +264,9 @@ void tf::addQuantizationRules(RuleSet &set) {
           convertQuantizeAndDequantize);
   set.add("QuantizeAndDequantizeV3", "ttt0", convertQuantizeAndDequantize);
   set.add("QuantizeV2", "ttt", convertQuantize);
-  set.add("Dequantize", "ttt", convertDequantize);
+  set.add("Dequantize", "ttt", [](Node &n) {
+    return dequantize(n).to(n.getType("dtype", n.b.getF32Type()));
+  });
   set.add("RequantizationRange", "ttt", convertRequantizationRange);
   set.add("Requantize", "ttttt",
           [](Node &n) { return requantize(n, n[3], n[4]); });

@@ -8,6 +8,7 @@
 
 #include "Conversion/Passes.h"
 #include "Conversion/TFToGraph/Node.h"
+#include "Dialect/TF/FrozenVariables.h"
 #include "Dialect/TF/StandardOps.h"
 #include "Support/CustomOpCatalog.h"
 #include "Support/Refusals.h"
@@ -29,7 +30,8 @@ static const Rule *findRule(StringRef type) {
     RuleSet set;
     for (auto add :
          {addMathRules, addArrayRules, addIndexingRules, addNetworkRules,
-          addImageRules, addSequenceRules, addQuantizationRules})
+          addImageRules, addListRules, addTensorArrayRules, addRecurrentRules,
+          addRandomRules, addQuantizationRules})
       add(set);
     return set;
   }();
@@ -53,7 +55,7 @@ class Converter {
 public:
   Converter(func::FuncOp function, CustomOpCatalog &customOps)
       : function(function), customOps(customOps),
-        b(function.getLoc(), function.getContext()) {}
+        b(function.getLoc(), function.getContext()), environment(function) {}
 
   LogicalResult run();
 
@@ -61,9 +63,23 @@ private:
   /// Converts `block` with these `arguments`, and returns what it yields.
   Values convert(Block &block, ValueRange arguments = {});
   Values convertNode(Operation *op);
+  /// These give nothing if the node can't be converted.
+  std::optional<Values> tryNode(Operation *op);
+  std::optional<Values> applyRule(Operation *op, const Rule &rule);
+  std::nullopt_t refuse(Operation *op, const Twine &what) {
+    unsupported[op] = what.str();
+    return std::nullopt;
+  }
+  /// Converts a region of an op that changes `parts` of arrays. They follow
+  /// its `inputs`, and what it yields.
+  Values convertRegion(Region &region, ArrayRef<ArrayPart> parts,
+                       ArrayRef<Value> inputs);
+  Values appendParts(Values others, ArrayRef<ArrayPart> parts);
+  /// Takes the parts from the end of `all`.
+  void storeParts(ArrayRef<Value> all, ArrayRef<ArrayPart> parts);
   Values convertIf(IfOp op);
   Values convertWhile(WhileOp op);
-  Value convertStored(Operation *op);
+  std::optional<Values> convertStored(Operation *op);
   Value toPredicate(Value value);
   bool checkInput(Value value, char letter, size_t position);
   /// Notes an output of `op` that is used, but lies past `results`.
@@ -76,7 +92,8 @@ private:
   func::FuncOp function;
   CustomOpCatalog &customOps;
   graph::GraphBuilder b;
-  DenseMap<Value, Value> values;
+  Environment environment;
+  DenseMap<Value, Value> &values = environment.values;
   DenseMap<Operation *, graph::GraphBuilder::LoopHints> loops;
   llvm::MapVector<Operation *, std::string> unsupported;
   bool isRefused = false;
@@ -84,18 +101,19 @@ private:
 
 } // namespace
 
-Value Converter::convertStored(Operation *op) {
+std::optional<Values> Converter::convertStored(Operation *op) {
   auto value = op->getAttrOfType<ElementsAttr>("value");
   auto element = op->getAttrOfType<TypeAttr>("dtype");
-  if (value && element)
-    return b.finish(graph::ConstantOp::create(
-        b, value.getShapedType().clone(element.getValue()), value))[0];
-  unsupported[op] =
-      !element
-          ? getNodeType(op).str() + " of a type that is not a real number"
-          : getNodeType(op).str() +
-                " with no value (freeze the graph, or give its SavedModel)";
-  return nullptr;
+  if (!element)
+    return refuse(op, getNodeType(op) + " of a type that is not a real number");
+  if (!value)
+    return refuse(op, getNodeType(op) + " with no value (freeze the graph, or "
+                                        "give its SavedModel)");
+  if (std::string unread = findUnreadAttribute(op, {"value", "dtype"});
+      !unread.empty())
+    return refuse(op, unread);
+  return b.finish(graph::ConstantOp::create(
+      b, value.getShapedType().clone(element.getValue()), value));
 }
 
 bool Converter::checkInput(Value value, char letter, size_t position) {
@@ -123,53 +141,95 @@ Values Converter::checkOutputs(Operation *op, Values results) {
   return results;
 }
 
-static bool isVariable(Operation *op) {
-  return llvm::is_contained<ArrayRef<StringRef>>(
-      {"Variable", "VariableV2", "VarHandleOp"}, getNodeType(op));
+/// Freezing turns a variable into a Const, and leaves its updates behind.
+static bool updatesConstant(Operation *op) {
+  if (!isFrozenUpdate(getNodeType(op)) || op->getNumOperands() == 0)
+    return false;
+  Operation *target = op->getOperand(0).getDefiningOp();
+  if (getNodeType(target) == kRefusedOp && target->getNumOperands() == 1)
+    target = target->getOperand(0).getDefiningOp();
+  return getNodeType(target) == "Const";
 }
 
-Values Converter::convertNode(Operation *op) {
-  StringRef type = getNodeType(op);
-  if (type == "Const" || isVariable(op))
-    return checkOutputs(op, {convertStored(op)});
-  const Rule *rule = findRule(type);
-  // The user may supply one of TensorFlow's ops that has no rule.
-  const Rule custom = {op->getNumOperands() == 0 ? "" : "t*", [&](Node &node) {
-                         return llvm::map_to_vector(
-                             convertCustom(node, customOps),
-                             [&](Value x) { return node.term(x); });
-                       }};
-  if (!rule && op->getNumResults() > 0 &&
-      (isStandardOp(type) ? customOps.knows(type) : !op->hasAttr("f")))
-    rule = &custom;
-  // Freezing turns a variable into a Const, and leaves its updates behind.
-  bool changesVariable =
-      rule != &custom && op->getNumOperands() > 0 && hasEffect(op) &&
-      type != "Assert" &&
-      (!rule || getNodeType(op->getOperand(0).getDefiningOp()) != "Const");
-  if (!rule || changesVariable) {
-    unsupported[op] =
-        type.str() +
-        (changesVariable && !op->hasAttr("f") ? ", which changes state" : "");
-    isRefused |= changesVariable;
-    return {};
-  }
-  std::string letters = spellInputs(rule->inputs, op->getNumOperands());
+std::optional<Values> Converter::applyRule(Operation *op, const Rule &rule) {
+  std::string letters = spellInputs(rule.inputs, op->getNumOperands());
   if (!b.require(letters.size() == op->getNumOperands(),
-                 type + " can't have " + Twine(op->getNumOperands()) +
-                     " inputs"))
-    return {};
+                 getNodeType(op) + " can't have " +
+                     Twine(op->getNumOperands()) + " inputs"))
+    return std::nullopt;
   for (auto [position, letter, operand] :
        llvm::enumerate(letters, op->getOperands())) {
     Value value = values.lookup(operand);
-    if (letter != '_' && (!value || !checkInput(value, letter, position))) {
-      isRefused |= !value && type == "Assert";
-      return {};
-    }
+    if (letter != '_' && (!value || !checkInput(value, letter, position)))
+      return std::nullopt;
   }
-  auto lookUp = [&](Value operand) { return values.lookup(operand); };
-  Node node(b, op, lookUp);
-  return checkOutputs(op, llvm::to_vector_of<Value>(rule->convert(node)));
+  Node node(b, op, environment);
+  auto results = llvm::to_vector_of<Value>(rule.convert(node));
+  if (std::string unread = findUnreadAttribute(op, node.getReadAttributes());
+      !unread.empty())
+    return refuse(op, unread);
+  return results;
+}
+
+std::optional<Values> Converter::tryNode(Operation *op) {
+  StringRef type = getNodeType(op);
+  if (type == "Const" || isVariableOp(type))
+    return convertStored(op);
+  if (auto reason = op->getAttrOfType<StringAttr>(kReasonAttr);
+      reason && type == kRefusedOp)
+    return refuse(op, reason.getValue());
+  if (type == "RandomUniform" && op->hasAttr(kRepeatedAttr))
+    return refuse(op, "a RandomUniform that separate branches, or a loop's "
+                      "condition and its body, both need");
+  if (Operation *array = getArray(op);
+      array && !environment.arrays.lookup({array, Part::Entries}))
+    return std::nullopt;
+  const Rule *rule = findRule(type);
+  if (rule && (!isFrozenUpdate(type) || updatesConstant(op)))
+    return applyRule(op, *rule);
+  // The user may supply one of TensorFlow's ops that has no rule.
+  if (!rule && op->getNumResults() > 0 &&
+      (isStandardOp(type) ? customOps.knows(type) : !op->hasAttr("f")))
+    return applyRule(op, {op->getNumOperands() == 0 ? "" : "t*", [&](Node &n) {
+                            return llvm::map_to_vector(
+                                convertCustom(n, customOps),
+                                [&](Value x) { return n.term(x); });
+                          }});
+  bool changesState = hasEffect(op) && !op->hasAttr("f");
+  return refuse(op, type + (changesState ? ", which changes state" : ""));
+}
+
+Values Converter::convertNode(Operation *op) {
+  if (std::optional<Values> results = tryNode(op))
+    return checkOutputs(op, *results);
+  // An array ends with the run, so its loss matters only to its readers.
+  if (Operation *array = getArray(op)) {
+    if (isArrayWrite(op))
+      environment.arrays[{array, Part::Entries}] = nullptr;
+  } else if (getNodeType(op) == "TensorArrayV3") {
+    environment.arrays[{op, Part::Entries}] = nullptr;
+  } else {
+    isRefused |= hasEffect(op) && !updatesConstant(op);
+  }
+  return {};
+}
+
+Values Converter::appendParts(Values others, ArrayRef<ArrayPart> parts) {
+  for (ArrayPart part : parts)
+    others.push_back(environment.arrays.lookup(part));
+  return others;
+}
+
+void Converter::storeParts(ArrayRef<Value> all, ArrayRef<ArrayPart> parts) {
+  for (auto [part, value] : llvm::zip(parts, all.take_back(parts.size())))
+    environment.arrays[part] = value;
+}
+
+Values Converter::convertRegion(Region &region, ArrayRef<ArrayPart> parts,
+                                ArrayRef<Value> inputs) {
+  storeParts(inputs, parts);
+  return appendParts(convert(region.front(), inputs.drop_back(parts.size())),
+                     parts);
 }
 
 /// A scalar is true unless it is 0, and any other tensor unless it is empty.
@@ -187,44 +247,63 @@ Value Converter::toPredicate(Value value) {
 
 Values Converter::convertIf(IfOp op) {
   Value condition = values.lookup(op.getCondition());
-  auto onTrue = [&] { return convert(op.getThenRegion().front()); };
-  auto onFalse = [&] { return convert(op.getElseRegion().front()); };
-  if (condition)
-    return b.branch(toPredicate(condition), onTrue, onFalse);
+  ArrayRef<ArrayPart> parts = environment.lists.getChanges(op);
+  Values before = appendParts({}, parts);
+  auto onTrue = [&] {
+    return convertRegion(op.getThenRegion(), parts, before);
+  };
+  auto onFalse = [&] {
+    return convertRegion(op.getElseRegion(), parts, before);
+  };
+  if (condition) {
+    Values results = b.branch(toPredicate(condition), onTrue, onFalse);
+    storeParts(results, parts);
+    return results;
+  }
   // Still worth a look, for the list of what is unsupported.
   need(condition);
   onTrue();
   onFalse();
+  storeParts(Values(parts.size()), parts);
   return {};
 }
 
 Values Converter::convertWhile(WhileOp op) {
-  Block &cond = op.getCondRegion().front(), &body = op.getBodyRegion().front();
-  auto kept =
-      llvm::filter_to_vector(llvm::seq(op.getNumOperands()), [&](unsigned i) {
-        return values.lookup(op.getOperand(i));
-      });
+  ArrayRef<ArrayPart> parts = environment.lists.getChanges(op);
+  Values firsts = appendParts(
+      llvm::map_to_vector(op.getOperands(),
+                          [&](Value x) { return values.lookup(x); }),
+      parts);
+  auto locations = llvm::map_to_vector(op.getBodyRegion().getArguments(),
+                                       [](Value x) { return x.getLoc(); });
+  for (ArrayPart part : parts)
+    locations.push_back(part.first->getLoc());
+  auto kept = llvm::filter_to_vector(llvm::seq<unsigned>(firsts.size()),
+                                     [&](unsigned i) { return firsts[i]; });
   auto spread = [&](ValueRange carries) {
-    Values all(op.getNumOperands());
+    Values all(firsts.size());
     for (auto [i, carry] : llvm::zip_equal(kept, carries))
       all[i] = carry;
     return all;
   };
   while (true) {
-    auto inits = llvm::map_to_vector(
-        kept, [&](unsigned i) { return values.lookup(op.getOperand(i)); });
+    auto inits =
+        llvm::map_to_vector(kept, [&](unsigned i) { return firsts[i]; });
     graph::GraphBuilder::LoopHints hints = loops.lookup(op);
-    hints.locations = llvm::map_to_vector(
-        kept, [&](unsigned i) { return body.getArgument(i).getLoc(); });
+    hints.locations =
+        llvm::map_to_vector(kept, [&](unsigned i) { return locations[i]; });
     llvm::SmallDenseSet<unsigned> lost;
     b.setLoc(op.getLoc());
     Values results = b.loop(
         inits,
         [&](ValueRange carries) {
-          return toPredicate(convert(cond, spread(carries))[0]);
+          return toPredicate(
+              convertRegion(op.getCondRegion(), parts, spread(carries))[0]);
         },
         [&](ValueRange carries) {
-          Values all = convert(body, spread(carries)), next;
+          Values all =
+                     convertRegion(op.getBodyRegion(), parts, spread(carries)),
+                 next;
           for (auto [i, carry] : llvm::zip_equal(kept, carries)) {
             next.push_back(all[i] ? all[i] : carry);
             if (!all[i] && !b.failed())
@@ -235,7 +314,9 @@ Values Converter::convertWhile(WhileOp op) {
         &hints);
     if (b.failed() || lost.empty()) {
       loops[op] = hints;
-      return spread(results);
+      results = spread(results);
+      storeParts(results, parts);
+      return results;
     }
     std::prev(b.getInsertionPoint())->erase();
     llvm::erase_if(kept, [&](unsigned i) { return lost.contains(i); });
@@ -299,16 +380,6 @@ LogicalResult Converter::run() {
   return success();
 }
 
-static void warnOfRandomOps(func::FuncOp function) {
-  function.walk([](Operation *op) {
-    if (getNodeType(op) != "RandomUniform")
-      return WalkResult::advance();
-    emitWarning(op->getLoc(), "RandomUniform gives the same numbers each time "
-                              "it runs, and not TensorFlow's");
-    return WalkResult::interrupt();
-  });
-}
-
 namespace {
 struct TFToGraphPass : xlakit::impl::TFToGraphPassBase<TFToGraphPass> {
   using Base::Base;
@@ -326,7 +397,6 @@ struct TFToGraphPass : xlakit::impl::TFToGraphPassBase<TFToGraphPass> {
         function.erase();
         continue;
       }
-      warnOfRandomOps(function);
       if (failed(Converter(function, customOps).run()))
         return signalPassFailure();
     }

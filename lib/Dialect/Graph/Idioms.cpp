@@ -237,13 +237,41 @@ Value buildBatchToSpace(GraphBuilder &b, Value input, ArrayRef<int64_t> block,
   return buildCrop(b, padded, buildSpatialPaddings(b, amounts, getRank(input)));
 }
 
+/// Returns `(limit - start) / step`, rounded up. For integers that difference
+/// may overflow, so each end is divided alone.
+static Value countSteps(GraphBuilder &b, Value start, Value limit, Value step) {
+  Type element = getElementTypeOrSelf(start);
+  std::optional<HostTensor> known = HostTensor::match(step);
+  if (!element.isInteger())
+    return b.make<NegOp>(b.make<FloorDivOp>(b.make<SubOp>(start, limit), step));
+  if (known && known->size() == 1 && known->getInt(0) == 1)
+    return b.make<SubOp>(limit, start);
+  Value whole = b.make<SubOp>(b.make<FloorDivOp>(limit, step),
+                              b.make<FloorDivOp>(start, step));
+  Value first = b.make<FloorModOp>(start, step),
+        last = b.make<FloorModOp>(limit, step);
+  Value hasPart =
+      b.select(b.compare(Comparison::GT, step, b.scalarLike(step, 0)),
+               b.compare(Comparison::GT, last, first),
+               b.compare(Comparison::LT, last, first));
+  return b.make<AddOp>(whole, b.cast(hasPart, element));
+}
+
 Value buildRange(GraphBuilder &b, Value start, Value limit, Value step) {
-  // Rounding the negated count down rounds the count up.
-  Value count =
-      b.make<NegOp>(b.make<FloorDivOp>(b.make<SubOp>(start, limit), step));
-  count = b.reshape(b.cast(count, b.getI32Type()), {});
-  b.check(b.compare(Comparison::GE, count, b.scalarLike(count, 0)),
+  Value zero = b.scalarLike(step, 0);
+  Value rises = b.make<AndOp>(b.compare(Comparison::GT, step, zero),
+                              b.compare(Comparison::GE, limit, start)),
+        falls = b.make<AndOp>(b.compare(Comparison::LT, step, zero),
+                              b.compare(Comparison::LE, limit, start));
+  b.check(b.make<OrOp>(rises, falls),
           "the step must lead from the start to the limit");
+  Value exact = countSteps(b, start, limit, step);
+  Value count = b.reshape(b.cast(exact, b.getI32Type()), {});
+  // A count of 32 bits that is too large has turned negative, and iota fails.
+  if (!getElementTypeOrSelf(start).isInteger(32))
+    b.check(b.compare(Comparison::EQ, exact,
+                      b.cast(count, getElementTypeOrSelf(start))),
+            "the range has too many elements");
   Value steps = b.cast(b.makeAs<IotaOp>(b.getI32Type(), count),
                        getElementTypeOrSelf(start));
   return b.make<AddOp>(b.make<MulOp>(steps, step), start);

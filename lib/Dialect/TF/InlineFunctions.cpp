@@ -1,5 +1,6 @@
 //===- InlineFunctions.cpp - v2 control flow and calls as regions ---------===//
 
+#include "Dialect/TF/StandardOps.h"
 #include "Dialect/TF/TFOps.h"
 #include "Support/CallLimits.h"
 
@@ -97,6 +98,11 @@ Inliner::Results Inliner::call(Operation *caller, Attribute callee,
   mapping.map(function.getArguments(), arguments);
   for (Operation &op : function.front())
     body.push_back(op.clone(mapping));
+  if (Attribute repeated = caller->getAttr(kRepeatedAttr))
+    body.walk([&](Operation *op) {
+      if (isStatefulOp(getNodeType(op)) || op->hasAttr("f"))
+        op->setAttr(kRepeatedAttr, repeated);
+    });
   if (failed(expandAll(body)))
     return failure();
   SmallVector<Value> results = body.back().getOperands();
@@ -222,7 +228,9 @@ LogicalResult Inliner::expandAll(Block &block) {
             std::optional<Results> results = expand(op);
             if (!results)
               return WalkResult::advance();
-            if (failed(*results))
+            if (failed(*results) ||
+                failed(checkAttributes(op, {"f", "cond", "body", "then_branch",
+                                            "else_branch", "branches"})))
               return WalkResult::interrupt();
             if ((*results)->size() < op->getNumResults())
               return WalkResult(emitError(

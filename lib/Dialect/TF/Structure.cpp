@@ -9,6 +9,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/TF/FlowAnalysis.h"
+#include "Dialect/TF/FrozenVariables.h"
+#include "Dialect/TF/StandardOps.h"
 #include "Support/Limits.h"
 
 #include <map>
@@ -31,7 +33,7 @@ class Structurer {
 public:
   Structurer(GraphOp graph, const FlowAnalysis &flow)
       : b(graph), flow(flow), values(flow.nodes.size()),
-        holds(2 * flow.predicates.size()) {}
+        holds(2 * flow.predicates.size()), wasEmitted(flow.nodes.size()) {}
 
   /// Emits `edges`, and returns the values of those that carry data.
   FailureOr<SmallVector<Value>> emit(ArrayRef<Edge> edges, Location user);
@@ -97,7 +99,7 @@ private:
   OpBuilder b;
   const FlowAnalysis &flow;
   std::vector<std::optional<SmallVector<Value, 2>>> values;
-  BitVector holds;
+  BitVector holds, wasEmitted;
   SmallVector<int> bound, assumed;
   int64_t nesting = 0, emitted = 0;
 };
@@ -275,12 +277,16 @@ LogicalResult Structurer::emitNode(int node) {
     if (input.port != Edge::kControl)
       inputs.push_back(get(input));
   unsigned results = op->getNumResults() - 1;
-  if (isForwarding(op) || isa<LoopCondOp>(op))
+  if (isForwarding(op) || isa<LoopCondOp>(op)) {
     bind(node, SmallVector<Value>(results, inputs[0]));
-  else
-    bind(node, createNode(b, op->getLoc(), getNodeType(op), inputs,
-                          op->getAttrs(), results)
-                   ->getResults());
+    return success();
+  }
+  Operation *copy = createNode(b, op->getLoc(), getNodeType(op), inputs,
+                               op->getAttrs(), results);
+  if (wasEmitted[node] && (isStatefulOp(getNodeType(op)) || hasEffect(copy)))
+    copy->setAttr(kRepeatedAttr, b.getUnitAttr());
+  wasEmitted.set(node);
+  bind(node, copy->getResults());
   return success();
 }
 
@@ -402,6 +408,12 @@ LogicalResult Structurer::emitLoop(const Frame &frame) {
 }
 
 static LogicalResult structure(GraphOp graph) {
+  // No rule gets to see these nodes.
+  for (Operation &node : graph.getNodes().front())
+    if ((node.isRegistered() || isForwarding(&node)) &&
+        failed(checkAttributes(&node, {"frame_name"})))
+      return failure();
+  refuseReadsAfterUpdates(graph);
   FailureOr<FlowAnalysis> flow = FlowAnalysis::run(graph);
   if (failed(flow))
     return failure();

@@ -3,6 +3,7 @@
 #include "Dialect/TF/TFOps.h"
 
 #include "Dialect/BytecodeVersion.h"
+#include "Dialect/TF/StandardOps.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -58,11 +59,9 @@ bool tf::hasEffect(Operation *op) {
         .walk([](SymbolRefAttr) { return WalkResult::interrupt(); })
         .wasInterrupted();
   });
-  return isCall || type == "Assert" || type.starts_with("Assign") ||
-         (type.starts_with("Scatter") && type != "ScatterNd") ||
-         type.starts_with("Apply") || type.starts_with("ResourceScatter") ||
-         type.starts_with("ResourceApply") ||
-         type == "ResourceStridedSliceAssign" || type == "StridedSliceAssign";
+  // Only a control edge can have asked for a custom op with no results.
+  return isCall || isEffectfulOp(type) || type == "EnsureShape" ||
+         (!isStandardOp(type) && op->getNumResults() == 0);
 }
 
 bool tf::containsTFOps(Operation *root) {

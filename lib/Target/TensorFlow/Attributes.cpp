@@ -160,7 +160,7 @@ static Attribute convertShape(const TensorShapeProto &shape, Builder &b) {
       [](const TensorShapeProto::Dim &dim) -> int64_t { return dim.size(); }));
 }
 
-/// The kinds of list that only a custom op's kernel may read.
+/// Lists of booleans, types and shapes, and the empty one.
 static Attribute convertRareList(const AttrValue::ListValue &list, Builder &b) {
   SmallVector<Attribute> entries;
   for (bool flag : list.b())
@@ -183,11 +183,11 @@ static Attribute convertList(const AttrValue::ListValue &list, Builder &b) {
         llvm::map_to_vector(list.func(), [&](const NameAttrList &function) {
           return convertFunction(function, b);
         }));
-  return list.i().empty() ? nullptr
+  return list.i().empty() ? convertRareList(list, b)
                           : b.getDenseI64ArrayAttr(llvm::to_vector(list.i()));
 }
 
-/// Gives null for a value that no conversion reads.
+/// Gives null for a value that says nothing, or that has no form here.
 static FailureOr<Attribute>
 convertValue(const AttrValue &value, Location loc,
              const std::shared_ptr<const void> &owner, int64_t &expandedBytes) {
@@ -233,10 +233,12 @@ convertAttributes(const NodeDef &node, Location loc,
         convertValue(value, loc, owner, expandedBytes);
     if (failed(attribute))
       return failure();
-    if (*attribute)
+    // To a rule, an empty list is one that was not given. A function's own
+    // parameter stays as a unit, which no rule can take for a default.
+    if (*attribute && (isCustom || *attribute != b.getArrayAttr({})))
       attributes.set(name, *attribute);
-    else if (isCustom && value.has_list())
-      attributes.set(name, convertRareList(value.list(), b));
+    else if (value.value_case() == AttrValue::kPlaceholder)
+      attributes.set(name, b.getUnitAttr());
   }
   return attributes;
 }

@@ -17,6 +17,7 @@ xlakit_add_library(XlaKitTensorFlow
   GraphDef.cpp
   GraphImporter.cpp
   GraphIndex.cpp
+  MainOp.cpp
   NodeImporter.cpp
   SavedModel.cpp
   ${stem}.cc

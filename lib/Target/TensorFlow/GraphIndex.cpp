@@ -167,6 +167,34 @@ const AttrValue *findAttribute(const NodeDef &node, const std::string &name) {
   return found == node.attr().end() ? nullptr : &found->second;
 }
 
+std::string getVariableKey(const NodeDef &variable) {
+  auto get = [&](const char *name, StringRef fallback) -> StringRef {
+    const AttrValue *value = findAttribute(variable, name);
+    return value && !value->s().empty() ? value->s() : fallback;
+  };
+  // TensorFlow gives each handle of this name a variable of its own.
+  constexpr StringLiteral kAnonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
+  StringRef name = get("shared_name", kAnonymous);
+  // A container's name has no colon.
+  return (get("container", "localhost") + ":" +
+          (name == kAnonymous ? StringRef(variable.name()) : name))
+      .str();
+}
+
+std::optional<TensorId> findSource(const GraphIndex &index, const NodeDef *node,
+                                   int k) {
+  for (int step = 0; step <= index.size() && k < node->input_size();
+       ++step, k = 0) {
+    std::optional<TensorId> id = index.find(node->input(k));
+    if (!id || id->port == TensorId::kControl)
+      break;
+    if (id->node == TensorId::kArgument || index[id->node].op() != "Identity")
+      return id;
+    node = &index[id->node];
+  }
+  return std::nullopt;
+}
+
 static bool isBookkeeping(StringRef op) {
   static constexpr StringLiteral kPrefixes[] = {
       "Apply",    "Assert",  "Assign",

@@ -60,6 +60,13 @@ private:
 /// Returns null if `node` has no such attribute.
 const AttrValue *findAttribute(const NodeDef &node, const std::string &name);
 
+/// Returns what tells variables apart: several nodes may be handles to one.
+std::string getVariableKey(const NodeDef &variable);
+
+/// Returns where input `k` of `node` comes from, looking through Identity.
+std::optional<TensorId> findSource(const GraphIndex &index, const NodeDef *node,
+                                   int k);
+
 /// Returns the outputs that a graph seems to be for: what depends on an input,
 /// feeds nothing, and is not there for training, saving or control flow.
 SmallVector<TensorId> guessOutputs(const GraphIndex &index);

@@ -4,6 +4,7 @@
 
 #include "Dialect/TF/StandardOps.h"
 #include "Dialect/TF/TFOps.h"
+#include "Support/Detection.h"
 #include "Support/Limits.h"
 #include "Target/TensorFlow/Attributes.h"
 
@@ -39,7 +40,8 @@ Operation *NodeImporter::createNode(const GraphIndex &index, int number,
           {"RefSwitch", "RefMerge", "RefEnter", "RefExit", "RefNextIteration"},
           type))
     type.consume_front("Ref");
-  if (index.findFunction(type)) {
+  if (const FunctionDef *function = index.findFunction(type)) {
+    usedAsOps.insert(function);
     attributes->set(
         "f", FlatSymbolRefAttr::get(b.getContext(), getFunctionSymbol(type)));
     type = "PartitionedCall";
@@ -53,8 +55,7 @@ Operation *NodeImporter::createNode(const GraphIndex &index, int number,
   if (ArrayRef<StringRef> outputs = index.getCustomOutputs(number);
       !outputs.empty())
     attributes->set(tf::kOutputNamesAttr, b.getStrArrayAttr(outputs));
-  if (selection.readVariable &&
-      (type.starts_with("Variable") || type == "VarHandleOp")) {
+  if (selection.readVariable && tf::isVariableOp(type)) {
     FailureOr<ElementsAttr> value = selection.readVariable(node, loc);
     if (failed(value))
       return nullptr;
@@ -142,6 +143,28 @@ NodeImporter::build(const GraphIndex &index, const std::vector<bool> &needed,
   return function;
 }
 
+/// The Object Detection API marks a function that gives zeros as a stand-in for
+/// LiteRT's op. Returns a function of that op alone, if `function` is such.
+static std::optional<FunctionDef> replaceStandIn(const FunctionDef &function) {
+  auto mark = function.attr().find("_implements");
+  if (mark == function.attr().end() ||
+      (mark->second.func().name() != kDetectionKernel &&
+       !StringRef(mark->second.s()).contains(kDetectionKernel)))
+    return std::nullopt;
+  FunctionDef result;
+  *result.mutable_signature() = function.signature();
+  NodeDef &node = *result.add_node_def();
+  node.set_name(kDetectionKernel.str());
+  node.set_op(kDetectionKernel.str());
+  *node.mutable_attr() = mark->second.func().attr();
+  for (const OpDef::ArgDef &input : function.signature().input_arg())
+    node.add_input(input.name());
+  for (auto [i, output] : llvm::enumerate(function.signature().output_arg()))
+    (*result.mutable_ret())[output.name()] =
+        node.name() + ":" + std::to_string(i);
+  return result;
+}
+
 LogicalResult NodeImporter::buildCallees(const GraphIndex &main) {
   for (size_t next = 0; next < callees.size(); ++next) {
     StringRef symbol = callees[next].getValue();
@@ -149,6 +172,10 @@ LogicalResult NodeImporter::buildCallees(const GraphIndex &main) {
         main.findFunction(symbol.drop_front(getFunctionSymbol("").size()));
     if (!definition)
       continue;
+    bool runsAllEffects = usedAsOps.contains(definition);
+    std::optional<FunctionDef> replacement = replaceStandIn(*definition);
+    if (replacement)
+      definition = &*replacement;
     GraphIndex index(main, *definition);
     SmallVector<TensorId> inputs, outputs;
     for (int i = 0; i < definition->signature().input_arg_size(); ++i)
@@ -168,6 +195,9 @@ LogicalResult NodeImporter::buildCallees(const GraphIndex &main) {
     for (const auto &[name, node] : definition->control_ret())
       if (std::optional<TensorId> id = index.find("^" + node))
         outputs.push_back(*id);
+    for (int i = 0; runsAllEffects && i < index.size(); ++i)
+      if (tf::isEffectfulOp(index[i].op()) || index.findFunction(index[i].op()))
+        outputs.push_back({i, TensorId::kControl});
     // A proto's map has no order, and the IR must not vary.
     std::sort(outputs.begin() + results, outputs.end());
 

@@ -33,6 +33,8 @@ private:
   ModuleOp module;
   OpBuilder b;
   SetVector<StringAttr> callees;
+  /// The functions that a node has as its op, which is the older way to call.
+  DenseSet<const FunctionDef *> usedAsOps;
   int64_t expandedBytes = 0, outputCount = 0;
 };
 

@@ -5,6 +5,7 @@
 #include "Target/TensorFlow/Checkpoint.h"
 #include "Target/TensorFlow/GraphImporter.h"
 #include "Target/TensorFlow/Import.h"
+#include "Target/TensorFlow/MainOp.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InterleavedRange.h"
@@ -51,27 +52,6 @@ private:
 };
 
 } // namespace
-
-/// Several nodes may be handles to one variable.
-static StringRef getVariableKey(const NodeDef &variable) {
-  const AttrValue *shared = findAttribute(variable, "shared_name");
-  return shared && !shared->s().empty() ? shared->s() : variable.name();
-}
-
-/// Returns where input `k` of `node` comes from, looking through Identity.
-static std::optional<TensorId> findSource(const GraphIndex &index,
-                                          const NodeDef *node, int k) {
-  for (int step = 0; step <= index.size() && k < node->input_size();
-       ++step, k = 0) {
-    std::optional<TensorId> id = index.find(node->input(k));
-    if (!id || id->port == TensorId::kControl)
-      break;
-    if (id->node == TensorId::kArgument || index[id->node].op() != "Identity")
-      return id;
-    node = &index[id->node];
-  }
-  return std::nullopt;
-}
 
 /// Returns string number `position` of the constant that is input `k` of
 /// `node`.
@@ -139,15 +119,15 @@ FailureOr<ElementsAttr> Variables::read(const NodeDef &variable, Location loc) {
 // Graphs and signatures
 //===----------------------------------------------------------------------===//
 
-static const MetaGraphDef *chooseGraph(const SavedModel &model,
-                                       std::vector<std::string> tags,
-                                       MLIRContext *context) {
+static MetaGraphDef *chooseGraph(SavedModel &model,
+                                 std::vector<std::string> tags,
+                                 MLIRContext *context) {
   if (tags.empty() && model.meta_graphs_size() == 1)
-    return &model.meta_graphs(0);
+    return model.mutable_meta_graphs(0);
   if (tags.empty())
     tags = {"serve"};
   SmallVector<std::string> known;
-  for (const MetaGraphDef &meta : model.meta_graphs()) {
+  for (MetaGraphDef &meta : *model.mutable_meta_graphs()) {
     if (std::ranges::is_permutation(meta.meta_info_def().tags(), tags))
       return &meta;
     known.push_back("'" + llvm::join(meta.meta_info_def().tags(), ",") + "'");
@@ -224,7 +204,7 @@ OwningOpRef<ModuleOp> xlakit::importSavedModel(StringRef path,
       model->meta_graphs(0).graph_def().node(0).op().empty())
     return model.reset(), importGraphDef(**content, context, options);
 
-  const MetaGraphDef *meta = chooseGraph(*model, options.tags, context);
+  MetaGraphDef *meta = chooseGraph(*model, options.tags, context);
   if (!meta)
     return nullptr;
   GraphIndex index(meta->graph_def());
@@ -235,6 +215,8 @@ OwningOpRef<ModuleOp> xlakit::importSavedModel(StringRef path,
   llvm::sys::path::append(file, "variables", "variables");
   Variables variables(*meta, index, file.c_str());
   selection.readVariable = std::bind_front(&Variables::read, &variables);
-  return importGraph({model, &meta->graph_def()}, index, selection, options,
-                     context);
+  // Each node keeps its number, so the selection stays valid.
+  applyMainOp(*meta, index);
+  return importGraph({model, &meta->graph_def()}, GraphIndex(meta->graph_def()),
+                     selection, options, context);
 }

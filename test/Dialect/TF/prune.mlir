@@ -19,11 +19,19 @@ func.func @graph(%x: tensor<f32>) -> !tf.value {
 // CHECK-LABEL: @effects
 // CHECK-NEXT: "tf.Assert"(%arg0) {message = "too big"}
 // CHECK-NEXT: "tf.AssignVariableOp"
+// CHECK-NEXT: "tf.CheckNumerics"
+// CHECK-NEXT: "tf.ResourceSparseApplyAdagrad"
+// CHECK-NEXT: "tf.UsersOwn"
 // CHECK-NEXT: return
 func.func @effects(%x: !tf.value) {
   %text = "tf.Const"() {value = ["too big"]} : () -> !tf.value
   %shown = "tf.StringFormat"(%x) : (!tf.value) -> !tf.value
   "tf.Assert"(%x, %text, %shown) : (!tf.value, !tf.value, !tf.value) -> ()
   "tf.AssignVariableOp"(%x, %x) : (!tf.value, !tf.value) -> ()
+  %checked = "tf.CheckNumerics"(%x) : (!tf.value) -> !tf.value
+  "tf.ResourceSparseApplyAdagrad"(%x) : (!tf.value) -> ()
+  "tf.UsersOwn"(%x) : (!tf.value) -> ()
+  %read = "tf.ReadVariableOp"(%x) : (!tf.value) -> !tf.value
+  %drawn = "tf.RandomUniform"(%x) : (!tf.value) -> !tf.value
   return
 }

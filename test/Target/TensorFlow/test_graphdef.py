@@ -150,15 +150,3 @@ def test_each_stage_round_trips(tmp_path):
         )
         text = call("xla-opt", f"--{stage}", "--mlir-print-debuginfo", input=text).stdout
     assert "tf." not in text
-
-
-def test_random_uniform_warns(tmp_path):
-    with graph() as g:
-        name_outputs(tf.random.uniform([10000]))
-    model = save(g.as_graph_def(), tmp_path)
-    assert "the same numbers each time" in xlakit("inspect", model).stderr
-    values = run(model, tmp_path, {})["y0"]
-    counts, _ = np.histogram(values, 10, (0, 1))
-    assert counts.sum() == values.size
-    assert counts.min() > 850
-    assert abs(np.corrcoef(values[1:], values[:-1])[0, 1]) < 0.05

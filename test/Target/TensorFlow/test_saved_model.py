@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 import tensorflow as tf2
+from ai_edge_litert.interpreter import Interpreter
 from support.tensorflow import graph, tf
-from support.tools import assert_matches, call, refusal, run
+from support.tools import assert_matches, call, export_model, refusal, run
 
 rng = np.random.default_rng(0)
 X, WEIGHTS = rng.normal(size=(2, 200)).astype("f4"), rng.normal(size=(200, 3)).astype("f4")
@@ -114,3 +115,111 @@ def test_v2(tmp_path):
     assert "AssignAddVariableOp, which changes state" in refusal(
         "inspect", model, "--signature", "count"
     )
+
+
+def save_with_main_op(folder, build, key="saved_model_main_op"):
+    """`build` takes the input, and returns the output and the main op. Returns the output for X."""
+    with graph(), tf.Session() as session:
+        x = tf.placeholder(tf.float32, X.shape)
+        y, main_op = build(x)
+        session.run(tf.global_variables_initializer())
+        builder = tf.saved_model.Builder(str(folder))
+        signatures = {"predict": tf.saved_model.predict_signature_def({"in": x}, {"out": y})}
+        if key == "__saved_model_init_op":
+            signatures[key] = tf.saved_model.build_signature_def()
+            signatures[key].outputs[key].name = main_op.name
+        else:
+            tf.add_to_collection(key, main_op)
+        builder._validate_signature_def_map = lambda _: None
+        builder.add_meta_graph_and_variables(session, ["serve"], signatures)
+        builder.save()
+    with graph(), tf.Session() as session:
+        tf.saved_model.load(session, ["serve"], str(folder))
+        return session.run(y.name, {x.name: X})
+
+
+@pytest.mark.parametrize(
+    ("resource", "key"),
+    [(True, "saved_model_main_op"), (False, "legacy_init_op"), (True, "__saved_model_init_op")],
+)
+def test_main_op_runs(resource, key, tmp_path):
+    def build(x):
+        a, b = (tf.Variable(value, use_resource=resource) for value in (2.0, 3.0))
+        local = tf.Variable(7.0, use_resource=resource, collections=[tf.GraphKeys.LOCAL_VARIABLES])
+        keys = tf.lookup.KeyValueTensorInitializer(["a"], [1])
+        tf.lookup.StaticHashTable(keys, -1)
+        with tf.control_dependencies([a.assign(b.read_value() * 2)]):
+            second = b.assign_add(a.read_value() + 5)
+        with tf.control_dependencies([second]):
+            last = a.assign_sub(0.5)
+        main_op = tf.group(last, tf.local_variables_initializer(), tf.tables_initializer())
+        return x * a + b * local, main_op
+
+    expected = save_with_main_op(tmp_path / "m", build, key)
+    assert_matches(expected, X * 5.5 + 98)
+    assert_matches(run(tmp_path / "m", tmp_path, {"in": X})["out"], expected)
+
+
+@pytest.mark.parametrize(
+    ("change", "op"),
+    [
+        (lambda v: tf.scatter_add(v, [0], [1.0]), "ResourceScatterAdd"),
+        (lambda v: v.assign(tf.random.uniform([1])), "RandomUniform"),
+        (lambda v: tf2.function(lambda: v.assign([4.0]))(), "StatefulPartitionedCall"),
+        (lambda v: tf.cond(v[0] > 0, lambda: v.assign([4.0]), lambda: v), "AssignVariableOp"),
+    ],
+)
+def test_main_op_that_is_not_followed(change, op, tmp_path):
+    def build(x):
+        changed, kept = (tf.Variable([value], use_resource=True) for value in (2.0, 3.0))
+        return tf.multiply(x, kept, "early") * changed, tf.group(change(changed))
+
+    save_with_main_op(tmp_path / "m", build)
+    assert f"{op} in the main op" in refusal("inspect", tmp_path / "m")
+    assert_matches(run(tmp_path / "m", tmp_path, {"in": X}, "--out-node", "early")["early"], X * 3)
+
+
+def test_containers_tell_variables_apart(tmp_path):
+    def build(x):
+        variables = []
+        for container, value in [("first", 2.0), ("second", 3.0)]:
+            with tf.container(container):
+                variables.append(tf.Variable(value, use_resource=True))
+            shared = tf.AttrValue(s=b"weight")
+            variables[-1].handle.op._set_attr("shared_name", shared)
+        return x * variables[0] + variables[1], tf.no_op()
+
+    expected = save_with_main_op(tmp_path / "m", build)
+    assert_matches(run(tmp_path / "m", tmp_path, {"in": X})["out"], expected)
+
+
+def test_detection_stand_in(tmp_path):
+    """The oracle is LiteRT, on what TensorFlow's own converter makes of the model."""
+    options = {"max_detections": 3, "max_classes_per_detection": 1, "num_classes": 2}
+    options |= {"nms_score_threshold": 0.1, "nms_iou_threshold": 0.5, "use_regular_nms": False}
+    options |= dict.fromkeys(["y_scale", "x_scale", "h_scale", "w_scale"], 10.0)
+    mark = 'name: "TFLite_Detection_PostProcess"' + "".join(
+        f' attr {{ key: "{key}" value {{ {type(value).__name__[0]}: {value} }} }}'
+        for key, value in options.items()
+    )
+
+    @tf2.function(experimental_implements=mark)
+    def stand_in(boxes, scores, anchors):
+        return [tf2.constant(0.0) for _ in range(4)]
+
+    anchors = rng.uniform(0.2, 0.8, (9, 4)).astype("f4")
+    feed = {"boxes": rng.normal(size=(1, 9, 4)).astype("f4"), "scores": rng.random((1, 9, 3), "f4")}
+    module, model = tf2.Module(), str(tmp_path / "m")
+
+    @tf2.function(input_signature=[tf2.TensorSpec(x.shape) for x in feed.values()])
+    def serve(boxes, scores):
+        return dict(zip("abcd", stand_in(boxes, scores, tf2.constant(anchors)), strict=True))
+
+    tf2.saved_model.save(module, model, serve)
+    theirs = Interpreter(model_content=tf2.lite.TFLiteConverter.from_saved_model(model).convert())
+    expected = theirs.get_signature_runner()(**feed)
+    assert expected["d"] == 3
+    exported = Interpreter(str(export_model(model, tmp_path))).get_signature_runner()(**feed)
+    for actual in (exported, run(model, tmp_path, feed)):
+        for key, value in expected.items():
+            assert_matches(actual[key], value)
