@@ -21,6 +21,7 @@ xlakit_add_library(XlaKitTFLite
   Export/ControlFlow.cpp
   Export/ExpandMovement.cpp
   Export/Export.cpp
+  Export/Floats.cpp
   Export/Layers.cpp
   Export/Legalize.cpp
   Export/Lists.cpp

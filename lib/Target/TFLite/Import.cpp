@@ -25,10 +25,15 @@ using graph::GraphDialect;
 
 namespace {
 
-/// A first dimension of 1 that gets another size is a batch. One above 1 may as
-/// well be a length, so it is followed as a batch only if that works.
+/// A first dimension of 1 that gets another size is followed as a batch. In two
+/// cases the file leaves doubt, and a second import goes the other way if the
+/// first fails.
 struct BatchTrial {
-  bool isOn = true, wasMade = false, isBakedIn = false;
+  /// One above 1 may as well be a length.
+  bool followsLarger = true;
+  /// A model may declare its batch dynamic, and hold it in a constant anyway.
+  bool trustsSignature = true;
+  bool hasDoubt = false, isBakedIn = false;
 };
 
 /// Turns a subgraph into the function of one signature.
@@ -62,7 +67,7 @@ private:
   LogicalResult addRepeatedPorts();
   void prune(const ImportOptions &options, bool isCut);
   bool readsShapes() const;
-  SmallVector<BatchChange> findBatchChanges(const BatchTrial &trial) const;
+  SmallVector<BatchChange> findBatchChanges(BatchTrial &trial) const;
   SmallVector<DictionaryAttr> getPortAttributes(bool isInput) const;
 
   llvm::MapVector<int64_t, SmallVector<StringRef>> inputKeys, outputKeys;
@@ -183,24 +188,26 @@ bool SignatureImporter::readsShapes() const {
   });
 }
 
-/// Leaves out a batch that the file declares dynamic: no constant holds that.
 SmallVector<BatchChange>
-SignatureImporter::findBatchChanges(const BatchTrial &trial) const {
+SignatureImporter::findBatchChanges(BatchTrial &trial) const {
   std::map<std::pair<int64_t, int64_t>, SmallVector<unsigned>> groups;
   for (auto [i, tensor] : llvm::enumerate(inputs)) {
     SmallVector<int64_t> stored = integers(getTensor(tensor).shape()),
                          given = givenShapes.lookup(tensor);
     if (!given.empty() && given.size() == stored.size() &&
         given[0] != stored[0] &&
-        (stored[0] == 1 || (stored[0] > 1 && trial.isOn && !readsShapes())))
+        (stored[0] == 1 ||
+         (stored[0] > 1 && trial.followsLarger && !readsShapes())))
       groups[{stored[0], given[0]}].push_back(i);
   }
   SmallVector<BatchChange> changes;
   for (const auto &[sizes, members] : groups) {
-    if (llvm::all_of(members, [&](unsigned i) {
-          const auto *declared = getTensor(inputs[i]).shape_signature();
-          return length(declared) != 0 && declared->Get(0) == -1;
-        }))
+    bool isDeclared = llvm::all_of(members, [&](unsigned i) {
+      const auto *declared = getTensor(inputs[i]).shape_signature();
+      return length(declared) != 0 && declared->Get(0) == -1;
+    });
+    trial.hasDoubt |= isDeclared || sizes.first != 1;
+    if (isDeclared && trial.trustsSignature)
       continue;
     DenseSet<int64_t> reached;
     for (unsigned i : members)
@@ -252,11 +259,9 @@ static void eraseDeadOps(func::FuncOp function) {
 LogicalResult SignatureImporter::build(func::FuncOp function,
                                        BatchTrial &trial) {
   SmallVector<BatchChange> changes = findBatchChanges(trial);
-  for (const BatchChange &change : changes) {
-    trial.wasMade |= change.from != 1;
+  for (const BatchChange &change : changes)
     for (unsigned i : change.inputs)
       givenShapes[inputs[i]][0] = change.from;
-  }
   graph::GraphBuilder b(function.getLoc(), context);
   Block *body = b.createBlock(&function.getBody());
   for (int64_t tensor : inputs) {
@@ -376,13 +381,16 @@ xlakit::importTFLite(std::shared_ptr<const llvm::MemoryBuffer> buffer,
     return nullptr;
   BatchTrial trial;
   {
-    ScopedDiagnosticHandler quiet(
-        context, [&](Diagnostic &) { return success(trial.wasMade); });
+    ScopedDiagnosticHandler quiet(context, [&](Diagnostic &diagnostic) {
+      return success(trial.hasDoubt &&
+                     diagnostic.getSeverity() == DiagnosticSeverity::Error);
+    });
     OwningOpRef<ModuleOp> module = importModel(*file, options, trial);
-    if (module || !trial.wasMade)
+    if (module || !trial.hasDoubt)
       return module;
   }
-  // Either as LiteRT resizes it, or once more for the message.
-  trial.isOn = trial.isBakedIn;
+  // What is baked in is followed once more, for its message.
+  trial.followsLarger = trial.isBakedIn;
+  trial.trustsSignature = false;
   return importModel(*file, options, trial);
 }

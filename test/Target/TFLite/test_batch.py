@@ -118,6 +118,13 @@ def test_state(layer, tmp_path):
     check(m, tmp_path)
 
 
+def test_batch_that_is_declared_dynamic_but_is_not(tmp_path):
+    m = Model()
+    reshape(m, m.input(reals(1, 2, 3)), 1, 6)
+    m.graph.tensors[0].shapeSignature = [-1, 2, 3]
+    check(m, tmp_path)
+
+
 def test_detections(tmp_path):
     m = Model()
     operands = [m.input(reals(1, 9, 4) / 3), m.input(reals(1, 9, 3, low=0) / 9), reals(9, 4, low=1)]

@@ -100,6 +100,25 @@ def test_windows_that_end_before_the_image(tmp_path):
     )
 
 
+def test_float16_weights_whose_bias_is_folded(tmp_path):
+    m = Model()
+    x = m.input(reals(1, 4, 4, 64))
+
+    def halves(*shape):
+        return m.op("DEQUANTIZE", [(reals(*shape) / 9).astype("f2")], shape=shape)
+
+    table = window("DepthwiseConv2D", depthMultiplier=1)
+    x = m.op("DEPTHWISE_CONV_2D", [x, halves(1, 3, 3, 64), halves(64)], table)
+    x = m.op("CONV_2D", [x, halves(64, 1, 1, 64), halves(64)], window("Conv2D"))
+    x = m.op("CONV_2D", [x, halves(64, 3, 3, 64), reals(64)], window("Conv2D"))
+    operands = [i32(1, 4, 4, 64), halves(64, 1, 1, 64), x, halves(64)]
+    x = m.op("TRANSPOSE_CONV", operands, window("TransposeConv"))
+    m.op("FULLY_CONNECTED", [x, halves(64, 64), halves(64)], options("FullyConnected"))
+    path = m.save(tmp_path)
+    expected = run_litert(path, m.feeds).values()
+    assert_gives([LITERT, TENSORFLOW], export_model(path, tmp_path), m.feeds, expected)
+
+
 def write_module(folder, text):
     (folder / "model.mlir").write_text(text)
     return folder / "model.mlir"

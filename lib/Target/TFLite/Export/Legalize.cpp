@@ -11,7 +11,6 @@
 #include "Transforms/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 
@@ -19,24 +18,6 @@ using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::graph;
 using namespace mlir::xlakit::tflite;
-
-static void narrowFloat64(ModuleOp module) {
-  Builder b(module);
-  module.walk([&](ConstantOp op) {
-    std::optional<HostTensor> wide = HostTensor::match(op);
-    if (!wide || !op.getType().getElementType().isF64())
-      return;
-    HostTensorBuilder data(op.getType().clone(b.getF32Type()), wide->isSplat());
-    for (int64_t i = 0; i < (wide->isSplat() ? 1 : wide->size()); ++i)
-      data.setFloat(i, wide->getFloat(i));
-    op.setValueAttr(data.finish());
-  });
-  AttrTypeReplacer replacer;
-  replacer.addReplacement([&](Float64Type) { return b.getF32Type(); });
-  replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/true,
-                                        /*replaceLocs=*/false,
-                                        /*replaceTypes=*/true);
-}
 
 VariableOp tflite::getOwnVariable(Value state, Value next) {
   auto read = state.getDefiningOp<ReadOp>();
@@ -185,5 +166,6 @@ LogicalResult tflite::legalize(ModuleOp module, const ExportOptions &options) {
       failed(rewriteOps(module, legalizeOp)) ||
       failed(simplify(module, /*refine=*/false)))
     return failure();
+  matchBiasesToFilters(module);
   return checkLegal(module);
 }

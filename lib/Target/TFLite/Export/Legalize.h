@@ -13,6 +13,11 @@ namespace mlir::xlakit::tflite {
 /// for. One error lists the ops for which that fails.
 LogicalResult legalize(ModuleOp module, const ExportOptions &options);
 
+void narrowFloat64(ModuleOp module);
+/// Stores a layer's bias as float16 if its filter is, or else neither. The
+/// XNNPACK of TensorFlow 2.19 reads both as one type.
+void matchBiasesToFilters(ModuleOp module);
+
 /// Replaces each list by tensors.
 LogicalResult lowerLists(ModuleOp module);
 
