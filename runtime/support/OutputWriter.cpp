@@ -141,22 +141,22 @@ std::error_code Replacement::stage(std::string_view content, mode_t mode) {
   fs::path folder = "." / path.parent_path(),
            name = folder /
                   ("xlakit-" + std::to_string(std::random_device()()) + ".tmp");
-  if (access("/proc/self/fd", F_OK) == 0)
-    file = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
-  if (file < 0) {
-    file = open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
-    if (file < 0)
-      return getError();
-    staging = name;
-    return append(content);
+  file = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+  if (file >= 0) {
+    if (std::error_code error = append(content))
+      return error;
+    if (linkat(AT_FDCWD, ("/proc/self/fd/" + std::to_string(file)).c_str(),
+               AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0) {
+      staging = name;
+      return {};
+    }
+    close(file);
   }
-  if (std::error_code error = append(content))
-    return error;
-  if (linkat(AT_FDCWD, ("/proc/self/fd/" + std::to_string(file)).c_str(),
-             AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0)
+  file = open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+  if (file < 0)
     return getError();
   staging = name;
-  return {};
+  return append(content);
 }
 
 /// Where a step is not allowed, the file only stays more private.
@@ -177,16 +177,20 @@ void Replacement::copyPermissions(const struct stat &old) const {
 }
 
 std::error_code Replacement::write(std::string_view content, mode_t newMode) {
-  bool isStream = false;
-  if (std::error_code error = followLinks(isStream))
-    return error;
   struct stat old = {};
-  bool exists = stat(path.c_str(), &old) == 0;
+  bool exists = stat(path.c_str(), &old) == 0, isStream = false;
+  // The system may forbid following another user's link in a shared folder.
+  if (!exists && errno != ENOENT)
+    return getError();
   if (exists && S_ISDIR(old.st_mode))
     return std::make_error_code(std::errc::is_a_directory);
-  if (isStream &&
-      (file = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)) < 0)
-    return getError();
+  if (std::error_code error = followLinks(isStream))
+    return error;
+  if (isStream) {
+    file = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (file < 0)
+      return getError();
+  }
   if (std::error_code error =
           isStream ? append(content) : stage(content, exists ? 0600 : newMode))
     return error;
@@ -245,16 +249,17 @@ OutputWriter::writeFolder(const std::string &folder,
   std::deque<Replacement> written;
   for (auto [name, content] : files) {
     fs::create_directories(locate(name).parent_path(), error);
-    if (error ||
-        (error = written.emplace_back(locate(name)).write(content, newMode)))
+    if (!error)
+      error = written.emplace_back(locate(name)).write(content, newMode);
+    if (error)
       return refuse(error);
   }
   for (Replacement &file : written)
-    if ((error = file.commit()))
+    if (error = file.commit(); error)
       return refuse(error);
   for (const std::string &name : earlier)
     if (std::ranges::count(files, name, &File::name) == 0 &&
-        (fs::remove(locate(name), error), error))
+        !fs::remove(locate(name), error) && error)
       return refuse(error);
   return "";
 }

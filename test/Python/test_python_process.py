@@ -150,6 +150,37 @@ def test_fork_and_exit_while_other_threads_work(python):
     assert printed == "[[3, 3, 3], [4, 4, 4]]\n"
 
 
+@pytest.mark.usefixtures("counter")
+def test_state_that_a_fork_may_have_torn_must_be_reset(python, tmp_path):
+    path = tmp_path / "model.mlir"
+    text = path.read_text().replace(
+        "return %count",
+        """%old = graph.read @total : tensor<f32>
+        %new = graph.add %old, %count : tensor<f32>
+        graph.write @total, %new : tensor<f32>
+        return %new""",
+    )
+    path.write_text(f"graph.variable @total : tensor<f32>\n{text}")
+    printed = python("""
+        import os, threading, time, numpy as np, xlakit
+        program, two = xlakit.load("model.mlir").compile(), np.array(2, "f4")
+        program.run(two)
+        threading.Thread(target=program.run, args=[np.array(np.inf, "f4")]).start()
+        clock = time.process_time()
+        while time.process_time() < clock + 0.1:
+            time.sleep(0.05)
+        if not os.fork():
+            try:
+                program.run(two)
+            except xlakit.Error as error:
+                program.reset()
+                print("reset it first" in str(error), program.run(two)["output_0"], flush=True)
+            os._exit(0)
+        os._exit(os.wait()[1])
+    """)
+    assert printed == "True 2.0\n"
+
+
 def test_fork_after_vulkan(python):
     printed = python("""
         import os, numpy as np, xlakit

@@ -220,6 +220,15 @@ def test_metadata_gives_the_range(tmp_path: Path) -> None:
     assert "does not say what range" in complain(model, tmp_path, encode(PHOTO), *cut)
 
 
+def test_metadata_of_a_quantized_input(tmp_path: Path) -> None:
+    m = Model()
+    m.op("DEQUANTIZE", [m.input(np.zeros((1, 40, 56, 3), "u1"), quantization=(1 / 128, 128))])
+    for stated, expected in [((127.5, 127.5), PIXELS - 128), ((0, 384), np.round(PIXELS / 3))]:
+        add_metadata(model := m.save(tmp_path), [stated], [None])
+        seen = see(compile_model(model, tmp_path), tmp_path, encode(PHOTO))[0]
+        np.testing.assert_array_equal(seen[0] * 128, expected)
+
+
 def test_it_finds_its_input(tmp_path: Path) -> None:
     model = compile_copy(tmp_path, (1, 5), (1, 8, 8, 3))
     assert "input 'x0' is missing" in complain(model, tmp_path, encode(PHOTO), *RAW)

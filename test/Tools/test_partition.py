@@ -154,6 +154,18 @@ def test_a_second_split_replaces_only_the_first(tmp_path, model):
     assert "install Graphviz" in refusal(*start, "--svg", tmp_path / "x.svg", env={"PATH": "/none"})
 
 
+def test_a_piece_that_only_checks_is_written(tmp_path):
+    source, folder = tmp_path / "model.mlir", tmp_path / "pieces"
+    source.write_text("""
+    func.func @main(%x: tensor<2xf32>, %valid: tensor<i1>) -> tensor<2xf32> {
+      graph.assert %valid, "it is not valid"
+      %0 = graph.add %x, %x : tensor<2xf32>
+      return %0 : tensor<2xf32>
+    }""")
+    partition(source, write_profile(tmp_path, ops={"ADD": {}}), "-o", folder)
+    assert (folder / "host_0.tflite").exists()
+
+
 def test_state_and_constant_outputs_pass_between_pieces(tmp_path):
     source, folder = tmp_path / "model.mlir", tmp_path / "pieces"
     source.write_text("""

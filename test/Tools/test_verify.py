@@ -103,3 +103,11 @@ def test_unrelated_reference(tmp_path):
     model = write_network(tmp_path / "model")
     assert "no node of the same name" in refusal("verify", model, "--reference", m.save(tmp_path))
     refusal("verify", model, "--reference", DIGITS / "model.tflite")
+
+
+def test_a_reference_kernels_drift_is_not_blamed(tmp_path):
+    m, grid = Model(), {"quantization": (1.0, 0)}
+    x = m.input(np.zeros((1, 6, 500, 2), "i1"), **grid)
+    size, table = np.int32([15, 1250]), options("ResizeBilinear")
+    m.op("RESIZE_BILINEAR", [x, size], table, dtype="i1", **grid)
+    assert verify(m.save(tmp_path), status=0)["divergence"] is None

@@ -225,6 +225,20 @@ static std::optional<Normalization> getStated(const XlakitPort &port,
   return stated;
 }
 
+/// Returns true if both give each pixel a value within a step of the other's.
+static bool agree(const Normalization &a, const Normalization &b, double step) {
+  auto apply = [](const Normalization &n, size_t channel, double pixel) {
+    return (pixel - n.mean[channel % n.mean.size()]) *
+           n.scale[channel % n.scale.size()];
+  };
+  for (size_t channel = 0; channel < Image::kChannels; ++channel)
+    for (double pixel : {0, 255})
+      if (std::abs(apply(a, channel, pixel) - apply(b, channel, pixel)) >
+          1.01 * step)
+        return false;
+  return true;
+}
+
 /// Fills in what the user left out, and returns whose choice it is.
 static absl::StatusOr<std::string> complete(Normalization &normalization,
                                             const Image &image,
@@ -234,7 +248,10 @@ static absl::StatusOr<std::string> complete(Normalization &normalization,
   bool isGiven = normalization.isGiven();
   std::optional<Normalization> stated = getStated(port, notes);
   if (!isGiven) {
-    std::optional<Normalization> found = stated ? stated : getImplied(port);
+    std::optional<Normalization> found = getImplied(port);
+    // Apps feed a byte input the pixels themselves, and round nothing twice.
+    if (stated && !(found && agree(*found, *stated, port.scale)))
+      found = stated;
     if (!found)
       return absl::InvalidArgumentError(
           absl::StrFormat("the model does not say what range of pixels input "
