@@ -11,7 +11,7 @@ from support.random_graph.bounds import only, unknown
 
 # LiteRT's reference kernels for these clamp to the finite floats, or start from the largest.
 SATURATING = re.compile(
-    r"(add|sub|mul|div|pow|\w*conv2d|dense|\w+_pool|scatter_nd|reduce m[ia][nx]) "
+    r"(add|sub|mul|div|pow|\w*conv2d|dense|\w+_pool|scatter_nd|reduce (min|max)) "
 )
 # And these take a maximum or a minimum by a comparison, which may drop a NaN.
 COMPARING = re.compile(r"(minimum|maximum|clamp|reduce (min|max)|max_pool) ")
@@ -20,10 +20,11 @@ MULTIPLYING = re.compile(r"(mul|matmul|dense|\w*conv2d) ")
 
 
 def cancels(syntax, operands):
-    """A Vulkan driver may take `x - x` and `x * 0` to be 0, even for a NaN or an infinity."""
+    """A Vulkan driver may take `x - x`, `x * 0` and `0 / x` to be 0, even where they are NaN."""
     first = operands[0]
     return bool(
         (SUBTRACTING.match(syntax) and first is operands[1])
+        or (syntax.startswith("div ") and not first.array.any())
         or ("softmax" in syntax and first.shape[-1] == 1)
         or (MULTIPLYING.match(syntax) and not all(x.array.any() for x in operands[:2]))
     )
