@@ -69,7 +69,10 @@ def formulas(fed):
         yield raw.ResizeArea(images=fed(depths), size=size, align_corners=align)
     for values in (f4([0, NAN, 2, -0.0, NAN, INF, 2, 0]), rng.integers(-99, 99, 999), i4([])):
         yield raw.UniqueWithCounts(x=fed(values))
-        yield raw.ListDiff(x=fed(values), y=fed(values[1:4]))
+        yield raw.ListDiff(x=fed(values), y=fed(np.tile(values[1:4], 20)))
+    # tf.tensordot finds its axes this way, and they must be constants.
+    rest = raw.ListDiff(x=[0, 1, 2], y=[1])[0]
+    yield tf.transpose(fed(rng.random((2, 3, 4))), tf.concat([rest, [1]], 0))
 
 
 def compare(build, folder, oracle=None, tolerance=2e-6):

@@ -121,11 +121,17 @@ static Term convertDynamicStitch(Node &n) {
   return result;
 }
 
+/// Says of each element of `x` whether `y` lacks it.
+static Term isMissing(Term x, Term y) {
+  // A few are compared in pairs. That folds, as it must where they are axes.
+  if (int64_t count = y.staticSize(0); count >= 0 && count <= kMaxRank)
+    return x.expand(1).is(Comparison::NE, y).reduce(ReduceKind::Min, 1);
+  return findFirstEqual(x.with(x.builder().concat({y, x})))
+             .window(y.size(0), x.size(0)) >= y.size(0);
+}
+
 static Terms convertListDiff(Node &n) {
-  Term skipped = n[1].size(0);
-  Term isNew = findFirstEqual(n.term(n.b.concat({n[1], n[0]})))
-                   .window(skipped, n[0].size(0)) >= skipped;
-  Term positions = findTrue(isNew).reshape(-1);
+  Term positions = findTrue(isMissing(n[0], n[1])).reshape(-1);
   return {n[0].gather(positions),
           positions.to(n.getType("out_idx", n.b.getI32Type()))};
 }
