@@ -33,7 +33,8 @@ Term broadcastShapes(Term a, Term b);
 /// Returns column minus row, for each element of a matrix.
 Term getDiagonals(Term rows, Term columns);
 Term makeDiagonal(Term values, Term background);
-Term setDiagonal(Term matrices, Term values);
+/// `offset` counts up from the main diagonal.
+Term setDiagonal(Term matrices, Term values, Term::Operand offset = 0);
 
 struct SegmentKind {
   graph::Update update = graph::Update::Sum;

@@ -114,12 +114,11 @@ Term makeDiagonal(Term values, Term background) {
       values.expand(-1));
 }
 
-Term setDiagonal(Term matrices, Term values) {
-  Term rows = matrices.size(-2);
-  values =
-      values.gather(rows.iota().min(values.size(-1) - 1), values.rank() - 1);
-  return matrices.where(getDiagonals(rows, matrices.size(-1)).equals(0),
-                        values.expand(-1));
+Term setDiagonal(Term matrices, Term values, Term::Operand offset) {
+  Term rows = matrices.size(-2), above = rows.with(offset.get(rows));
+  Term positions = (rows.iota() + above.min(0)).max(0).min(values.size(-1) - 1);
+  return matrices.where(getDiagonals(rows, matrices.size(-1)).equals(above),
+                        values.gather(positions, values.rank() - 1).expand(-1));
 }
 
 /// The least or the greatest finite value.

@@ -112,7 +112,10 @@ FAILURES = {
         lambda x, i: array(infer_shape=False).write(i, x).concat(),
         lambda x, i: concat(put(put(reserve(), 0, x), i, x[:1])),
     ],
-    "differ in shape": [lambda x, i: array().write(0, x).write(1, x[:i]).read(0)],
+    "differ in shape": [
+        lambda x, i: array().write(0, x).write(1, x[:i]).read(0),
+        lambda x, i: array().split(x, [i, 2, 0]).read(0),
+    ],
     "element shape": [
         lambda x, i: unchecked_write(array(element_shape=[2, None]), i, x).read(1),
         lambda x, i: raw.TensorListLength(input_handle=put(reserve([-1, 3]), i, x)),

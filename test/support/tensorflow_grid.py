@@ -249,6 +249,19 @@ def add_indexing():
         x,
         reals(5, 3),
     )
+    for k, length in [(1, 2), (-2, 2), (-1, 3)]:
+        case(
+            "MatrixSetDiagV3",
+            lambda a, d, k: [
+                raw.MatrixSetDiagV3(input=a, diagonal=d, k=k),
+                raw.MatrixDiagPartV3(input=a, k=k, padding_value=0),
+                raw.MatrixDiagV3(diagonal=d, k=k, num_rows=-1, num_cols=-1, padding_value=7),
+                raw.MatrixDiagV2(diagonal=d, k=k, num_rows=-1, num_cols=6, padding_value=0),
+            ],
+            x,
+            x[:, 0, :length],
+            np.array(k, "i4"),
+        )
     for lower, upper in [(-1, 0), (1, 1)]:
         op("MatrixBandPart", input=x, num_lower=lower, num_upper=upper)
 
@@ -363,6 +376,7 @@ def add_layers():
     op("NonMaxSuppressionV3", **boxes)
     op("NonMaxSuppressionV4", pad_to_max_output_size=True, **boxes)
     op("NonMaxSuppressionV5", soft_nms_sigma=0.0, **boxes)
+    op("NonMaxSuppressionV5", soft_nms_sigma=np.array(0.3, "f4"), **boxes)
 
     cell = {
         "cs_prev": reals(2, 5),

@@ -1,6 +1,7 @@
 //===- ArrayRules.cpp - Shapes, layout and generators ---------------------===//
 
 #include "Conversion/TFToGraph/Node.h"
+#include "Support/Assumptions.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
@@ -18,17 +19,6 @@ static Terms convertAssert(Node &n) {
     n.b.finish(AssertOp::create(
         n.b, holds, n.getString("message", "the assertion failed")));
   return {};
-}
-
-static Value convertSqueeze(Node &n) {
-  SmallVector<int64_t> axes = n.getInts("squeeze_dims");
-  // The rank must be known now, so a dynamic dimension is taken to stay.
-  for (int64_t dim = 0; axes.empty() && dim < n[0].rank(); ++dim)
-    if (ShapedType::isDynamic(n[0].staticSize(dim)))
-      n.b.check(n[0].size(dim).is(Comparison::NE, 1),
-                "a dynamic dimension is 1, which changes the rank; fix its "
-                "size with --input-shape");
-  return buildSqueeze(n.b, n[0], axes);
 }
 
 static Term convertTranspose(Node &n) {
@@ -125,7 +115,8 @@ void tf::addArrayRules(RuleSet &set) {
           [](Node &n) { return n[0].apply<ReshapeOp>(n[1].reshape(-1)); });
   set.add("ExpandDims", "tt",
           [](Node &n) { return n[0].expand(n.getAxis(1, n[0].rank() + 1)); });
-  set.add("Squeeze", "t", convertSqueeze);
+  set.add("Squeeze", "t",
+          [](Node &n) { return squeeze(n[0], n.getInts("squeeze_dims")); });
   set.add("Transpose ConjugateTranspose", "t1", convertTranspose);
   set.add("ReverseV2", "tt", [](Node &n) {
     return n[0].apply<ReverseOp>(

@@ -1,6 +1,7 @@
 //===- ImageRules.cpp - Resizing, crops and boxes -------------------------===//
 
 #include "Conversion/TFToGraph/Node.h"
+#include "Support/Assumptions.h"
 #include "Support/Detection.h"
 
 using namespace mlir;
@@ -127,15 +128,29 @@ static Term convertCropAndResize(Node &n) {
   return crops.where(isOutside.expand(3), n.getFloat("extrapolation_value", 0));
 }
 
+static bool isZero(Value scalar) {
+  std::optional<HostTensor> known = HostTensor::match(scalar);
+  return known && known->getFloat(0) == 0;
+}
+
 static Terms convertNonMaxSuppression(Node &n) {
   Term boxes = toFloat(n, n[0]), scores = toFloat(n, n[1]);
   Term maxOverlap = n.size() > 3
                         ? toFloat(n, n[3])
                         : scores.number(n.getFloat("iou_threshold", 0.5));
   Term minScore = n.size() > 4 ? toFloat(n, n[4]) : scores.number(-HUGE_VAL);
-  if (n.size() > 5)
-    n.b.check(n[5].equals(0), "soft suppression is not supported");
-  Term picked = suppressBoxes(boxes, scores, {n[2], maxOverlap, minScore})[0];
+  Suppression limits = {n[2], maxOverlap, minScore};
+  if (n.size() > 5 && !isZero(n[5])) {
+    Term sigma = toFloat(n, n[5]);
+    // A negative score would rise, and TensorFlow's order is then its own.
+    assume(sigma.equals(0) |
+               ((sigma > 0) & ((scores >= 0) | (scores <= minScore))),
+           "soft suppression needs a sigma and scores that are not negative");
+    limits.maxOverlap = maxOverlap.where(sigma > 0, HUGE_VAL);
+    limits.sigma = sigma;
+  }
+  Terms kept = suppressBoxes(boxes, scores, limits);
+  Term picked = kept[0];
   Term count = picked.size(0);
   auto pad = [&](Term x) {
     if (!n.getBool("pad_to_max_output_size"))
@@ -144,7 +159,7 @@ static Terms convertNonMaxSuppression(Node &n) {
         n.term(n.b.stack({count.number(0), n[2] - count})).expand(0), nullptr);
   };
   if (n.type == "NonMaxSuppressionV5")
-    return {pad(picked), pad(n[1].gather(picked)), count};
+    return {pad(picked), pad(kept[1].to(n[1].getElementType())), count};
   return {pad(picked), count};
 }
 

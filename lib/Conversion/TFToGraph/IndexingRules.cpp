@@ -1,6 +1,7 @@
 //===- IndexingRules.cpp - Gathers, scatters and segments -----------------===//
 
 #include "Conversion/TFToGraph/Node.h"
+#include "Support/Assumptions.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -140,20 +141,52 @@ static Terms convertListDiff(Node &n) {
 // Diagonals
 //===----------------------------------------------------------------------===//
 
-/// Later versions take a range of diagonals as input `k`, and then sizes.
-static void requireMainDiagonal(Node &n, size_t k, size_t sizes = 0) {
-  if (n.size() > k)
-    n.b.check(n[k].equals(0), "only the main diagonal is supported");
-  for (size_t i = k + 1; i < std::min(k + 1 + sizes, n.size()); ++i)
-    n.b.check(n[i].equals(-1) | n[i].equals(n[0].size(-1)),
-              "only a square result is supported");
+/// Returns the diagonal that input `k` names, where later versions have it.
+static Term getOffset(Node &n, size_t k) {
+  if (n.size() <= k)
+    return n.scalar(n.b.getI32Type(), 0);
+  Term ends = n[k].reshape(-1), first = ends.slice(0, 0, 1).reshape({});
+  if (ends.staticSize(0) != 1)
+    assume(ends.equals(first), "a band of several diagonals is not supported");
+  return first;
 }
 
-static Term takeDiagonal(Term matrices) {
+static Term getDiagonalLength(Term matrices, Term offset) {
+  return (matrices.size(-2) + offset.min(0))
+      .min(matrices.size(-1) - offset.max(0));
+}
+
+static Term takeDiagonal(Term matrices, Term offset) {
   Term rows = matrices.size(-2), columns = matrices.size(-1);
   Term flat = matrices.reshapeTo(
       {matrices.shape().slice(0, 0, matrices.rank() - 2), rows * columns});
-  return flat.gather(rows.min(columns).iota() * (columns + 1), flat.rank() - 1);
+  return flat.gather(getDiagonalLength(matrices, offset).iota() *
+                             (columns + 1) +
+                         (offset.max(0) - offset.min(0) * columns),
+                     flat.rank() - 1);
+}
+
+static Term replaceDiagonal(Term matrices, Term values, Term offset) {
+  values.builder().check(
+      getDiagonalLength(matrices, offset).equals(values.size(-1)),
+      "the values must be as long as the diagonal");
+  return setDiagonal(matrices, values, offset);
+}
+
+static Term convertMatrixDiag(Node &n) {
+  if (n.size() != 5)
+    return makeDiagonal(n[0], n[0].number(0));
+  Term offset = getOffset(n, 1), length = n[0].size(-1);
+  Term rows = length - offset.min(0), columns = length + offset.max(0);
+  // With neither size given, the result is square.
+  Term isSquare = (n[2] < 0) & (n[3] < 0), side = rows.max(columns);
+  auto choose = [&](Term given, Term least) {
+    return given.where(given < 0, least.where(isSquare, side));
+  };
+  return replaceDiagonal(
+      n[4].broadcastTo({n[0].shape().slice(0, 0, n[0].rank() - 1),
+                        choose(n[2], rows), choose(n[3], columns)}),
+      n[0], offset);
 }
 
 static void addDiagonalRules(RuleSet &set) {
@@ -164,21 +197,14 @@ static void addDiagonalRules(RuleSet &set) {
   set.add("DiagPart", "t", [](Node &n) {
     Term half = n[0].shape().slice(0, 0, n[0].rank() / 2),
          side = half.reduceAll(ReduceKind::Prod);
-    return takeDiagonal(n[0].reshapeTo({side, side})).reshapeTo(half);
+    return takeDiagonal(n[0].reshapeTo({side, side}), side.number(0))
+        .reshapeTo(half);
   });
-  set.add("MatrixDiag MatrixDiagV2 MatrixDiagV3", "t*", [](Node &n) {
-    requireMainDiagonal(n, 1, 2);
-    return makeDiagonal(n[0], n.size() == 5 ? n[4] : n[0].number(0));
-  });
+  set.add("MatrixDiag MatrixDiagV2 MatrixDiagV3", "t*", convertMatrixDiag);
   set.add("MatrixDiagPart MatrixDiagPartV2 MatrixDiagPartV3", "t*",
-          [](Node &n) {
-            requireMainDiagonal(n, 1);
-            return takeDiagonal(n[0]);
-          });
-  set.add("MatrixSetDiag MatrixSetDiagV2 MatrixSetDiagV3", "tt*", [](Node &n) {
-    requireMainDiagonal(n, 2);
-    return setDiagonal(n[0], n[1]);
-  });
+          [](Node &n) { return takeDiagonal(n[0], getOffset(n, 1)); });
+  set.add("MatrixSetDiag MatrixSetDiagV2 MatrixSetDiagV3", "tt*",
+          [](Node &n) { return replaceDiagonal(n[0], n[1], getOffset(n, 2)); });
   set.add("MatrixBandPart", "t00", [](Node &n) {
     Term above =
         getDiagonals(n[0].size(-2), n[0].size(-1)).to(n[1].getElementType());

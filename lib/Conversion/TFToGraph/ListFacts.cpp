@@ -106,7 +106,10 @@ void ListFacts::addArray(Operation *array, ArrayRef<Operation *> users) {
       !(isDefined || isUniform))
     parts.insert({array, Part::Marks});
   // A gather finds for itself that its entries differ.
-  if (isUniform && !isDefined && llvm::any_of(reads, [](Operation *op) {
+  bool writesOften =
+      writes.size() > 1 || (!writes.empty() && !getLoops(writes[0]).empty());
+  if (isUniform && !isDefined && writesOften &&
+      llvm::any_of(reads, [](Operation *op) {
         return getNodeType(op) != "TensorArrayGatherV3";
       }))
     parts.insert({array, Part::Shape});

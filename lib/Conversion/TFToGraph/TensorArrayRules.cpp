@@ -31,15 +31,18 @@ public:
   }
   bool grows() const { return origin.getBool("dynamic_size"); }
 
-  /// Records that `list` is the array after a write of `values` to `indices`.
-  void write(Term list, Term indices, std::optional<Term> values);
+  bool isUniform() const { return origin.getBool("identical_element_shapes"); }
+
+  /// Requires that an entry may have `shape`.
+  void admit(Term shape);
+  /// Records that `list` is the array after a write to `indices`.
+  void write(Term list, Term indices);
   /// Checks and records a read. With `isDefined`, the node knows the shape.
   void read(Term indices, bool isDefined = false);
 
 private:
   /// Gives each entry a mark of this sign, and returns which had one of it.
   Term mark(Term indices, double sign);
-  void checkUniform(Term shape);
   bool isRepeated() const { return n.op->hasAttr(kRepeatedAttr); }
 
   Node &n;
@@ -62,23 +65,23 @@ Term Array::mark(Term indices, double sign) {
                    getEntries(n, marks, indices).is(Comparison::NE, fresh);
 }
 
-void Array::checkUniform(Term shape) {
+static constexpr StringLiteral kUnevenMessage =
+    "the array's entries differ in shape; build it with infer_shape=False";
+
+void Array::admit(Term shape) {
+  checkShape(shape, origin.getShape("element_shape"),
+             "an entry does not have the array's element shape");
+  if (!has(Part::Shape))
+    return;
   Term known = get(Part::Shape),
        padded = shape.padEnds(known.size(0) - shape.size(0));
   if (!getEntryType(get(Part::Entries)).hasStaticShape())
-    n.b.check((known < 0) | known.equals(padded),
-              "the array's entries differ in shape; build it with "
-              "infer_shape=False");
+    n.b.check((known < 0) | known.equals(padded), kUnevenMessage);
   set(Part::Shape, padded);
 }
 
-void Array::write(Term list, Term indices, std::optional<Term> values) {
+void Array::write(Term list, Term indices) {
   set(Part::Entries, list);
-  if (values) {
-    checkEntries(*values, indices.rank(), origin.getShape("element_shape"));
-    if (has(Part::Shape))
-      checkUniform(values->shape().slice(0, indices.rank(), values->rank()));
-  }
   if (!has(Part::Marks))
     return;
   if (grows())
@@ -93,8 +96,8 @@ void Array::write(Term list, Term indices, std::optional<Term> values) {
 void Array::read(Term indices, bool isDefined) {
   if (!has(Part::Marks))
     return;
-  isDefined |= origin.getBool("identical_element_shapes") ||
-               isDefinedShape(origin.op->getAttr("element_shape"));
+  isDefined |=
+      isUniform() || isDefinedShape(origin.op->getAttr("element_shape"));
   if (!isDefined)
     n.b.check(getEntries(n, get(Part::Marks), indices).is(Comparison::NE, 0),
               "an entry was never written, and the array has no element shape");
@@ -153,8 +156,8 @@ static auto withArray(Convert convert) {
 
 static Term convertWrite(Node &n, Array &array) {
   array.write(
-      setEntries(n, array.get(Part::Entries), n[1], n[2], array.grows()), n[1],
-      n[2]);
+      setEntries(n, array.get(Part::Entries), n[1], n[2], array.grows()), n[1]);
+  array.admit(n[2].shape().slice(0, n[1].rank(), n[2].rank()));
   return getFlow(n);
 }
 
@@ -164,7 +167,11 @@ static Term convertSplit(Node &n, Array &array) {
   n.b.check(array.grows() ? length <= count : length.equals(count),
             "there must be one length for each entry");
   array.write(splitIntoEntries(n, list, n[1], n[2], array.grows()),
-              count.iota(), std::nullopt);
+              count.iota());
+  Term rows = n[2].reduce(ReduceKind::Max, 0).max(0);
+  if (array.isUniform())
+    n.b.check(n[2].equals(rows), kUnevenMessage);
+  array.admit(rows.join({rows, n[1].shape().slice(0, 1, n[1].rank())}));
   return getFlow(n);
 }
 
