@@ -21,7 +21,7 @@ def parse_seeds(text):
     return range(*map(int, text.split(":")))
 
 
-SEEDS = parse_seeds(os.environ.get("XLAKIT_RANDOM_GRAPHS", "14"))
+SEEDS = parse_seeds(os.environ.get("XLAKIT_RANDOM_GRAPHS", "20"))
 STEPS = [*PLAIN, *[layer] * 18, *CONTROL * 2]
 # Those that end the import of a TensorFlow graph. They run before an export.
 IMPORT_PASSES = ["refine-shapes", "fold-constants", "graph-fuse-layers"]
@@ -57,7 +57,7 @@ def generate(seed):
         has_specials=seed % 5 in (1, 3),
     )
     large = {0: block, 2: long_sum, 4: wide_conv, 6: wide_conv}.get(seed % 7)
-    for first in [large, through_view if g.is_dynamic else None, None]:
+    for first in [large, through_view if g.is_dynamic else None]:
         element = g.pick(
             [FLOAT] * 7
             + [g.pick([INT, INT, LONG])] * (first in (None, through_view))
