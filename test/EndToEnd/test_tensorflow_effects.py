@@ -36,6 +36,13 @@ def dangling_assert(x):
     return old_function(x)
 
 
+def assert_before_a_merge(x):
+    """A Merge runs even if its control input is dead."""
+    taken = raw.Switch(data=x, pred=x[0] < 0)[1]
+    with tf.control_dependencies([raw.Assert(condition=taken[0] > -5, data=["too low"])]):
+        return raw.Merge(inputs=[x])[0]
+
+
 @pytest.mark.parametrize(
     ("build", "bad", "message"),
     [
@@ -43,6 +50,7 @@ def dangling_assert(x):
         (lambda x: after(raw.CheckNumericsV2(tensor=x, message=""), x), [-np.inf], "an infinity"),
         (lambda x: after(tf.ensure_shape(x[None], [None, 2]), x), [1], "the shape [?, 2]"),
         (dangling_assert, [-1], "not positive"),
+        (assert_before_a_merge, [-9], "too low"),
     ],
 )
 def test_checks(build, bad, message, tmp_path):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from support.tensorflow import check, check_failure, graph, name_outputs, out_nodes, save, tf
-from support.tools import xlakit
+from support.tools import refusal, xlakit
 
 raw = tf.raw_ops
 F4 = {"element_dtype": tf.float32}
@@ -137,3 +137,14 @@ def test_usual_loop_needs_no_check(tmp_path):
     text = (tmp_path / "m.mlir").read_text()
     assert text.count("graph.list_set") == 2
     assert "graph.assert" not in text.partition("graph.while")[2].partition("graph.list_set")[0]
+
+
+def test_read_under_an_unsupported_condition(tmp_path):
+    def build(x, i):
+        a = array().unstack(x)
+        first = tf.cond(tf.linalg.det(x) > 0, lambda: a.read(i), lambda: x[0])
+        with tf.control_dependencies([first]):
+            return a.read(0)
+
+    graph_def, names = build_graph(build)
+    assert "MatrixDeterminant" in refusal("inspect", save(graph_def, tmp_path), *out_nodes(names))

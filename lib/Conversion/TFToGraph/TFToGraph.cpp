@@ -181,9 +181,10 @@ std::optional<Values> Converter::tryNode(Operation *op) {
   if (type == "RandomUniform" && op->hasAttr(kRepeatedAttr))
     return refuse(op, "a RandomUniform that separate branches, or a loop's "
                       "condition and its body, both need");
-  if (Operation *array = getArray(op);
-      array && !environment.arrays.lookup({array, Part::Entries}))
-    return std::nullopt;
+  for (Part part : {Part::Entries, Part::Marks, Part::Shape})
+    if (ArrayPart key = {getArray(op), part};
+        environment.lists.has(key) && !environment.arrays.lookup(key))
+      return std::nullopt;
   const Rule *rule = findRule(type);
   if (rule && (!isFrozenUpdate(type) || updatesConstant(op)))
     return applyRule(op, *rule);

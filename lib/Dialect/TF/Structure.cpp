@@ -92,6 +92,8 @@ private:
   int choosePredicate(int merge) const;
   LogicalResult emitLiveNodes(ArrayRef<Edge> edges);
   LogicalResult emitNode(int node);
+  LogicalResult emitIfTaken(Edge control);
+  LogicalResult emitBranches(IfOp op, int predicate, ArrayRef<Edge> edges);
   LogicalResult emitMerge(int node);
   LogicalResult emitIf(int predicate, ArrayRef<int> merges);
   LogicalResult emitLoop(const Frame &frame);
@@ -229,8 +231,11 @@ FailureOr<SmallVector<Value>> Structurer::emit(ArrayRef<Edge> edges,
     return failure();
   SmallVector<Value> results;
   for (Edge edge : edges) {
-    if (edge.port == Edge::kControl)
+    if (edge.port == Edge::kControl) {
+      if (failed(emitIfTaken(edge)))
+        return failure();
       continue;
+    }
     Condition condition = flow.getCondition(edge);
     while (!isLive(condition)) {
       Location loc = flow.nodes[edge.node].op->getLoc();
@@ -258,6 +263,35 @@ FailureOr<SmallVector<Value>> Structurer::emit(ArrayRef<Edge> edges,
   return results;
 }
 
+/// For a control edge that may be dead, and whose user runs all the same. Its
+/// node may have an effect, so it gets a `tf.if` unless it is in one already.
+LogicalResult Structurer::emitIfTaken(Edge control) {
+  Condition condition = flow.getCondition(control);
+  const Literal *literal =
+      llvm::find_if(condition.literals, [&](Literal l) { return canTest(l); });
+  if (isRuledOut(condition) || literal == condition.literals.end() ||
+      !flow.nodes[control.node].op || wasEmitted[control.node])
+    return success();
+  Location loc = flow.nodes[control.node].op->getLoc();
+  int predicate = getPredicate(*literal);
+  auto op = IfOp::create(b, loc, TypeRange(), get(flow.predicates[predicate]));
+  return emitBranches(op, predicate, control);
+}
+
+LogicalResult Structurer::emitBranches(IfOp op, int predicate,
+                                       ArrayRef<Edge> edges) {
+  for (int value : {1, 0}) {
+    Scope scope(*this);
+    assume(2 * predicate + value);
+    b.createBlock(value ? &op.getThenRegion() : &op.getElseRegion());
+    FailureOr<SmallVector<Value>> results = emit(edges, op.getLoc());
+    if (failed(results))
+      return failure();
+    YieldOp::create(b, op.getLoc(), *results);
+  }
+  return success();
+}
+
 LogicalResult Structurer::emitNode(int node) {
   Operation *op = flow.nodes[node].op;
   if (!op)
@@ -267,6 +301,8 @@ LogicalResult Structurer::emitNode(int node) {
            << "with shared nodes repeated in each branch, the model has more "
               "nodes than the limit of "
            << kMaxNodes;
+  bool isCopy = wasEmitted[node];
+  wasEmitted.set(node);
   if (isa<MergeOp>(op) && !flow.nodes[node].inputs.empty())
     return emitMerge(node);
   if (isa<EnterOp, ExitOp, MergeOp>(op))
@@ -283,9 +319,8 @@ LogicalResult Structurer::emitNode(int node) {
   }
   Operation *copy = createNode(b, op->getLoc(), getNodeType(op), inputs,
                                op->getAttrs(), results);
-  if (wasEmitted[node] && (isStatefulOp(getNodeType(op)) || hasEffect(copy)))
+  if (isCopy && (isStatefulOp(getNodeType(op)) || hasEffect(copy)))
     copy->setAttr(kRepeatedAttr, b.getUnitAttr());
-  wasEmitted.set(node);
   bind(node, copy->getResults());
   return success();
 }
@@ -308,7 +343,9 @@ LogicalResult Structurer::emitMerge(int node) {
     Scope scope(*this);
     results = emit(*input, op.getLoc());
   }
-  if (failed(results))
+  if (failed(results) ||
+      failed(emit(ArrayRef(flow.nodes[node].inputs).drop_front(inputs.size()),
+                  op.getLoc())))
     return failure();
   if (!op.getValueIndex().use_empty())
     results->push_back(createInt(b, op.getLoc(), input - inputs.begin()));
@@ -329,15 +366,8 @@ LogicalResult Structurer::emitIf(int predicate, ArrayRef<int> merges) {
   auto op = IfOp::create(
       b, loc, SmallVector<Type>(edges.size(), b.getType<ValueType>()),
       get(flow.predicates[predicate]));
-  for (int value : {1, 0}) {
-    Scope scope(*this);
-    assume(2 * predicate + value);
-    b.createBlock(value ? &op.getThenRegion() : &op.getElseRegion());
-    FailureOr<SmallVector<Value>> results = emit(edges, loc);
-    if (failed(results))
-      return failure();
-    YieldOp::create(b, loc, *results);
-  }
+  if (failed(emitBranches(op, predicate, edges)))
+    return failure();
   ValueRange results = op.getResults();
   for (int merge : merges) {
     bind(merge, results.take_front(countResults(merge)));
