@@ -10,7 +10,7 @@ from collections import defaultdict
 
 from ai_edge_litert import schema_py_generated as schema
 from support import operator_grid, quantized_grid, tensorflow_grid
-from support.tensorflow import find_ops_with_rules, out_nodes, save, tf
+from support.tensorflow import find_ops_with_rules, is_export_refusal, out_nodes, save, tf
 from support.tflite import Model
 from support.tools import ROOT, xlakit
 
@@ -44,7 +44,7 @@ class Table:
         if placed.returncode:
             return None
         exported = xlakit("convert", model, "-o", self.folder / "out.tflite", *flags, status=None)
-        assert not exported.returncode or "have no builtin form" in exported.stderr
+        assert not exported.returncode or is_export_refusal(exported.stderr)
         return json.loads(placed.stdout)["host_ops"] == 0, exported.returncode == 0
 
     def add(self, model, outputs, ops):

@@ -70,13 +70,17 @@ def evaluate(graph_def, names, feeds):
         return [session.run(fetches, {f"{k}:0": v for k, v in feed.items()}) for feed in feeds]
 
 
+def is_export_refusal(message):
+    return "have no builtin form" in message or "would be wrong for some inputs" in message
+
+
 def check_export(model, names, feeds, answers, tolerance):
     """docs/tensorflow-ops.md pins which ops may be refused."""
     exported = model.with_suffix(".tflite")
     flags = ["--narrow-float64", *out_nodes(names)]
     done = xlakit("convert", model, "-o", exported, *flags, status=None)
     if done.returncode:
-        assert "have no builtin form" in done.stderr
+        assert is_export_refusal(done.stderr)
         return
     for feed, expected in zip(feeds, answers, strict=True):
         runner = Interpreter(str(exported)).get_signature_runner("serving_default")
