@@ -116,12 +116,33 @@ static Term floatRemainder(Term x, Term y) {
   return rest.where(x < 0, -rest);
 }
 
-/// TOSA divides by a reciprocal, which can take a whole quotient just below.
+/// Returns the float32 that is nearest to `x / y`. TOSA's own quotient, a
+/// product with a reciprocal, may be a few floats away.
+static Term divideExactly(Term x, Term y) {
+  // Returns the root of a factor after which products with `v` neither overflow
+  // nor lose their last bits.
+  auto getRoot = [](Term v) {
+    return v.number(1)
+        .where(v.abs() > 0x1p40, 0x1p-44)
+        .where(v.abs() < 0x1p-40, 0x1p44);
+  };
+  Term xRoot = getRoot(x), yRoot = getRoot(y);
+  x = x * (xRoot * xRoot);
+  y = y * (yRoot * yRoot);
+  // The correction is inexact too, so next to a tie both sides are tried.
+  Term rough = x / y, step = subtractProduct(x, rough, y) / y;
+  Term less = rough + step * (1 - 0x1p-10), more = rough + step * (1 + 0x1p-10);
+  auto getError = [&](Term q) { return subtractProduct(x, q, y).abs(); };
+  // Zeros and infinities need no correction, and would get a NaN.
+  Term nearest = less.where(getError(more) < getError(less), more)
+                     .where(!(step.abs() > 0), rough);
+  return nearest * (yRoot / xRoot) * (yRoot / xRoot);
+}
+
+/// What is rounded down is the nearest quotient of the operands' own type.
 static Term floatFloorDiv(Term x, Term y) {
-  Term quotient = (x / y).floor(), rest = x - quotient * y;
-  rest = rest.where(y < 0, -rest);
-  return quotient.where(rest < 0, quotient - 1)
-      .where((rest >= y.abs()) & (x.abs() >= y.abs()), quotient + 1);
+  Type wide = x.builder().getF32Type();
+  return divideExactly(x.to(wide), y.to(wide)).to(x.getElementType()).floor();
 }
 
 static Value expandFloatPow(Term x, Term y) {
@@ -255,8 +276,6 @@ static Value expandFormula(Operation *op, Term x, Term y) {
         return rest.where(wasRoundedUp(rest, y), rest + y);
       })
       .Case([&](FloorDivOp) {
-        if (!isInteger)
-          return floatFloorDiv(x, y);
         Term quotient = x / y;
         return quotient.where(wasRoundedUp(x - quotient * y, y), quotient - 1);
       })
@@ -273,6 +292,9 @@ SmallVector<Value> expand(GraphBuilder &b, Operation *op) {
       y(b, op->getOperand(op->getNumOperands() > 1 ? 1 : 0));
   if (onlyMovesData(op) || isQuantized(x))
     return {};
+  if (isa<FloorDivOp>(op) && isa<FloatType>(x.getElementType()) &&
+      !x.getElementType().isF64())
+    return {floatFloorDiv(x, y)};
   if (Value value = expandNarrow(op, x, y))
     return {value};
   if (Type wide = findWiderType(op, x.getElementType()))

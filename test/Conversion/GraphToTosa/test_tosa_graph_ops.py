@@ -77,11 +77,24 @@ def test_whole_quotients_stay_whole(tmp_path: Path) -> None:
     f = Function()
     divisors = np.append(np.arange(1, 120), [0.1, 0.3, -0.7, -41, np.inf]).astype("f4")
     x = np.append(np.arange(-120, 121), [1e9, 0.3]).astype("f4")[:, None]
-    for op in ("rem", "floor_mod"):
+    for op in ("rem", "floor_mod", "floor_div"):
         f.add(op + " {}, {}", x * divisors[0] + divisors, x, divisors)
-    f.add("floor_div {}, {}", x[:-2] + divisors[:119], x[:-2], divisors[:119])
     for op, actual, expected in f.run_both(tmp_path):
         np.testing.assert_array_equal(actual, expected, err_msg=op)
+
+
+def test_quotients_next_to_whole_numbers(tmp_path: Path) -> None:
+    f, expected, count = Function(), [], 100_000
+    for dtype, exponents, bits in [("f4", 90, 30), ("f2", 3, 12)]:
+        y = (rng.choice([-1, 1], count) * 2 ** rng.uniform(-exponents, exponents, count)).astype(
+            dtype
+        )
+        whole = np.round(rng.choice([-1, 1], count) * 2 ** rng.uniform(0, bits, count))
+        x = (whole * y * (1 + rng.uniform(-2, 2, count) * np.finfo(dtype).eps)).astype(dtype)
+        f.add("floor_div {}, {}", x, x, y)
+        expected.append(np.floor(x / y))
+    for (op, actual, _), quotients in zip(f.run_both(tmp_path), expected, strict=True):
+        np.testing.assert_array_equal(actual, quotients, err_msg=op)
 
 
 @pytest.mark.parametrize("dtype", ["i1", "u1", "i2", "u2", "u4", "i8"])
