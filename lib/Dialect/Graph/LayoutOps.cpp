@@ -35,9 +35,18 @@ Shape ReshapeOp::inferShape(ShapeContext &context) {
   return shape;
 }
 
+/// Holds if `op` is a squeeze that must find out at run time that a size is 1.
+static bool checksSize(Operation *op) {
+  auto squeeze = dyn_cast<SqueezeOp>(op);
+  return squeeze && llvm::any_of(squeeze.getAxes(), [&](int64_t axis) {
+           return squeeze.getInput().getType().isDynamicDim(axis);
+         });
+}
+
 OpFoldResult ReshapeOp::fold(FoldAdaptor) {
   Operation *producer = getInput().getDefiningOp();
-  if (isa_and_present<ReshapeOp, SqueezeOp, ExpandDimsOp>(producer)) {
+  if (isa_and_present<ReshapeOp, SqueezeOp, ExpandDimsOp>(producer) &&
+      !checksSize(producer)) {
     getInputMutable().assign(producer->getOperand(0));
     // The earlier shape may show that the op can only fail, which it must then
     // do when it runs.

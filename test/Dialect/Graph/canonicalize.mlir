@@ -17,6 +17,17 @@ func.func @identities(%x: tensor<2x3xf32>) -> tensor<2x3xf32> {
   return %7 : tensor<2x3xf32>
 }
 
+// The squeeze must still fail where its size is not 1.
+// CHECK-LABEL: @checked_squeeze
+// CHECK: %[[ROW:.*]] = graph.squeeze
+// CHECK: graph.reshape %[[ROW]]
+func.func @checked_squeeze(%x: tensor<?x?xf32>) -> tensor<?x2xf32> {
+  %shape = graph.constant dense<[-1, 2]> : tensor<2xi32>
+  %0 = graph.squeeze %x axes [0] : (tensor<?x?xf32>) -> tensor<?xf32>
+  %1 = graph.reshape %0, %shape : (tensor<?xf32>, tensor<2xi32>) -> tensor<?x2xf32>
+  return %1 : tensor<?x2xf32>
+}
+
 // Adding 0.0 changes -0.0, the ones may stretch %y, and the slice reverses.
 // CHECK-LABEL: @not_identities
 // CHECK: graph.add
