@@ -227,8 +227,6 @@ SignatureImporter::findBatchChanges(BatchTrial &trial) const {
 SmallVector<DictionaryAttr>
 SignatureImporter::getPortAttributes(bool isInput) const {
   Builder b(context);
-  // What a model computes from its shapes is folded, and would not follow them.
-  bool isResizable = !readsShapes();
   DenseMap<int64_t, size_t> repeats;
   return llvm::map_to_vector(isInput ? inputs : outputs, [&](int64_t tensor) {
     std::string name = getName(tensor);
@@ -241,7 +239,7 @@ SignatureImporter::getPortAttributes(bool isInput) const {
                                            (repeat > 0 || keys[0] != name))
       attributes.set(GraphDialect::kAliasAttr, b.getStringAttr(keys[repeat]));
     SmallVector<int64_t> sizes = integers(getTensor(tensor).shape_signature());
-    if (isResizable && llvm::is_contained(sizes, -1))
+    if (!usesSizes() && llvm::is_contained(sizes, -1))
       attributes.set(GraphDialect::kShapeSignatureAttr,
                      b.getDenseI64ArrayAttr(sizes));
     return attributes.getDictionary(context);

@@ -112,13 +112,34 @@ SmallVector<Value> SubgraphReader::applyRule(OpReader &reader, bool isComplex) {
   return results;
 }
 
+namespace {
+struct SizeWatcher : OpBuilder::Listener {
+  void notifyOperationInserted(Operation *op, OpBuilder::InsertPoint) override {
+    sawShape |= isa<graph::ShapeOp>(op) &&
+                !op->getOperand(0).getDefiningOp<graph::ConstantOp>();
+  }
+  bool sawShape = false;
+};
+} // namespace
+
+/// Holds for operators whose export has none of the sizes that their rule used,
+/// or only those of the axis that they work along.
+static bool isWrittenWhole(BuiltinOperator code) {
+  using enum BuiltinOperator;
+  return llvm::is_contained({SPLIT, SPLIT_V, UNPACK, SPACE_TO_DEPTH,
+                             DEPTH_TO_SPACE, SPACE_TO_BATCH_ND,
+                             BATCH_TO_SPACE_ND, UNIDIRECTIONAL_SEQUENCE_LSTM,
+                             SVDF},
+                            code);
+}
+
 LogicalResult SubgraphReader::read(const graph::GraphBuilder &b,
                                    const Operator &op) {
   OpReader reader(getLoc(op), b, *this, subgraph, op);
   if (failed(readOperands(reader)))
     return failure();
   // A loop is read again when a carry widens, which nested loops multiply.
-  if (++*operatorsRead > kMaxNodes)
+  if (++progress->operatorsRead > kMaxNodes)
     return reader.emitError()
            << "the model's loops expand to more nodes than the limit of "
            << kMaxNodes;
@@ -146,7 +167,10 @@ LogicalResult SubgraphReader::read(const graph::GraphBuilder &b,
   bool isComplex = llvm::any_of(llvm::seq(count), [&](size_t i) {
     return reader.getOutputTensor(i).type() == TensorType::COMPLEX64;
   });
+  SizeWatcher watcher;
+  reader.setListener(&watcher);
   SmallVector<Value> results = applyRule(reader, isComplex);
+  progress->usesSizes |= watcher.sawShape && !isWrittenWhole(file.getCode(op));
   // A custom operator has options of its own.
   if (std::string option = reader.findUnreadOption();
       !option.empty() && file.getCode(op) != BuiltinOperator::CUSTOM)
@@ -181,7 +205,7 @@ Value SubgraphReader::getOutput(const graph::GraphBuilder &b, int64_t tensor) {
 SmallVector<Value> SubgraphReader::call(graph::GraphBuilder &b, int32_t index,
                                         ValueRange arguments) const {
   SubgraphReader callee(*this, index);
-  callee.operatorsRead = operatorsRead;
+  callee.progress = progress;
   if (!b.require(length(callee.subgraph.inputs()) == arguments.size(),
                  "subgraph " + Twine(index) + " does not take " +
                      Twine(arguments.size()) + " inputs"))

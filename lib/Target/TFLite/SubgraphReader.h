@@ -46,6 +46,10 @@ protected:
   Value getOutput(const graph::GraphBuilder &b, int64_t tensor);
   LogicalResult read(const graph::GraphBuilder &b, const Operator &op);
 
+  /// Holds if what was read depends on a tensor's sizes. They are folded, so it
+  /// would not follow an input that is resized later.
+  bool usesSizes() const { return progress->usesSizes; }
+
   MLIRContext *context;
   const SubGraph &subgraph;
 
@@ -62,7 +66,12 @@ private:
   SmallVector<Value> values;
   DenseMap<int64_t, Value> imaginary;
   DenseSet<int64_t> fed;
-  std::shared_ptr<int64_t> operatorsRead = std::make_shared<int64_t>(0);
+  /// Is shared with the subgraphs that this one calls.
+  struct Progress {
+    int64_t operatorsRead = 0;
+    bool usesSizes = false;
+  };
+  std::shared_ptr<Progress> progress = std::make_shared<Progress>();
 };
 
 } // namespace mlir::xlakit::tflite

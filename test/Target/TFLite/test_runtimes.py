@@ -119,6 +119,34 @@ def test_float16_weights_whose_bias_is_folded(tmp_path):
     assert_gives([LITERT, TENSORFLOW], export_model(path, tmp_path), m.feeds, expected)
 
 
+def test_broadcast_that_is_empty(tmp_path):
+    m = Model()
+    shape = m.op("SHAPE", [m.input(reals(2, 3))], options("Shape", outType=2), dtype="i4")
+    m.op("NEG", [m.op("FILL", [shape, reals()])])
+    exported = export_model(m.save(tmp_path), tmp_path, "--input-shape", "x0=?,?")
+    assert_gives([LITERT, TENSORFLOW], exported, {"x0": reals(0, 3)}, [reals(0, 3)])
+
+
+def test_declared_batch_can_still_be_resized(tmp_path):
+    m, borders = Model(), i32(1, 1, 0, 2).reshape(2, 2)
+    x, at = m.input(reals(1, 4, 6, 2)), m.input(i32(0, 0)[None])
+    for tensor in m.graph.tensors:
+        tensor.shapeSignature = [-1, *tensor.shape[1:]]
+    blocks = m.op("NEG", [m.op("SPACE_TO_BATCH_ND", [x, i32(2, 2), borders])])
+    outputs = [
+        m.op("BATCH_TO_SPACE_ND", [blocks, i32(2, 2), borders]),
+        m.op("GATHER_ND", [x, at]),
+        *m.op("SPLIT", [i32(3), x], options("Split", numSplits=2), count=2),
+    ]
+    path, feeds = m.save(tmp_path, outputs), {"x0": reals(3, 4, 6, 2), "x1": i32(2, 3)[None]}
+    exported = export_model(path, tmp_path)
+    assert Interpreter(str(exported)).get_input_details()[0]["shape_signature"][0] == -1
+    assert_gives([LITERT, TENSORFLOW], exported, feeds, run_litert(path, feeds).values())
+    # Zeros of the stored shape would not follow.
+    exported = export_model(m.save(tmp_path, [x, m.op("ZEROS_LIKE", [x])]), tmp_path)
+    assert Interpreter(str(exported)).get_input_details()[0]["shape_signature"][0] == 1
+
+
 def write_module(folder, text):
     (folder / "model.mlir").write_text(text)
     return folder / "model.mlir"

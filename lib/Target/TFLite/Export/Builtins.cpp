@@ -253,14 +253,18 @@ static Code getReduceBuiltin(ReduceOp op) {
   llvm_unreachable("unknown kind");
 }
 
+bool tflite::isResizable(Operation *op) {
+  auto function = op->getParentOfType<func::FuncOp>();
+  return !function ||
+         llvm::any_of(llvm::seq(function.getNumArguments()), [&](unsigned i) {
+           return function.getArgAttr(i, GraphDialect::kShapeSignatureAttr);
+         });
+}
+
 /// More delegates take a RESHAPE, but its shape would not follow an input that
 /// the user resizes.
 static bool hasFixedShape(Operation *op) {
-  auto function = op->getParentOfType<func::FuncOp>();
-  return getTensorType(op->getResult(0)).hasStaticShape() && function &&
-         llvm::none_of(llvm::seq(function.getNumArguments()), [&](unsigned i) {
-           return function.getArgAttr(i, GraphDialect::kShapeSignatureAttr);
-         });
+  return getTensorType(op->getResult(0)).hasStaticShape() && !isResizable(op);
 }
 
 /// For the ops whose operator does not depend on their attributes.

@@ -30,6 +30,10 @@ int64_t getMaxRank(BuiltinOperator code);
 /// The same, for operands of different shapes.
 int64_t getMaxBroadcastRank(BuiltinOperator code);
 
+/// Holds if the model lets its user resize an input whose type is static. No
+/// static size may then be written into it.
+bool isResizable(Operation *op);
+
 /// Returns the activation that a clamp is, or NONE.
 ActivationFunctionType getActivation(graph::ClampOp op);
 

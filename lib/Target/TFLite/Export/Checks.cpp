@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Support/Assumptions.h"
+#include "Target/TFLite/Export/Builtins.h"
 #include "Target/TFLite/Export/Legalize.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -30,6 +31,14 @@ Term tflite::toInt32(Term x) {
   if (x.getElementType().isSignlessInteger(64))
     x = x.min(INT32_MAX).max(-INT32_MAX);
   return x.to(x.builder().getI32Type());
+}
+
+/// Returns the shape of `x`, to compare with `indices` of an op.
+static Term getExtents(Term x, Value indices) {
+  if (HostTensor::match(indices) ||
+      !isResizable(&*x.builder().getInsertionPoint()))
+    return x.shape();
+  return addBuiltin(BuiltinOperator::SHAPE, Value(x.shape()).getType(), x);
 }
 
 /// `extents` broadcast to `indices`.
@@ -83,7 +92,9 @@ static void checkSlice(Term x, SliceOp op) {
                    [](Dim at) { return !at.getConstant(); }))
     addCheck(begin >= 0, kMessage);
   if (op.getType().hasStaticShape())
-    addCheck(begin <= x.shape() - x.ints(op.getType().getShape()), kMessage);
+    addCheck(begin <=
+                 getExtents(x, op.getBegin()) - x.ints(op.getType().getShape()),
+             kMessage);
 }
 
 /// STRIDED_SLICE clamps these as it does its bounds.
@@ -96,7 +107,9 @@ static void checkShrunkIndices(Term x, StridedSliceOp op) {
     Term at = op.getBeginMask() >> dim & 1 ? x.ints(0)
               : known.getConstant() ? toInt32(x.ints(known.toStatic()))
                                     : getEntry(x.with(op.getBegin()), dim);
-    addCheck((at < x.size(dim)) & (at + x.size(dim) >= 0),
+    Term size = getExtents(x, known.getConstant() ? Value(at) : op.getBegin())
+                    .slice(0, dim, dim + 1);
+    addCheck((at < size) & (at + size >= 0),
              "the index must lie within the input");
   }
 }
@@ -107,13 +120,15 @@ static void checkOperands(GraphBuilder &b, Operation *op) {
       // Their kernels check only the position in the whole tensor.
       .Case([&](GatherOp op) {
         if (op.getBatchDims() != 0)
-          checkIndices(x.with(op.getIndices()), x.size(op.getAxis()));
+          checkIndices(x.with(op.getIndices()),
+                       getEntry(getExtents(x, op.getIndices()),
+                                static_cast<int64_t>(op.getAxis())));
       })
       .Case<GatherNdOp, ScatterNdOp>([&](auto op) {
         Term indices(b, op.getIndices());
         if (int64_t depth = indices.staticSize(-1);
             depth > (isa<GatherNdOp>(op) ? 1 : 0))
-          checkIndices(indices, x.shape().slice(0, 0, depth));
+          checkIndices(indices, getExtents(x, indices).slice(0, 0, depth));
       })
       .Case([&](SliceOp op) { checkSlice(x, op); })
       .Case([&](DivOp op) {
@@ -124,7 +139,9 @@ static void checkOperands(GraphBuilder &b, Operation *op) {
       })
       .Case([&](StridedSliceOp op) { checkShrunkIndices(x, op); })
       .Case([&](MirrorPadOp op) {
-        Term most = (x.shape() - (op.getMode() == MirrorMode::Reflect)).max(0);
+        Term most = (getExtents(x, op.getPaddings()) -
+                     (op.getMode() == MirrorMode::Reflect))
+                        .max(0);
         Term amounts = toInt32(x.with(op.getPaddings()));
         addCheck((amounts >= 0) & (amounts <= most.expand(1)),
                  "paddings must fit in the input");

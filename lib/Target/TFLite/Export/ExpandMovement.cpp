@@ -172,7 +172,7 @@ static Value padExplicitly(GraphBuilder &b, ConvOp op) {
   }
   amounts.append({0, 0});
   if (op.getPadding() != graph::Padding::Same || !endsEarly ||
-      (window[0].size * window[1].size).is(1) ||
+      isResizable(op) || (window[0].size * window[1].size).is(1) ||
       llvm::is_contained(toStatic(amounts), ShapedType::kDynamic))
     return nullptr;
   Value padded =
@@ -270,6 +270,23 @@ static Value dequantizeWeights(GraphBuilder &b, Operation *layer) {
   Operation *copy = b.clone(*layer);
   copy->setOperand(1, weights);
   return copy->getResult(0);
+}
+
+SmallVector<Value> tflite::tileIfEmpty(GraphBuilder &b, Operation *op) {
+  auto broadcast = dyn_cast<BroadcastToOp>(op);
+  RankedTensorType type = broadcast ? broadcast.getType() : nullptr;
+  if (!type || (type.hasStaticShape() && type.getNumElements() != 0) ||
+      !getKernelVersion(BuiltinOperator::TILE, type.getElementType()))
+    return {};
+  Term x(b, broadcast.getInput()), shape(b, broadcast.getShape());
+  while (x.rank() < type.getRank())
+    x = x.expand(0);
+  Term sizes = x.shape(), isOne = sizes.equals(1);
+  Term multiples = isOne.to(b.getI32Type()) * (shape - 1) + 1;
+  if (llvm::count(getTensorType(x).getShape(), 1) != x.rank())
+    addCheck(isOne | sizes.equals(shape),
+             "the input must broadcast to the shape");
+  return {TileOp::create(b, type, x, multiples)};
 }
 
 SmallVector<Value> tflite::expandTopK(GraphBuilder &b, TopKOp op) {

@@ -38,13 +38,15 @@ static std::optional<int32_t> writeInitializer(ModelWriter &model,
 }
 
 /// A tensor that still has the shape it was read with keeps its signature.
-static void restoreShapeSignature(TensorT &tensor, DenseI64ArrayAttr sizes) {
+static void restoreShapeSignature(TensorT &tensor, Value value,
+                                  DenseI64ArrayAttr sizes) {
   auto agrees = [](int64_t given, int32_t size) {
     return given == -1 || given == size;
   };
-  if (sizes && tensor.shape_signature.empty() &&
+  if (sizes && getTensorType(value).hasStaticShape() &&
       llvm::equal(sizes.asArrayRef(), tensor.shape, agrees))
-    llvm::append_range(tensor.shape_signature, sizes.asArrayRef());
+    tensor.shape_signature.assign(sizes.asArrayRef().begin(),
+                                  sizes.asArrayRef().end());
 }
 
 static void writeFunction(SubgraphWriter &w, func::FuncOp function,
@@ -60,6 +62,7 @@ static void writeFunction(SubgraphWriter &w, func::FuncOp function,
   for (BlockArgument argument : function.getArguments())
     restoreShapeSignature(
         w.getTensor(w.subgraph.inputs.emplace_back(w.define(argument))),
+        argument,
         function.getArgAttrOfType<DenseI64ArrayAttr>(argument.getArgNumber(),
                                                      kSizes));
   w.writeOps();
@@ -67,7 +70,7 @@ static void writeFunction(SubgraphWriter &w, func::FuncOp function,
     restoreShapeSignature(
         w.getTensor(
             w.subgraph.outputs.emplace_back(w.getOutput(value, port.name))),
-        function.getResultAttrOfType<DenseI64ArrayAttr>(i, kSizes));
+        value, function.getResultAttrOfType<DenseI64ArrayAttr>(i, kSizes));
 }
 
 static void addSignature(const SubgraphWriter &w, const Signature &signature) {

@@ -164,8 +164,10 @@ LogicalResult tflite::legalize(ModuleOp module, const ExportOptions &options) {
       failed(lowerLists(module)) || failed(simplify(module, /*refine=*/true)) ||
       failed(refuseAssumptions(module)) ||
       failed(rewriteOps(module, legalizeOp)) ||
+      failed(rewriteOps(module, tileIfEmpty)) ||
       failed(simplify(module, /*refine=*/false)))
     return failure();
+  absorbBorders(module);
   matchBiasesToFilters(module);
   return checkLegal(module);
 }

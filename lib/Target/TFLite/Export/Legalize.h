@@ -34,6 +34,12 @@ LogicalResult refuseAssumptions(ModuleOp module);
 Value expandMovement(graph::GraphBuilder &b, Operation *op);
 Value lowerRank(graph::GraphBuilder &b, Operation *op);
 SmallVector<Value> expandTopK(graph::GraphBuilder &b, graph::TopKOp op);
+/// Replaces a BROADCAST_TO that may be empty, on which older runtimes crash.
+SmallVector<Value> tileIfEmpty(graph::GraphBuilder &b, Operation *op);
+
+/// Has SPACE_TO_BATCH_ND do the padding before it, and BATCH_TO_SPACE_ND the
+/// cropping after it.
+void absorbBorders(ModuleOp module);
 
 /// Builds an operator that no graph op stands for.
 Term addBuiltin(BuiltinOperator code, Type result, ArrayRef<Term> operands);

@@ -212,10 +212,9 @@ static void describeConcat(OpWriter &w, ConcatOp op) {
 }
 
 static void describeMovement(OpWriter &w) {
+  if (w.code == SHAPE)
+    w.setOptions<ShapeOptionsT>().out_type = getResultCode(w.op);
   llvm::TypeSwitch<Operation *>(w.op)
-      .Case([&](ShapeOp op) {
-        w.setOptions<ShapeOptionsT>().out_type = getResultCode(op);
-      })
       .Case([&](SqueezeOp op) {
         llvm::append_range(w.setOptions<SqueezeOptionsT>().squeeze_dims,
                            op.getAxes());
@@ -264,6 +263,17 @@ static std::optional<SmallVector<int64_t>> getConstantShape(Operation *op) {
   return shape;
 }
 
+/// Older runtimes resize the output of a SLICE only if that declares an open
+/// size, and otherwise write past its end.
+static void declareOpenSizes(SubgraphWriter &writer, SliceOp op) {
+  if (!op.getType().hasStaticShape() || !isResizable(op))
+    return;
+  TensorT &output = writer.getTensor(writer.get(op));
+  for (Dim size : ShapeContext().getValues(op.getSize()))
+    output.shape_signature.push_back(
+        static_cast<int32_t>(size.getConstant().value_or(-1)));
+}
+
 static void writeCustom(OpWriter &w, CustomOp op) {
   w.take(llvm::to_vector(op.getInputs()));
   std::optional<std::string> own = getByteArray(op.getOptionsAttr());
@@ -291,4 +301,6 @@ void tflite::writeOp(SubgraphWriter &writer, Operation *op) {
                         describeLayer, describeControlFlow})
     describe(w);
   w.finish();
+  if (auto slice = dyn_cast<SliceOp>(op))
+    declareOpenSizes(writer, slice);
 }

@@ -72,9 +72,10 @@ static Value flattenBroadcast(GraphBuilder &b, Operation *op) {
     return isStatic(x) && getTensorType(x).getShape() == type.getShape();
   };
   if (!code || op->getNumOperands() < 2 ||
-      type.getRank() <= (llvm::all_of(op->getOperands(), isWhole)
-                             ? getMaxRank(*code)
-                             : getMaxBroadcastRank(*code)))
+      type.getRank() <=
+          (llvm::all_of(op->getOperands(), isWhole) || isResizable(op)
+               ? getMaxRank(*code)
+               : getMaxBroadcastRank(*code)))
     return nullptr;
   SmallVector<SmallVector<int64_t>> shapes;
   if (llvm::all_of(op->getOperands(), isStatic))
@@ -132,6 +133,49 @@ static std::optional<Term> shuffleBatch(Term x, ArrayRef<int64_t> order,
                      x.with(x.builder().pairs({0, 0, 0, 0}))});
 }
 
+/// Returns the amounts around rows and columns, if they are all that there are.
+static Value getBorders(GraphBuilder &b, ArrayRef<Dim> amounts) {
+  SmallVector<int64_t> known = toStatic(amounts);
+  return known[0] == 0 && known[1] == 0 && known[6] == 0 && known[7] == 0 &&
+                 !llvm::is_contained(known, ShapedType::kDynamic)
+             ? b.pairs(ArrayRef(known).slice(2, 4))
+             : nullptr;
+}
+
+void tflite::absorbBorders(ModuleOp module) {
+  SmallVector<CustomOp> shuffles;
+  module.walk([&](CustomOp op) { shuffles.push_back(op); });
+  for (CustomOp op : shuffles) {
+    GraphBuilder b(op.getLoc(), op);
+    ShapeContext context;
+    if (getBuiltin(op) == BuiltinOperator::SPACE_TO_BATCH_ND) {
+      auto pad = op->getOperand(0).getDefiningOp<PadOp>();
+      if (!pad || pad.getValue() || !pad->hasOneUse())
+        continue;
+      if (Value borders = getBorders(b, context.getValues(pad.getPaddings()))) {
+        op->setOperands({pad.getInput(), op->getOperand(1), borders});
+        pad.erase();
+      }
+    } else if (getBuiltin(op) == BuiltinOperator::BATCH_TO_SPACE_ND &&
+               op->hasOneUse()) {
+      auto crop = dyn_cast<SliceOp>(*op->user_begin());
+      if (!crop)
+        continue;
+      Shape amounts;
+      for (auto [span, size] :
+           llvm::zip(crop.getSpans(context), context.getShape(op.getResult(0))))
+        amounts.append({span.offset, size - span.offset - span.size});
+      if (Value borders = getBorders(b, amounts)) {
+        op->setOperand(2, borders);
+        op->setLoc(crop.getLoc());
+        op.getResult(0).setType(crop.getType());
+        crop.replaceAllUsesWith(op.getResult(0));
+        crop.erase();
+      }
+    }
+  }
+}
+
 static Value splitTranspose(GraphBuilder &b, TransposeOp op) {
   constexpr size_t kMaxTransposed = 5;
   ArrayRef<int64_t> order = op.getPermutation();
@@ -144,6 +188,8 @@ static Value splitTranspose(GraphBuilder &b, TransposeOp op) {
   Shape result(applyPermutation(sizes, order));
   if (std::optional<Term> shuffled = shuffleBatch(x, order, sizes))
     return reshape(*shuffled, result);
+  if (isResizable(op) && x.rank() <= getMaxRank(BuiltinOperator::TRANSPOSE))
+    return nullptr;
 
   // Runs of dimensions that stay together, by their first, as the result has
   // them.

@@ -74,21 +74,16 @@ static SmallVector<Value> readUserOp(OpReader &r) {
         return stored.empty() ||
                getTensorType(r[i]).getShape() == ArrayRef(stored);
       });
-  auto isResizable = [](const Tensor &tensor) {
-    return llvm::is_contained(elements(tensor.shape_signature()), -1);
-  };
-  bool followsInputs = llvm::any_of(llvm::seq(r.inputs.size()), [&](size_t i) {
-    return isResizable(r.getInputTensor(i));
-  });
   for (auto [i, element] : llvm::enumerate(r.outputElements)) {
     CustomNode::Result &result =
         node.results.emplace_back(CustomNode::Result{element, std::nullopt});
     const Tensor &tensor = r.getOutputTensor(i);
     if (areShapesStored && (length(tensor.shape()) != 0 || tensor.has_rank()))
-      // A size that depends on data is stored as a placeholder.
-      result.shape = integers(isResizable(tensor) && !followsInputs
-                                  ? tensor.shape_signature()
-                                  : tensor.shape());
+      // An open size is stored as a placeholder.
+      result.shape =
+          integers(llvm::is_contained(elements(tensor.shape_signature()), -1)
+                       ? tensor.shape_signature()
+                       : tensor.shape());
   }
   return r.customOps.build(r, node);
 }
