@@ -34,7 +34,7 @@ absl::StatusOr<Execution> Execution::compile(OwningOpRef<ModuleOp> module,
       failed(offloadToVulkan(*module, options.deviceDescription)))
     return messages.getError();
   std::unique_ptr<llvm::MemoryBuffer> compiled =
-      compileForCPU(*module, {"", "", path == Path::Reference, nullptr});
+      compileForCPU(*module, {"", "", path != Path::Tested, nullptr});
   if (!compiled)
     return messages.getError();
   Execution execution;

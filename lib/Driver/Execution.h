@@ -10,7 +10,9 @@ namespace mlir::xlakit {
 /// Owns the outputs of its run.
 class Execution {
 public:
-  enum class Path { Reference, Tested };
+  /// `BitExact` is `-O0`. `Reference` differs from it only where LiteRT's
+  /// reference kernels stray from the real value.
+  enum class Path { BitExact, Reference, Tested };
 
   static absl::StatusOr<Execution> compile(OwningOpRef<ModuleOp> module,
                                            Path path,

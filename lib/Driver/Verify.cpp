@@ -43,6 +43,7 @@ private:
 
   VerifyOptions::Values runReference(const Trace &other);
   void findExpected();
+  void allowStraying(Differences &differences, ArrayRef<Value> fed);
   void checkNodes();
   void checkWhole(const Differences &outputs);
 
@@ -156,12 +157,30 @@ void Verifier::findExpected() {
         "the reference has no node of the same name and type as the model's"));
 }
 
+/// A framework's reference kernels may stray from the real value, as those of
+/// `-O0` do. A node is not to blame for being nearer.
+void Verifier::allowStraying(Differences &differences, ArrayRef<Value> fed) {
+  std::optional<Execution> strays = execute(trace.expose(known, fed),
+                                            Path::BitExact, fed),
+                           near = execute(trace.expose(known, fed),
+                                          Path::Reference, fed);
+  if (!strays || !near)
+    return;
+  for (auto [value, a, b] :
+       llvm::zip_equal(known, strays->getOutputs(), near->getOutputs()))
+    if (auto *found = differences.find(value); found != differences.end())
+      found->second.allowed += compare(trace.getPort(value), a, b, 0).error;
+}
+
 void Verifier::checkNodes() {
   // Integers may be shapes, which the compiler has to see through.
   SmallVector<Value> fed = llvm::filter_to_vector(known, [](Value value) {
     return isa<FloatType, quant::QuantizedType>(getElementTypeOrSelf(value));
   });
-  report.divergence = findFirst(measure(known, fed));
+  Differences differences = measure(known, fed);
+  if (options.getReference && findFirst(differences))
+    allowStraying(differences, fed);
+  report.divergence = findFirst(differences);
 }
 
 /// Bisects on the prefix of the model that is compiled as a whole.

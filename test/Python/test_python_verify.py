@@ -11,6 +11,7 @@ import pytest
 import xlakit
 from support import tools
 from support.operator_grid import reals, window
+from support.operator_grid.layers import quantized_weights
 from support.tflite import Model, options
 from support.tools import DIGITS, save_inputs
 
@@ -58,6 +59,16 @@ def test_against_litert(tmp_path):
     assert result["divergence"]["inputs"][0]["name"] == "tanh0"
     assert "node 'conv1' (conv2d) is the first to diverge" in str(result)
     assert "tensorflow" not in sys.modules
+
+
+def test_nearer_than_the_reference_kernel(tmp_path):
+    m, x = Model(), reals(5, 40, low=0)
+    weights = quantized_weights(m, reals(7, 40))
+    m.op("FULLY_CONNECTED", [m.input(x), weights, -1], options("FullyConnected"))
+    good = m.save(tmp_path).rename(tmp_path / "good.tflite")
+    assert xlakit.load(good).verify(x, against="litert").agrees
+    m.graph.tensors[weights].quantization.scale[0] *= 1.05
+    assert not xlakit.load(m.save(tmp_path)).verify(x, against="litert", original=good).agrees
 
 
 @pytest.fixture(scope="module")
