@@ -154,6 +154,20 @@ def test_long_sums_of_halves(path, tmp_path):
         np.testing.assert_allclose(actual.ravel(), value, rtol=2**-10)
 
 
+@pytest.mark.parametrize("path", FLAGS)
+def test_windows_far_larger_than_the_image(path, tmp_path):
+    text = """
+    func.func @main(%x: <1x7x6x2xf32>) -> (<1x7x3x2xf32>, <1x2x6x2xf32>) {
+      %0 = graph.max_pool %x [400000, 400001] same strides [1, 2] : (<1x7x6x2xf32>) -> <1x7x3x2xf32>
+      %1 = graph.avg_pool %x [400001, 400000] same strides [6, 1] : (<1x7x6x2xf32>) -> <1x2x6x2xf32>
+      return %0, %1 : <1x7x3x2xf32>, <1x2x6x2xf32>
+    }"""
+    x = np.arange(84, dtype="f4").reshape(1, 7, 6, 2) * np.float32([1, -1])
+    outputs = Program(text, tmp_path, FLAGS[path])(x)
+    for actual, expected in zip(outputs, [x.max((1, 2)), x.mean((1, 2))], strict=True):
+        np.testing.assert_allclose(actual, np.broadcast_to(expected, actual.shape), rtol=1e-6)
+
+
 def test_large_average_pools(build):
     program = build("""
     func.func @main(%x: <1x900x900x1xf32>, %y: <1x50x60x1xf32>) -> (<1x1x1x1xf32>, <1x3x2x1xf32>) {

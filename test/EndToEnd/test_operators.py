@@ -12,7 +12,8 @@ from support.tools import PATHS, assert_matches, compile_model, export_model, ru
 def check(name, folder, flags):
     model = build_model(name)
     path = model.save(folder)
-    expected = run_litert(path, model.feeds, model.runs, model.kernels)
+    kernels = model.kernels if "-O0" in flags else model.default_kernels or model.kernels
+    expected = run_litert(path, model.feeds, model.runs, kernels)
     actual = run(
         compile_model(path, folder, *flags),
         folder,

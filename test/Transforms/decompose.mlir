@@ -51,13 +51,32 @@ func.func @function_of_a_byte(%x: !q) -> !share {
 }
 
 // CHECK-LABEL: @dynamic_range
-// CHECK: graph.reduce max {{.*}} axes [1] keep_dims
+// EXACT: graph.reduce max {{.*}} axes [1] keep_dims {{.*}} -> tensor<2x1xf32>
+// NEAR: graph.reduce max {{.*}} axes [1] keep_dims {{.*}} -> tensor<2x1xi32>
+// NEAR: graph.reduce max {{.*}} axes [1] keep_dims {{.*}} -> tensor<2x1xui32>
 // CHECK: graph.dense {{.*}} -> tensor<2x2x!quant.uniform<i32:f32, 1.0
 // CHECK-NOT: graph.dense
 func.func @dynamic_range(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
   %w = graph.constant dense<[[1, 2], [3, 4]]> : tensor<2x2xi8> as !q
   %0 = graph.dense %x, %w : (tensor<2x2xf32>, !q) -> tensor<2x2xf32>
   return %0 : tensor<2x2xf32>
+}
+
+// CHECK-LABEL: @reference_rounding
+// CHECK: graph.reduce max {{.*}} -> tensor<2x1xf32>
+// CHECK-NOT: graph.reduce
+// CHECK: return
+func.func @reference_rounding(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
+  %w = graph.constant dense<[[1, 2], [3, 4]]> : tensor<2x2xi8> as !q
+  %0 = graph.dense %x, %w {graph.reference_rounding} : (tensor<2x2xf32>, !q) -> tensor<2x2xf32>
+  return %0 : tensor<2x2xf32>
+}
+
+// CHECK-LABEL: @wide_windows
+// CHECK: graph.max_pool %arg0 [99, 8] same
+func.func @wide_windows(%x: tensor<1x?x4x1xf32>) -> tensor<1x?x4x1xf32> {
+  %0 = graph.max_pool %x [99, 99] same : (tensor<1x?x4x1xf32>) -> tensor<1x?x4x1xf32>
+  return %0 : tensor<1x?x4x1xf32>
 }
 
 // The input's share of each gate is computed once, before the loop.

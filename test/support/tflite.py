@@ -38,6 +38,8 @@ class Model:
         # A model with state gives its answer after this many runs.
         self.runs = 1
         self.kernels = "BUILTIN_REF"
+        # What the default path and Vulkan follow, if it is not `kernels`.
+        self.default_kernels = None
 
     def subgraph(self, build, *likes):
         """Returns the index of a subgraph whose outputs are `build(model, *inputs)`."""

@@ -56,6 +56,20 @@ static Terms separate(GraphBuilder &b, AvgPoolOp op) {
                                 ArrayRef<int64_t>{strides[0], 1})};
 }
 
+/// Past twice the image's size, each window of a padded pool covers the whole
+/// image already, and only costs more.
+template <typename PoolOp>
+static void trimWindow(PoolOp op) {
+  if (op.getPadding() != Padding::Same)
+    return;
+  SmallVector<int64_t> size(op.getSize());
+  for (auto [taps, extent] :
+       llvm::zip(size, op.getInput().getType().getShape().drop_front()))
+    if (extent > 0)
+      taps = std::min(taps, 2 * extent);
+  op.setSize(size);
+}
+
 /// Holds if `op` takes several steps on float16, in which a sum would stall and
 /// a product overflow.
 static bool needsFloat32(Operation *op) {
@@ -89,7 +103,7 @@ static Terms compareStored(GraphBuilder &b, Operation *op) {
   return {Term(b, result).applyAs<BitcastOp>(element)};
 }
 
-static Terms decomposeWhole(GraphBuilder &b, Operation *op) {
+static Terms decomposeWhole(GraphBuilder &b, Operation *op, bool bitExact) {
   if (op->getNumOperands() > 0 && isQuantized(op->getOperand(0)) &&
       isa<ShapeFunction>(op)) {
     Terms stored = compareStored(b, op);
@@ -105,7 +119,8 @@ static Terms decomposeWhole(GraphBuilder &b, Operation *op) {
         return {normalize(Term(b, op.getInput()))};
       })
       .Case<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, DenseOp>(
-          [&](auto op) { return decomposeDynamicRange(b, op); })
+          [&](auto op) { return decomposeDynamicRange(b, op, bitExact); })
+      .Case([&](MulOp op) { return bitExact ? Terms() : skipRounding(b, op); })
       .Case([&](AvgPoolOp op) { return separate(b, op); })
       .Case([&](LSTMOp op) { return decomposeLSTM(b, op); })
       .Case([&](SVDFOp op) { return decomposeSVDF(b, op); })
@@ -119,7 +134,7 @@ static SmallVector<Value> decompose(GraphBuilder &b, Operation *op,
     return computeAs(b, op, b.getF16Type(), b.getF32Type());
   Terms terms = bitExact ? Terms() : decomposeAccurately(b, op);
   if (terms.empty())
-    terms = decomposeWhole(b, op);
+    terms = decomposeWhole(b, op, bitExact);
   if (terms.empty() && needsFloats(op))
     return computeAs(b, op, getElementTypeOrSelf(op->getOperand(0)),
                      b.getF32Type());
@@ -133,6 +148,10 @@ struct DecomposePass : xlakit::impl::DecomposePassBase<DecomposePass> {
   void runOnOperation() override {
     accel::inlinePartitions(getOperation());
     unfoldReshapes(getOperation());
+    getOperation()->walk([](Operation *op) {
+      llvm::TypeSwitch<Operation *>(op).Case<MaxPoolOp, AvgPoolOp>(
+          [](auto pool) { trimWindow(pool); });
+    });
     if (failed(rewriteOps(getOperation(), [&](GraphBuilder &b, Operation *op) {
           return decompose(b, op, bitExact);
         })))

@@ -11,8 +11,12 @@ namespace mlir::xlakit {
 Terms decomposeLSTM(graph::GraphBuilder &b, graph::LSTMOp op);
 Terms decomposeSVDF(graph::GraphBuilder &b, graph::SVDFOp op);
 Terms decomposeDetection(graph::GraphBuilder &b, graph::CustomOp op);
-/// For a layer on floats with quantized weights.
-Terms decomposeDynamicRange(graph::GraphBuilder &b, Operation *layer);
+/// For a layer on floats with quantized weights. Unless it is to be `bitExact`,
+/// it rounds its input as XNNPACK does.
+Terms decomposeDynamicRange(graph::GraphBuilder &b, Operation *layer,
+                            bool bitExact);
+/// For the result of a symmetric `roundToBytes`, which it undoes.
+Terms skipRounding(graph::GraphBuilder &b, graph::MulOp op);
 /// For a function of one quantized value.
 Terms decomposeToTable(graph::GraphBuilder &b, Operation *op);
 /// For a quantized op whose reference kernel strays from the real value.
@@ -21,6 +25,9 @@ Terms decomposeAccurately(graph::GraphBuilder &b, Operation *op);
 /// Returns floats as a dynamic-range layer sees them: on a grid of bytes that
 /// spans their range along `axes`.
 Term roundToBytes(Term x, ArrayRef<int64_t> axes, bool isAsymmetric);
+/// Marks a dynamic-range layer that XNNPACK does not take, and which therefore
+/// rounds its input as the reference kernel does on every path.
+Term keepReferenceRounding(Term layer);
 
 /// Applies `function` to each stored integer of `x`, through a table. Its
 /// results saturate.

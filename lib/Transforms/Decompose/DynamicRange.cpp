@@ -7,9 +7,16 @@
 
 #include "Transforms/Decompose/Decompositions.h"
 
+#include "mlir/IR/Matchers.h"
+
+#include <bit>
+
 using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::graph;
+
+static constexpr StringLiteral kReferenceAttr = "graph.reference_rounding";
+static constexpr StringLiteral kRoundsAttr = "graph.rounds_to_bytes";
 
 static Type getUnitType(MLIRContext *context, unsigned bits,
                         bool isSigned = true, int64_t zeroPoint = 0) {
@@ -34,7 +41,7 @@ Term xlakit::withUnitScale(Term x) {
 }
 
 namespace {
-/// The real input is `scale * (steps - zero)`. All three are floats.
+/// The real input is `scale * (steps - zero)`. The last two are whole numbers.
 struct Quantization {
   Term steps, scale;
   std::optional<Term> zero;
@@ -56,9 +63,64 @@ static Quantization quantize(Term x, ArrayRef<int64_t> axes,
           zero};
 }
 
+/// As the asymmetric `quantize`, but that ties may go either way. It works on
+/// the floats' bits, since integers have no NaN to slow their comparisons.
+static Quantization quantizeQuickly(Term x, ArrayRef<int64_t> axes) {
+  GraphBuilder &b = x.builder();
+  Type real = x.getElementType(), word = b.getI32Type();
+  // Signed bits grow with the positive floats, and unsigned ones with the
+  // negative floats' size. A NaN of either sign is beyond them all.
+  auto findExtreme = [&](Type bits, double zero) {
+    return x.applyAs<BitcastOp>(bits)
+        .reduce(ReduceKind::Max, axes, /*keepDims=*/true)
+        .max(zero)
+        .applyAs<BitcastOp>(real);
+  };
+  Term high = findExtreme(word, 0),
+       low = findExtreme(b.getIntegerType(32, /*isSigned=*/false), 0x1p31);
+  Term scale = ((high * 0.5 - low * 0.5) / 127.5).max(0x1p-126);
+  // A sum with this has no fraction, and its low bits are the integer's.
+  constexpr float kShifter = 0x1.8p23;
+  constexpr auto kShifterBits = std::bit_cast<int32_t>(kShifter);
+  auto getInteger = [&](Term sum) {
+    return sum.applyAs<BitcastOp>(word) - kShifterBits;
+  };
+  Term zero = x.number(kShifter - 128) - low / scale;
+  return {getInteger(x * (x.number(1) / scale) + zero).max(-128).min(127),
+          scale, getInteger(zero)};
+}
+
+static Term mark(Term x, StringRef name) {
+  if (Operation *op = Value(x).getDefiningOp();
+      op && !isa<ConstantOp>(op) && !x.builder().failed())
+    op->setDiscardableAttr(name, x.builder().getUnitAttr());
+  return x;
+}
+
+Term xlakit::keepReferenceRounding(Term layer) {
+  auto *op = Value(layer).getDefiningOp();
+  return isa_and_present<DenseOp, Conv2DOp>(op) &&
+                 isQuantized(op->getOperand(1))
+             ? mark(layer, kReferenceAttr)
+             : layer;
+}
+
 Term xlakit::roundToBytes(Term x, ArrayRef<int64_t> axes, bool isAsymmetric) {
   Quantization q = quantize(x, axes, isAsymmetric);
-  return (q.zero ? q.steps - *q.zero : q.steps) * q.scale;
+  return q.zero ? (q.steps - *q.zero) * q.scale
+                : mark(q.steps * q.scale, kRoundsAttr);
+}
+
+Terms xlakit::skipRounding(GraphBuilder &b, MulOp op) {
+  using matchers::m_Any;
+  Value x;
+  auto range =
+      m_Op<SelectOp>(m_Any(), m_Any(), m_Op<ReduceOp>(m_Op<AbsOp>(m_Any(&x))));
+  if (!op->hasAttr(kRoundsAttr) ||
+      !matchPattern(op.getRhs(), m_Op<DivOp>(range, m_Any())) ||
+      x.getType() != op.getType())
+    return {};
+  return {Term(b, x)};
 }
 
 /// A border must be quantized with the image, since its zero point is not
@@ -137,7 +199,16 @@ static Term sumProducts(ConvOp op, Term image, Term filter) {
                                op.getDilations());
 }
 
-Terms xlakit::decomposeDynamicRange(GraphBuilder &b, Operation *layer) {
+/// Holds if `op` is a dense layer on each pixel.
+static bool isPointwise(Conv2DOp op) {
+  int64_t channels = op.getInput().getType().getDimSize(3);
+  return op.getFilter().getType().getShape().drop_front() ==
+             ArrayRef<int64_t>{1, 1, channels} &&
+         op.getStrides() == ArrayRef<int64_t>{1, 1};
+}
+
+Terms xlakit::decomposeDynamicRange(GraphBuilder &b, Operation *layer,
+                                    bool bitExact) {
   Term input(b, layer->getOperand(0)), filter(b, layer->getOperand(1));
   if (!isQuantized(filter))
     return {};
@@ -157,10 +228,18 @@ Terms xlakit::decomposeDynamicRange(GraphBuilder &b, Operation *layer) {
         layer, roundToBytes(input, {1, 2, 3}, /*isAsymmetric=*/true))};
   }
 
-  Quantization q =
-      dense  ? quantize(input, -1, dense.getAsymmetricInputs())
-      : conv ? quantize(padImage(conv, input), {1, 2, 3}, scales.size() > 1)
-             : quantize(padImage(depthwise, input), {1, 2, 3}, true);
+  // XNNPACK is nearer than the reference in two ways. A zero point halves the
+  // step for an input of one sign, and a pointwise layer has a range per pixel.
+  bool isNear = !bitExact && !layer->hasAttr(kReferenceAttr);
+  SmallVector<int64_t> axes = {-1};
+  if (!dense && !(isNear && conv && isPointwise(conv))) {
+    axes = {1, 2, 3};
+    input = conv ? padImage(conv, input) : padImage(depthwise, input);
+  }
+  Quantization q = isNear ? quantizeQuickly(input, axes)
+                          : quantize(input, axes,
+                                     dense ? dense.getAsymmetricInputs()
+                                           : depthwise || scales.size() > 1);
   Term bytes = withUnitScale(q.steps.to(b.getI8Type()));
   filter = withUnitScale(filter);
   Term sums =

@@ -123,8 +123,8 @@ public:
 
 private:
   Term dense(Term x, Value weights, Value bias) {
-    return x.apply<DenseOp>(weights, bias, ArrayRef<int64_t>(),
-                            op.getAsymmetricInputs());
+    return keepReferenceRounding(x.apply<DenseOp>(
+        weights, bias, ArrayRef<int64_t>(), op.getAsymmetricInputs()));
   }
   static Term clip(Term x, const APFloat &bound) {
     float limit = bound.convertToFloat();
@@ -321,9 +321,9 @@ Terms xlakit::decomposeSVDF(GraphBuilder &b, SVDFOp op) {
   Term newest = isInteger ? store(project(input, op.getFeatureWeights(),
                                           nullptr, getScale(state)),
                                   state.getElementType())
-                          : input.apply<DenseOp>(op.getFeatureWeights(),
-                                                 nullptr, ArrayRef<int64_t>(),
-                                                 op.getAsymmetricInputs());
+                          : keepReferenceRounding(input.apply<DenseOp>(
+                                op.getFeatureWeights(), nullptr,
+                                ArrayRef<int64_t>(), op.getAsymmetricInputs()));
   Term older = state.reshapeTo({state.size(0), weights.shape()})
                    .slice(2, 1, weights.staticSize(1));
   Term memory = state.with(b.concat({older, newest.expand(2)}, 2));

@@ -175,7 +175,7 @@ def test_dynamic_range_products(tmp_path):
         for asymmetric in (False, True)
     ]
     path = m.save(tmp_path, outputs)
-    actual = run(path, tmp_path, m.feeds)
+    actual = run(path, tmp_path, m.feeds, "-O0")
     for name, expected in run_litert(path, m.feeds).items():
         assert_matches(actual[name], expected)
 

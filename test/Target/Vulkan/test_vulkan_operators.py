@@ -26,7 +26,7 @@ def run_both(model, path, folder):
     placement = vulkan.GPUProgram(compiled).placement
     assert placement.endswith("; 0 on the host\n") or any(x in placement for x in NEEDS_THE_HOST)
     actual = run(compiled, folder, model.feeds, "--repeat", model.runs)
-    expected = run_litert(path, model.feeds, model.runs, model.kernels)
+    expected = run_litert(path, model.feeds, model.runs, model.default_kernels or model.kernels)
     assert list(actual) == list(expected)
     return [(name, actual[name], expected[name]) for name in expected]
 

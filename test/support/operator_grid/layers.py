@@ -153,23 +153,26 @@ def quantized_weights(m, values, axis=None):
 
 
 def add_dynamic_range():
-    def add(code, x, weights, axis, table, bias=True):
+    def add(code, x, weights, axis, table, bias=True, shape=()):
         def build(m):
             fed, stored = m.input(x), quantized_weights(m, weights, axis)
             operands = {
                 "TRANSPOSE_CONV": [i32(2, 10, 6, 7), stored, fed],
                 "EMBEDDING_LOOKUP": [fed, stored],
             }.get(code, [fed, stored])
-            m.op(code, operands + [np.linspace(-1, 1, 7, dtype="f4")] * bias, table)
+            m.op(code, operands + [np.linspace(-1, 1, 7, dtype="f4")] * bias, table, shape=shape)
+            # XNNPACK gives the input a zero point, if the file has the result's shape.
+            m.default_kernels = "AUTO" if shape else None
 
         register(code, build)
 
     image = reals(2, 5, 6, 7, low=-1)
     for axis, flag in product((None, 0), (False, True)):
         table = options("FullyConnected", asymmetricQuantizeInputs=flag)
-        add("FULLY_CONNECTED", reals(5, 40, low=-1), reals(7, 40), axis, table)
-    for axis, settings in [(None, {}), (0, {"strides": (2, 2)}), (0, {"padding": VALID})]:
-        add("CONV_2D", image, reals(7, 3, 3, 7), axis, window("Conv2D", **settings))
+        add("FULLY_CONNECTED", reals(5, 40, low=-1), reals(7, 40), axis, table, shape=(5, 7))
+    add("CONV_2D", image, reals(7, 3, 3, 7), None, window("Conv2D"), shape=image.shape)
+    for settings in [{"strides": (2, 2)}, {"padding": VALID}]:
+        add("CONV_2D", image, reals(7, 3, 3, 7), 0, window("Conv2D", **settings))
     table = window("DepthwiseConv2D", dilations=(2, 1), depthMultiplier=1)
     add("DEPTHWISE_CONV_2D", image, reals(1, 3, 3, 7), 3, table)
     add("TRANSPOSE_CONV", image, reals(7, 3, 3, 7), 0, window("TransposeConv", strides=(2, 1)))

@@ -1,6 +1,7 @@
 //===- Recurrent.cpp - LSTM, RNN and SVDF ---------------------------------===//
 
 #include "Target/TFLite/Rules/Rules.h"
+#include "Transforms/Decompose/Decompositions.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
@@ -87,9 +88,10 @@ static Term runRNN(OpReader &r, Term input, size_t first, Direction direction) {
                  "it needs a sequence, two weights, a bias and a state"))
     return input;
   auto dense = [&](Term x, Value weights, Value bias) {
-    return x.apply<DenseOp>(weights, bias, ArrayRef<int64_t>(),
-                            r.option(&Options::asymmetric_quantize_inputs) &&
-                                isQuantized(weights));
+    return keepReferenceRounding(
+        x.apply<DenseOp>(weights, bias, ArrayRef<int64_t>(),
+                         r.option(&Options::asymmetric_quantize_inputs) &&
+                             isQuantized(weights)));
   };
   auto reorder = [&](Term x) {
     return direction.isTimeMajor ? x : x.transpose({1, 0, 2});

@@ -3,6 +3,7 @@
 #include "Target/TFLite/Rules/Rules.h"
 
 #include "Target/TFLite/Types.h"
+#include "Transforms/Decompose/Decompositions.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
@@ -76,8 +77,14 @@ const OpRule *tflite::findOpRule(const ModelFile &file, const Operator &op) {
           BIDIRECTIONAL_SEQUENCE_RNN, BIDIRECTIONAL_SEQUENCE_LSTM}) {
       OpRule &rule = table.rules[code];
       rule.read = [read = rule.read](OpReader &r) {
+        Value stored = r.inputs.size() > 1 ? r.inputs[1] : nullptr;
         readSignedWeights(r);
-        return read(r);
+        SmallVector<Value> results = read(r);
+        // XNNPACK does not take a filter that was stored as UINT8.
+        if (stored && stored != r.inputs[1])
+          for (Operation *layer : r.inputs[1].getUsers())
+            keepReferenceRounding(Term(r, layer->getResult(0)));
+        return results;
       };
     }
     return table;
