@@ -94,6 +94,7 @@ def test_blocks_and_long_joins(tmp_path):
 def test_windows_that_end_before_the_image(tmp_path):
     m, table = Model(), window("Conv2D", strides=(2, 2))
     m.op("CONV_2D", [m.input(reals(2, 6, 4, 3)), reals(5, 3, 1, 3), reals(5)], table)
+    m.graph.tensors[0].shapeSignature = [-1, 6, 4, 3]
     path = m.save(tmp_path)
     assert_gives(
         RUNTIMES, export_model(path, tmp_path), m.feeds, run_litert(path, m.feeds).values()

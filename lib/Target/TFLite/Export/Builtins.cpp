@@ -253,11 +253,15 @@ static Code getReduceBuiltin(ReduceOp op) {
   llvm_unreachable("unknown kind");
 }
 
-bool tflite::isResizable(Operation *op) {
+bool tflite::isResizable(Operation *op, size_t firstDim) {
   auto function = op->getParentOfType<func::FuncOp>();
   return !function ||
          llvm::any_of(llvm::seq(function.getNumArguments()), [&](unsigned i) {
-           return function.getArgAttr(i, GraphDialect::kShapeSignatureAttr);
+           auto sizes = function.getArgAttrOfType<DenseI64ArrayAttr>(
+               i, GraphDialect::kShapeSignatureAttr);
+           return sizes && std::cmp_greater(sizes.size(), firstDim) &&
+                  llvm::is_contained(sizes.asArrayRef().drop_front(firstDim),
+                                     -1);
          });
 }
 

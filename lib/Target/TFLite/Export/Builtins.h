@@ -30,9 +30,9 @@ int64_t getMaxRank(BuiltinOperator code);
 /// The same, for operands of different shapes.
 int64_t getMaxBroadcastRank(BuiltinOperator code);
 
-/// Holds if the model lets its user resize an input whose type is static. No
-/// static size may then be written into it.
-bool isResizable(Operation *op);
+/// Holds if the model lets its user resize an input whose type is static, in a
+/// dimension from `firstDim` on. No such size may then be written into it.
+bool isResizable(Operation *op, size_t firstDim = 0);
 
 /// Returns the activation that a clamp is, or NONE.
 ActivationFunctionType getActivation(graph::ClampOp op);

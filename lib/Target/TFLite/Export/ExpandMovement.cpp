@@ -172,7 +172,8 @@ static Value padExplicitly(GraphBuilder &b, ConvOp op) {
   }
   amounts.append({0, 0});
   if (op.getPadding() != graph::Padding::Same || !endsEarly ||
-      isResizable(op) || (window[0].size * window[1].size).is(1) ||
+      isResizable(op, /*firstDim=*/1) ||
+      (window[0].size * window[1].size).is(1) ||
       llvm::is_contained(toStatic(amounts), ShapedType::kDynamic))
     return nullptr;
   Value padded =
