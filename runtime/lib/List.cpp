@@ -26,6 +26,9 @@ struct Storage : abi::List {
   int64_t capacity, references;
   /// What was last written, and zeros of some shape if any were asked for.
   Entry *latest, *zeros;
+  /// Writes had several shapes, and `latest` was cut off the end. That is how a
+  /// model declares the shape of unwritten entries.
+  bool mayDiffer = false, isDeclared = false;
 
   Entry **getEntries() { return reinterpret_cast<Entry **>(this + 1); }
 };
@@ -60,6 +63,21 @@ static Entry *makeEntry(abi::Context *context, const abi::Site *site,
   return entry;
 }
 
+static bool hasShape(Entry *entry, const int64_t *dims, int64_t rank) {
+  return std::equal(dims, dims + rank, entry->getDims());
+}
+
+/// Holds if the list leaves no doubt about the shape of an unwritten entry.
+static bool hasOneShape(Storage *storage, int64_t rank) {
+  if (storage->isDeclared || !storage->mayDiffer)
+    return true;
+  storage->mayDiffer = std::ranges::any_of(
+      std::span(storage->getEntries(), storage->size), [&](Entry *entry) {
+        return entry && !hasShape(entry, storage->latest->getDims(), rank);
+      });
+  return !storage->mayDiffer;
+}
+
 void xlart::countList(abi::Context *context, abi::List *list, int64_t change) {
   auto *storage = static_cast<Storage *>(list);
   storage->references += change;
@@ -75,6 +93,10 @@ void xlart::countList(abi::Context *context, abi::List *list, int64_t change) {
 abi::List *xlart::resizeList(abi::Context *context, const abi::Site *site,
                              abi::List *list, int64_t size) {
   auto *storage = static_cast<Storage *>(list);
+  bool dropsLatest =
+      storage && storage->latest && size < storage->size &&
+      std::count(storage->getEntries() + size,
+                 storage->getEntries() + storage->size, storage->latest) > 0;
   if (!storage || storage->references > 1 || size > storage->capacity) {
     // Doubling makes a list that grows by one each trip cost linear time.
     int64_t capacity = storage && size > storage->size ? 2 * size : size;
@@ -88,10 +110,13 @@ abi::List *xlart::resizeList(abi::Context *context, const abi::Site *site,
       std::transform(storage->getEntries(), storage->getEntries() + copy->size,
                      copy->getEntries(), retain);
       copy->latest = retain(storage->latest);
+      copy->mayDiffer = storage->mayDiffer;
+      copy->isDeclared = storage->isDeclared;
       countList(context, storage, -1);
     }
     storage = copy;
   }
+  storage->isDeclared |= dropsLatest;
   while (storage->size > size)
     replace(context, storage->getEntries()[--storage->size], nullptr);
   while (storage->size < size)
@@ -113,11 +138,11 @@ void *xlart::readList(abi::Context *context, const abi::Site *site,
   abi::Site unknown = {site->node,
                        "an entry was never written, and its shape is unknown"};
   if (context->check(context, &unknown,
-                     index < 0 || std::ranges::count(sizes, -1) == 0))
+                     index < 0 || (std::ranges::count(sizes, -1) == 0 &&
+                                   hasOneShape(storage, rank))))
     return nullptr;
   std::ranges::replace(sizes, -1, 0);
-  if (!storage->zeros ||
-      !std::equal(dims, dims + rank, storage->zeros->getDims())) {
+  if (!storage->zeros || !hasShape(storage->zeros, dims, rank)) {
     replace(context, storage->zeros,
             makeEntry(context, site, sizes, elementBytes));
     if (!storage->zeros)
@@ -134,6 +159,9 @@ void *xlart::writeList(abi::Context *context, const abi::Site *site,
   Entry *entry = makeEntry(context, site, {dims, dims + rank}, elementBytes);
   if (!entry)
     return nullptr;
+  storage->mayDiffer |=
+      storage->latest && !hasShape(storage->latest, dims, rank);
+  storage->isDeclared = false;
   replace(context, storage->getEntries()[index], entry);
   replace(context, storage->latest, retain(entry));
   return entry->data;

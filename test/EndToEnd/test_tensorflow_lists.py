@@ -21,8 +21,8 @@ def array(**options):
     return tf.TensorArray(tf.float32, 3, **options)
 
 
-def reserve(shape=(-1, -1)):
-    return raw.TensorListReserve(element_shape=shape, num_elements=4, **F4)
+def reserve(shape=(-1, -1), size=4):
+    return raw.TensorListReserve(element_shape=shape, num_elements=size, **F4)
 
 
 def put(items, index, value):
@@ -66,7 +66,16 @@ def unwritten_entries(x, i):
     ]
 
 
-@pytest.mark.parametrize("build", [ordered_by_control_edges, unwritten_entries])
+def item(items, index, shape=-1):
+    return raw.TensorListGetItem(input_handle=items, index=index, element_shape=shape, **F4)
+
+
+def shape_is_settled(x, i):
+    ragged = put(put(reserve(), 0, x), 2, x[:i])
+    return [item(ragged, i, [4, 2]), item(put(ragged, 2, -x), i)]
+
+
+@pytest.mark.parametrize("build", [ordered_by_control_edges, unwritten_entries, shape_is_settled])
 def test_as_in_tensorflow(build, tmp_path):
     check(*build_graph(build), [FEED], tmp_path)
 
@@ -111,6 +120,14 @@ FAILURES = {
         lambda x, i: array(infer_shape=False).write(0, x).read(i),
         lambda x, i: array(infer_shape=False).write(i, x).concat(),
         lambda x, i: concat(put(put(reserve(), 0, x), i, x[:1])),
+        lambda x, i: item(put(put(reserve(), 0, x), 2, x[:i]), i),
+    ],
+    "there are no entries": [
+        lambda x, i: raw.TensorListStack(
+            input_handle=reserve(size=tf.size(x[i:i])), element_shape=[-1, 2], **F4
+        ),
+        lambda x, i: concat(reserve([2, -1], tf.size(x[i:i]))),
+        lambda x, i: tf.map_fn(tf.tanh, x[: i - 1]),
     ],
     "differ in shape": [
         lambda x, i: array().write(0, x).write(1, x[:i]).read(0),

@@ -21,6 +21,34 @@ static std::optional<Node> getOrigin(Node &n) {
   return Node(n.b, origin, n.environment);
 }
 
+/// Returns `declared` with the sizes that the origin of input 0 adds to it, or
+/// nothing if that is unknown.
+static std::optional<Term> mergeShapes(Node &n, Term declared) {
+  std::optional<Node> origin = getOrigin(n);
+  if (!origin)
+    return std::nullopt;
+  Term own = getDeclaredShape(*origin);
+  if (own.rank() != 1 || declared.rank() != 1)
+    return own.rank() == 1 ? own : declared;
+  return declared.max(own.to(declared.getElementType()));
+}
+
+/// Reads one entry of the list that is input 0.
+static Term getItem(Node &n, Term index, Term declared) {
+  // Declaring copies the list, and this kind has no unwritten entry.
+  std::optional<Node> origin = getOrigin(n);
+  bool isFull = origin && origin->type == "TensorListFromTensor";
+  return getEntries(n, isFull ? n[0] : declareShape(n, n[0], declared), index,
+                    declared);
+}
+
+/// Stacks entries of the list that is input 0.
+static Term gather(Node &n, Term indices, Term declared) {
+  if (std::optional<Term> shape = mergeShapes(n, declared))
+    checkEmptyHasShape(indices.size(0), *shape);
+  return gatherEntries(n, n[0], indices, declared);
+}
+
 /// Writes to the list that is input 0.
 static Term update(Node &n, Term indices, Term values, bool grows) {
   if (std::optional<Node> origin = getOrigin(n))
@@ -86,6 +114,9 @@ static Term concatenate(Node &n, Term declared, Term leading) {
   int64_t rank = shape.staticSize(0) - 1;
   if (!n.b.require(rank > 0, "the entries must be at least vectors"))
     return list;
+  if (std::optional<Term> all = mergeShapes(n, declared))
+    checkEmptyHasShape(getLength(n, list),
+                       all->rank() == 1 ? all->slice(0, 1, rank) : *all);
   mlir::TensorType entry = getEntryType(list);
   if (entry.hasRank() && !entry.isDynamicDim(0) && leading.staticSize(0) == 0)
     return concatEntries(n, list);
@@ -124,7 +155,7 @@ static Term convertStack(Node &n) {
               "the list must have num_elements entries");
     length = n.ints(stated).reshape({});
   }
-  return gatherEntries(n, n[0], length.iota(), n[1]);
+  return gather(n, length.iota(), n[1]);
 }
 
 void tf::addListRules(RuleSet &set) {
@@ -155,13 +186,13 @@ void tf::addListRules(RuleSet &set) {
   set.add("TensorListResize", "l0",
           [](Node &n) { return resizeList(n, n[0], n[1]); });
   set.add("TensorListPopBack", "lt", [](Node &n) {
-    Term last = getLength(n, n[0]) - 1, entry = getEntries(n, n[0], last, n[1]);
+    Term last = getLength(n, n[0]) - 1, entry = getItem(n, last, n[1]);
     return Terms{resizeList(n, n[0], last), entry};
   });
   set.add("TensorListGetItem", "l0t",
-          [](Node &n) { return getEntries(n, n[0], n[1], n[2]); });
+          [](Node &n) { return getItem(n, n[1], n[2]); });
   set.add("TensorListGather", "l1t",
-          [](Node &n) { return gatherEntries(n, n[0], n[1], n[2]); });
+          [](Node &n) { return gather(n, n[1], n[2]); });
   set.add("TensorListStack", "lt", convertStack);
   set.add("TensorListConcat", "l", [](Node &n) {
     Term declared = n.getShape("element_shape");

@@ -135,3 +135,17 @@ void tf::checkEntries(Term values, int64_t stacked, Term declared) {
     checkShape(values.shape().slice(0, stacked, values.rank()), declared,
                "an entry does not have the list's element shape");
 }
+
+void tf::checkEmptyHasShape(Term count, Term declared) {
+  Term isKnown = count > 0;
+  if (declared.rank() == 1) {
+    Term isDefined = (declared >= 0).reduce(ReduceKind::Min, 0);
+    std::optional<HostTensor> known = HostTensor::match(isDefined);
+    if (known && known->getInt(0) != 0)
+      return;
+    if (!known)
+      isKnown = isKnown | isDefined;
+  }
+  count.builder().check(
+      isKnown, "there are no entries, and the element shape is unknown");
+}

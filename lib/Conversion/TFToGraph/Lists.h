@@ -33,6 +33,8 @@ Term declareShape(Node &n, Value list, Term declared);
 /// Requires each entry in `values`, which has `stacked` dimensions before
 /// theirs, to fit `declared`.
 void checkEntries(Term values, int64_t stacked, Term declared);
+/// Requires `count` entries to be some, unless `declared` has every size.
+void checkEmptyHasShape(Term count, Term declared);
 
 } // namespace mlir::xlakit::tf
 

@@ -182,6 +182,7 @@ static Term convertRead(Node &n, Array &array) {
 
 static Term convertGather(Node &n, Array &array) {
   array.read(n[1], isDefinedShape(n.op->getAttr("element_shape")));
+  checkEmptyHasShape(n[1].size(0), n.getShape("element_shape"));
   return gatherEntries(n, array.get(Part::Entries), n[1],
                        n.getShape("element_shape"));
 }
@@ -189,8 +190,10 @@ static Term convertGather(Node &n, Array &array) {
 static Term convertConcat(Node &n, Array &array) {
   Term list = array.get(Part::Entries);
   array.read(getLength(n, list).iota());
+  Term row = n.getShape("element_shape_except0");
+  checkEmptyHasShape(getLength(n, list), row);
   Term result = concatEntries(n, list);
-  checkEntries(result, 1, n.getShape("element_shape_except0"));
+  checkEntries(result, 1, row);
   return result;
 }
 
