@@ -164,6 +164,8 @@ tensorflow::importGraph(const std::shared_ptr<const GraphDef> &graph,
   std::set<TensorId> reached;
   auto outputs =
       llvm::map_to_vector(selection.outputs, std::mem_fn(&Port::tensor));
+  if (options.outputs.empty())
+    llvm::append_range(outputs, selection.checks);
   std::vector<bool> needed = index.findNeeded(outputs, [&](TensorId id) {
     id.port = std::max(id.port, 0);
     bool isPlaceholder = index[id.node].op() == "Placeholder" ||

@@ -22,6 +22,8 @@ struct Selection {
   std::vector<Port> inputs;
   /// If there are none, they are guessed.
   std::vector<Port> outputs;
+  /// Nodes that must run too, unless the user names the outputs.
+  std::vector<TensorId> checks;
   /// Gives a variable's value, or null if it has none.
   std::function<FailureOr<ElementsAttr>(const NodeDef &, Location)>
       readVariable;

@@ -3,7 +3,7 @@
 // The main op runs after the checkpoint is restored, and may assign to
 // variables. Its nodes are copied in an order that TensorFlow could run them
 // in, and each copy reads what the variable holds at that point. The copies are
-// pure, so those that no signature needs are never imported.
+// pure, so those that no signature and no check needs are never imported.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,6 +12,7 @@
 #include "Dialect/TF/StandardOps.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
@@ -77,11 +78,22 @@ static bool isCallOrBranch(StringRef type) {
          type == "While";
 }
 
+static bool isCheck(const NodeDef *node) {
+  return node->op() == "Assert" || node->op().starts_with("CheckNumerics");
+}
+
+static bool computesWithStrings(const NodeDef *node) {
+  return node->op() != "Const" &&
+         llvm::any_of(node->attr(), [](const auto &attribute) {
+           return attribute.second.type() == DT_STRING;
+         });
+}
+
 /// Holds if the node may change a variable that it is given.
 static bool mayAssign(const NodeDef *node) {
   StringRef type = node->op();
-  return tf::isEffectfulOp(type) && !isCallOrBranch(type) && type != "Assert" &&
-         !type.starts_with("CheckNumerics") && !type.contains("Table");
+  return tf::isEffectfulOp(type) && !isCallOrBranch(type) && !isCheck(node) &&
+         !type.contains("Table");
 }
 
 /// Holds if a copy that runs with each call gives what the node gave once.
@@ -90,7 +102,7 @@ static bool isRepeatable(const NodeDef *node) {
   // A copy has no control edges, which v1's branches and loops rest on.
   if (type.ends_with("Switch") || type.ends_with("Merge"))
     return false;
-  return !tf::isStatefulOp(type) || isCallOrBranch(type) ||
+  return !tf::isStatefulOp(type) || isCallOrBranch(type) || isCheck(node) ||
          type == "ReadVariableOp" || type.starts_with("ResourceGather");
 }
 
@@ -100,8 +112,8 @@ public:
   explicit MainOp(const GraphIndex &index) : index(index) {}
 
   void run(int node);
-  /// Changes `graph`, which outdates the index.
-  void finish(GraphDef &graph);
+  /// Changes `graph`, which outdates the index. Returns the checks.
+  std::vector<TensorId> finish(GraphDef &graph);
 
 private:
   std::string getCopyName(int node) const {
@@ -111,9 +123,19 @@ private:
   std::string read(const std::string &input);
   /// Marks the variables that may reach `node` as handles or references.
   void refuseTargets(const NodeDef &node, const std::string &refused);
+  /// Holds if a v1 branch or loop decides whether `node` runs.
+  bool isGuarded(const NodeDef &node) const;
+  /// Gives the copy of an Assert its condition and its constant text. Returns
+  /// false if it runs only in some cases.
+  bool copyAssert(const NodeDef &node, NodeDef &copy);
 
   const GraphIndex &index;
   Nodes copies;
+  /// Positions in `copies`.
+  SmallVector<int> checks;
+  DenseSet<const NodeDef *> guarded;
+  /// The copies whose values can't be computed.
+  llvm::StringSet<> unknown;
   /// For each variable that has changed, the node that has its value.
   llvm::StringMap<std::string> values;
 };
@@ -156,9 +178,39 @@ void MainOp::refuseTargets(const NodeDef &node, const std::string &refused) {
   }
 }
 
+bool MainOp::isGuarded(const NodeDef &node) const {
+  return !node.op().ends_with("Merge") &&
+         llvm::any_of(node.input(), [&](const std::string &input) {
+           std::optional<TensorId> id = index.find(input);
+           return id && (index[id->node].op().ends_with("Switch") ||
+                         guarded.contains(&index[id->node]));
+         });
+}
+
+bool MainOp::copyAssert(const NodeDef &node, NodeDef &copy) {
+  // `tf.Assert` puts the node in the branch where its own condition is false.
+  const NodeDef *user = &node;
+  std::optional<TensorId> source = findSource(index, user, 0);
+  if (source && source->port == 0 && index[source->node].op() == "Switch" &&
+      findSource(index, &index[source->node], 0) ==
+          findSource(index, &index[source->node], 1))
+    user = &index[source->node];
+  if (!findSource(index, user, 0))
+    return false;
+  copy.clear_input();
+  copy.add_input(read(user->input(0)));
+  for (int k = 1; k < node.input_size(); ++k)
+    if (std::optional<TensorId> id = findSource(index, &node, k);
+        id && index[id->node].op() == "Const")
+      copy.add_input(getCopyName(id->node));
+  return !guarded.contains(user);
+}
+
 void MainOp::run(int number) {
   const NodeDef &node = index[number];
   StringRef type = node.op();
+  if (isGuarded(node))
+    guarded.insert(&node);
   NodeDef &copy = *copies.Add();
   copy.set_name(getCopyName(number));
   // A constant's data stays where it is.
@@ -179,6 +231,12 @@ void MainOp::run(int number) {
   for (const std::string &input : node.input())
     if (!input.starts_with('^'))
       copy.add_input(read(input));
+  bool alwaysRuns =
+      type == "Assert" ? copyAssert(node, copy) : !guarded.contains(&node);
+  if (llvm::any_of(copy.input(), [&](StringRef input) {
+        return unknown.contains(input.split(':').first);
+      }))
+    unknown.insert(copy.name());
 
   type.consume_back("VariableOp");
   StringRef update = type == "Assign"      ? "Identity"
@@ -197,8 +255,15 @@ void MainOp::run(int number) {
   }
 
   SmallVector<const NodeDef *> inner = expandCalls(index, node);
-  if (llvm::all_of(inner, isRepeatable))
+  if (llvm::all_of(inner, isRepeatable)) {
+    if (llvm::any_of(inner, computesWithStrings))
+      unknown.insert(copy.name());
+    if (alwaysRuns && !unknown.contains(copy.name()) &&
+        llvm::any_of(inner, isCheck))
+      checks.push_back(copies.size() - 1);
     return;
+  }
+  unknown.insert(copy.name());
   copy.set_op(tf::kRefusedOp.str());
   copy.clear_input();
   copy.clear_attr();
@@ -208,8 +273,11 @@ void MainOp::run(int number) {
     refuseTargets(node, copy.name());
 }
 
-void MainOp::finish(GraphDef &graph) {
-  bool isNeeded = false;
+std::vector<TensorId> MainOp::finish(GraphDef &graph) {
+  std::vector<TensorId> targets;
+  for (int position : checks)
+    targets.push_back({graph.node_size() + position, TensorId::kControl});
+  bool isNeeded = !checks.empty();
   for (NodeDef &node : *graph.mutable_node()) {
     auto found = tf::isVariableOp(node.op()) ? values.find(getVariableKey(node))
                                              : values.end();
@@ -224,14 +292,16 @@ void MainOp::finish(GraphDef &graph) {
   }
   if (isNeeded)
     graph.mutable_node()->MergeFrom(copies);
+  return targets;
 }
 
-void tensorflow::applyMainOp(MetaGraphDef &meta, const GraphIndex &index) {
+std::vector<TensorId> tensorflow::applyMainOp(MetaGraphDef &meta,
+                                              const GraphIndex &index) {
   std::optional<TensorId> root = findMainOp(meta, index);
   if (!root)
-    return;
+    return {};
   MainOp main(index);
   for (int node : sortNeeded(index, root->node))
     main.run(node);
-  main.finish(*meta.mutable_graph_def());
+  return main.finish(*meta.mutable_graph_def());
 }

@@ -9,8 +9,9 @@ namespace mlir::xlakit::tensorflow {
 
 /// Replaces each variable that the main op changes by the value that it leaves
 /// there, or by a refused one. `index` is that of the graph in `meta`, and must
-/// be made anew afterwards.
-void applyMainOp(MetaGraphDef &meta, const GraphIndex &index);
+/// be made anew afterwards. Returns the new nodes that make the main op's
+/// checks.
+std::vector<TensorId> applyMainOp(MetaGraphDef &meta, const GraphIndex &index);
 
 } // namespace mlir::xlakit::tensorflow
 

@@ -216,7 +216,7 @@ OwningOpRef<ModuleOp> xlakit::importSavedModel(StringRef path,
   Variables variables(*meta, index, file.c_str());
   selection.readVariable = std::bind_front(&Variables::read, &variables);
   // Each node keeps its number, so the selection stays valid.
-  applyMainOp(*meta, index);
+  selection.checks = applyMainOp(*meta, index);
   return importGraph({model, &meta->graph_def()}, GraphIndex(meta->graph_def()),
                      selection, options, context);
 }

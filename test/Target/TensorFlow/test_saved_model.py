@@ -5,7 +5,7 @@ import pytest
 import tensorflow as tf2
 from ai_edge_litert.interpreter import Interpreter
 from support.tensorflow import graph, tf
-from support.tools import assert_matches, call, export_model, refusal, run
+from support.tools import assert_matches, call, export_model, refusal, run, save_inputs
 
 rng = np.random.default_rng(0)
 X, WEIGHTS = rng.normal(size=(2, 200)).astype("f4"), rng.normal(size=(200, 3)).astype("f4")
@@ -177,6 +177,34 @@ def test_main_op_that_is_not_followed(change, op, tmp_path):
     save_with_main_op(tmp_path / "m", build)
     assert f"{op} in the main op" in refusal("inspect", tmp_path / "m")
     assert_matches(run(tmp_path / "m", tmp_path, {"in": X}, "--out-node", "early")["early"], X * 3)
+
+
+@tf2.function
+def assert_in_function(weight):
+    tf2.Assert(weight > 0, ["bad weight", weight])
+    return weight
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        lambda v: tf.Assert(v > 0, ["bad weight", v]),
+        lambda v: assert_in_function(v.read_value()),
+        lambda v: tf.check_numerics(tf.sqrt(v), "bad weight"),
+    ],
+)
+def test_main_op_checks(check, tmp_path):
+    def build(x, weight):
+        v = tf.Variable(weight, use_resource=True)
+        never = tf.cond(v > 9, lambda: tf.group(tf.Assert(False, ["not reached"])), tf.no_op)
+        text = tf.Assert(tf.not_equal(tf.as_string(v), ""), ["strings are left out"])
+        return x * v, tf.group(check(v), never, text)
+
+    expected = save_with_main_op(tmp_path / "good", lambda x: build(x, 2.0))
+    assert_matches(run(tmp_path / "good", tmp_path, {"in": X})["out"], expected)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="bad weight"):
+        save_with_main_op(tmp_path / "bad", lambda x: build(x, -2.0))
+    assert "bad weight" in refusal("run", tmp_path / "bad", "-i", save_inputs(tmp_path, {"in": X}))
 
 
 def test_containers_tell_variables_apart(tmp_path):
