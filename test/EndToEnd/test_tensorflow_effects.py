@@ -51,6 +51,9 @@ def assert_before_a_merge(x):
         (lambda x: after(tf.ensure_shape(x[None], [None, 2]), x), [1], "the shape [?, 2]"),
         (dangling_assert, [-1], "not positive"),
         (assert_before_a_merge, [-9], "too low"),
+        (lambda x: tf.math.segment_sum(x, tf.cast(x, tf.int32)), [1, 0, 1], "must be sorted"),
+        (lambda x: tf.sparse.segment_mean(x, [0, 1], tf.cast(x, tf.int32)), [2, 1], "be sorted"),
+        (lambda x: tf.math.invert_permutation(tf.cast(x, tf.int32) - 1), [1, 1], "permutation"),
     ],
 )
 def test_checks(build, bad, message, tmp_path):
@@ -75,6 +78,15 @@ def test_effect_on_a_control_edge_is_refused(effect, tmp_path):
         names = name_outputs(after(effect(x), x))
     model = save(g.as_graph_def(), tmp_path)
     assert "which changes state" in refusal("inspect", model, *out_nodes(names))
+
+
+def test_logging_is_left_out(tmp_path):
+    with graph() as g:
+        x = tf.placeholder(tf.float32, [None], "x")
+        options = {"writer": raw.SummaryWriter(), "step": 0, "tag": "first", "value": x[0]}
+        logs = [raw.WriteScalarSummary(**options), tf.print(tf.ensure_shape(tf.as_string(x), [2]))]
+        names = name_outputs(after(tf.group(logs), x))
+    check(g.as_graph_def(), names, [GOOD], tmp_path, [{"y0": GOOD["x"] + 1}])
 
 
 def test_frozen_variable_is_not_read_after_its_update(tmp_path):

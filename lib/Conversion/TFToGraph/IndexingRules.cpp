@@ -50,12 +50,17 @@ static Term scatter(Node &n, Update kind, Term tensor, Term indices,
                         updates.expand(0).apply<GatherNdOp>(good));
 }
 
+/// Returns the row before each row of `x`. The first stands for its own.
+static Term getPreviousRows(Term x) {
+  return x.gather((x.size(0).iota() - 1).max(0));
+}
+
 static Term convertSparseToDense(Node &n) {
   Term result = sparseToDense(n[0], n[1], n[2], n[3]);
   if (!n.getBool("validate_indices", true) || n.b.failed())
     return result;
   Term indices = n[0].rank() == 2 ? n[0] : n[0].reshape({-1, 1});
-  Term before = indices.gather((indices.size(0).iota() - 1).max(0));
+  Term before = getPreviousRows(indices);
   // From the last column to the first, which decides unless it ties.
   Term ascends = n.scalar(n.b.getI1Type(), 0);
   for (int64_t dim : llvm::reverse(llvm::seq(result.rank()))) {
@@ -96,6 +101,17 @@ static SegmentKind getSegmentKind(Node &n) {
           n.type.contains("Mean")    ? SegmentKind::Mean
           : n.type.contains("SqrtN") ? SegmentKind::Root
                                      : SegmentKind::Plain};
+}
+
+static Term convertSegments(Node &n, Term data, Term ids,
+                            std::optional<Term> count) {
+  SegmentKind kind = getSegmentKind(n);
+  if (!kind.isUnsorted &&
+      n.b.require(ids.rank() == 1, "the segment ids must be a vector"))
+    n.b.check(
+        getPreviousRows(ids) <= ids,
+        "the segment ids must be sorted; an unsorted segment op takes any");
+  return reduceSegments(kind, data, ids, count);
 }
 
 static Terms convertDynamicPartition(Node &n) {
@@ -253,30 +269,27 @@ void tf::addIndexingRules(RuleSet &set) {
         constant && isPermutationVector(constant->getInts()))
       return n.ints(invertPermutationVector(constant->getInts()))
           .to(n[0].getElementType());
-    return n[0].scatter(Update::Set, n[0].expand(1), positions);
+    Term inverse = n[0].scatter(Update::Set, n[0].expand(1), positions);
+    n.b.check(inverse.gather(n[0]).equals(positions),
+              "its input repeats a number, so it is not a permutation");
+    return inverse;
   });
   set.add("DynamicPartition", "tt", convertDynamicPartition);
   set.add("DynamicStitch ParallelDynamicStitch", "tt*", convertDynamicStitch);
 
   set.add("SegmentSum SegmentProd SegmentMin SegmentMax SegmentMean", "t1",
-          [](Node &n) {
-            return reduceSegments(getSegmentKind(n), n[0], n[1], std::nullopt);
-          });
+          [](Node &n) { return convertSegments(n, n[0], n[1], std::nullopt); });
   set.add("UnsortedSegmentSum UnsortedSegmentProd UnsortedSegmentMin "
           "UnsortedSegmentMax SegmentSumV2",
-          "tt0", [](Node &n) {
-            return reduceSegments(getSegmentKind(n), n[0], n[1], n[2]);
-          });
+          "tt0", [](Node &n) { return convertSegments(n, n[0], n[1], n[2]); });
   set.add("SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN", "t11",
           [](Node &n) {
-            return reduceSegments(getSegmentKind(n), n[0].gather(n[1]), n[2],
-                                  std::nullopt);
+            return convertSegments(n, n[0].gather(n[1]), n[2], std::nullopt);
           });
   set.add("SparseSegmentSumWithNumSegments SparseSegmentMeanWithNumSegments "
           "SparseSegmentSqrtNWithNumSegments",
           "t110", [](Node &n) {
-            return reduceSegments(getSegmentKind(n), n[0].gather(n[1]), n[2],
-                                  n[3]);
+            return convertSegments(n, n[0].gather(n[1]), n[2], n[3]);
           });
   addDiagonalRules(set);
 }

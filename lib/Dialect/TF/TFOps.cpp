@@ -59,8 +59,12 @@ bool tf::hasEffect(Operation *op) {
         .walk([](SymbolRefAttr) { return WalkResult::interrupt(); })
         .wasInterrupted();
   });
+  // A string has no value here, so its shape can't be checked.
+  bool checksShape =
+      type == "EnsureShape" &&
+      op->getAttr("T") != StringAttr::get(op->getContext(), "DT_STRING");
   // Only a control edge can have asked for a custom op with no results.
-  return isCall || isEffectfulOp(type) || type == "EnsureShape" ||
+  return isCall || isEffectfulOp(type) || checksShape ||
          (!isStandardOp(type) && op->getNumResults() == 0);
 }
 
