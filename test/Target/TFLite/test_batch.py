@@ -78,6 +78,17 @@ def test_attention_with_heads_in_the_batch(stored, batch, tmp_path):
     check(m, tmp_path, batch)
 
 
+@pytest.mark.parametrize("batch", ["3", "?"])
+def test_what_a_converter_simplifies_at_batch_1(batch, tmp_path):
+    """Transposes to and from time-major become reshapes, and a factor loses its ones."""
+    m = Model()
+    x = m.input(reals(1, 5, 4))
+    steps = m.op("REVERSE_V2", [reshape(m, x, 5, 1, 4), i32(0)])
+    steps = m.op("CUMSUM", [steps, np.array(0, "i4")], options("Cumsum"))
+    m.op("MUL", [reshape(m, steps, 1, 5, 4), m.op("MEAN", [x, i32(1)], options("Reducer"))])
+    check(m, tmp_path, batch)
+
+
 def test_layers_and_lookups(tmp_path):
     m = Model()
     x, at = m.input(reals(1, 2, 3, 4)), m.input(integers(1, 2, low=0, high=2))
@@ -135,9 +146,12 @@ def test_detections(tmp_path):
     check(m, tmp_path)
 
 
-def stack_steps(m, x):
-    step = reshape(m, x, 1, 1, 24)
-    return "CONCATENATION", [step, m.op("TANH", [step])], options("Concatenation")
+def test_step_that_is_time_major(tmp_path):
+    m = Model()
+    step = reshape(m, m.input(reals(1, 4)), 1, 1, 4)
+    steps = m.op("CONCATENATION", [step, m.op("TANH", [step])], options("Concatenation"))
+    m.op("SUM", [steps, i32(0)], options("Reducer"))
+    check(m, tmp_path)
 
 
 MIXING = {
@@ -156,7 +170,7 @@ MIXING = {
     "softmax": lambda m, x: ("SOFTMAX", [reshape(m, x, -1)], options("Softmax", beta=1)),
     "pad": lambda m, x: ("PAD", [x, i32(1, 0, 0, 0, 0, 0).reshape(3, 2)]),
     "tile": lambda m, x: ("TILE", [x, i32(2, 1, 1)]),
-    "concat": stack_steps,
+    "concat": lambda m, x: ("CONCATENATION", [x, m.op("TANH", [x])], options("Concatenation")),
     "product of rows": lambda m, x: (
         "BATCH_MATMUL",
         [reshape(m, x, -1, 4)] * 2,

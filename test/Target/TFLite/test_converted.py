@@ -39,6 +39,16 @@ def test_branch_in_a_growing_loop(tmp_path):
     assert_agrees(path, [{"x": reals(1, 3), "n": np.array(n, "i4")} for n in (0, 1, 4)], tmp_path)
 
 
+def test_loop_over_time_takes_another_batch(tmp_path):
+    def accumulate(x):
+        steps = tf.scan(lambda sums, step: tf.tanh(sums + step), tf.transpose(x, [1, 0, 2]))
+        return tf.reshape(tf.transpose(steps, [1, 0, 2]), [1, 5, 4])
+
+    path, x = convert(accumulate, tmp_path, tf.TensorSpec([1, 5, 4], name="x")), reals(3, 5, 4)
+    [actual] = run(path, tmp_path, {"x": x}, "--input-shape", "x=3,5,4").values()
+    assert_matches(actual, np.concatenate([accumulate(sample[None]) for sample in x]))
+
+
 def test_subgraph_that_calls_itself(tmp_path):
     m = Model()
     m.op("WHILE", [m.input(np.array(True))], options("While"), dtype="?")

@@ -45,17 +45,27 @@ static bool isReadAsImages(Value tensor, int steps = 3) {
   });
 }
 
+/// At batch 1, a converter writes a transpose that moves only the batch as a
+/// reshape. Returns the dimension that such a one moves it to.
+static std::optional<int64_t> findTransposedBatch(ArrayRef<int64_t> from,
+                                                  ArrayRef<int64_t> to) {
+  const int64_t *one = llvm::find(to, 1);
+  if (one == to.end() ||
+      (one != to.begin() &&
+       !std::is_permutation(from.begin(), from.end(), to.begin(), to.end())))
+    return std::nullopt;
+  return one - to.begin();
+}
+
 /// The order of the elements stays, so the batch goes to a dimension that
 /// starts no later than it does, and ends no sooner.
-void Rebatcher::copyReshape(Operation *op, Place from) {
+void Rebatcher::copyReshape(Operation *op) {
   ShapeContext context;
   Value input = op->getOperand(0), result = op->getResult(0);
   auto reshape = dyn_cast<ReshapeOp>(op);
   Shape shape = context.getShape(result),
         given = reshape ? context.getValues(reshape.getShape()) : shape;
-  Dim before =
-      getProduct(ArrayRef(context.getShape(input)).take_front(from.dim)) *
-      from.outer;
+  Dim before = countRuns(input, getProduct(shape));
   SmallVector<Place> possible, shown;
   for (auto [dim, size] : llvm::enumerate(shape)) {
     Dim prefix = max(getProduct(ArrayRef(shape).take_front(dim)), 1);
@@ -67,6 +77,13 @@ void Rebatcher::copyReshape(Operation *op, Place from) {
     if (given[dim].is(-1) || size.is(change.from))
       shown.push_back(possible.back());
   }
+  ArrayRef<int64_t> stored = getTensorType(result).getShape();
+  if (shown.empty() && before.getConstant() && isMovable(result))
+    if (auto dim = findTransposedBatch(getTensorType(input).getShape(), stored);
+        dim && (dim == 0 || !isReadAsImages(result))) {
+      Place to = {*dim, 1, llvm::count(stored, 1) > 1};
+      return define(result, move(input, stored, to), to);
+    }
   if (!require(!possible.empty() &&
                (reshape || getTensorType(result).hasStaticShape())))
     return;
@@ -206,21 +223,30 @@ Followed Rebatcher::followBroadcast(Operation *op, Operation *copy,
     return std::nullopt;
   for (auto [i, x] : llvm::enumerate(op->getOperands())) {
     int64_t dim = to->dim - getOffset(x);
-    if (dim < 0 && find(x))
-      return std::nullopt;
+    if (dim < 0 && find(x)) {
+      // A converter drops leading ones, even if the batch was one of them.
+      SmallVector<int64_t> shape(getOffset(x), 1);
+      llvm::append_range(shape, getTensorType(x).getShape());
+      if (!isMovable(x) || getSize(result, to->dim) != 1 ||
+          getSize(result, find(x)->dim + getOffset(x)) == 1)
+        return std::nullopt;
+      copy->setOperand(i, move(x, shape, *to));
+    }
     if (dim >= 0 && (find(x) || getSize(x, dim) != 1))
       copy->setOperand(i, align(x, to->at(dim), getSize(result, to->dim)));
   }
   return to;
 }
 
-/// Gives the batch to each of `operands`, which are the first of their op.
-Followed Rebatcher::followAll(ValueRange operands, Operation *copy) {
+/// Gives the batch to each of `operands`, which are the first of their op. That
+/// may work along `axis`.
+Followed Rebatcher::followAll(ValueRange operands, Operation *copy,
+                              int64_t axis) {
   Followed to;
   for (Value x : operands)
     if (find(x) && (!to || to->isGuess))
       to = find(x);
-  if (!to ||
+  if (!to || to->dim == axis ||
       llvm::any_of(operands, [&](Value x) { return getRank(x) <= to->dim; }))
     return std::nullopt;
   for (auto [i, x] : llvm::enumerate(operands))
@@ -275,10 +301,8 @@ Followed Rebatcher::follow(Operation *op, Operation *copy) {
     return followRecurrent(op, copy);
   if (auto gather = dyn_cast<GatherOp>(op))
     return followGather(gather, copy);
-  if (auto concat = dyn_cast<ConcatOp>(op)) {
-    Followed to = followAll(operands, copy);
-    return to && !std::cmp_equal(to->dim, concat.getAxis()) ? to : Followed();
-  }
+  if (auto concat = dyn_cast<ConcatOp>(op))
+    return followAll(operands, copy, static_cast<int64_t>(concat.getAxis()));
   if (isa<UpdateSliceOp>(op) && !hasBatch(operands[2])) {
     Followed to = followAll(operands.take_front(2), copy);
     return to && Dim::fromStatic(getSize(operands[0], to->dim))
@@ -305,6 +329,27 @@ Followed Rebatcher::follow(Operation *op, Operation *copy) {
   return isAlone ? followInput(op, copy, *first) : Followed();
 }
 
+/// Where a shape had two ones, an op that works along the first shows that the
+/// batch is the second. Returns false if that is not the case.
+bool Rebatcher::copyWithOtherGuess(Operation *op) {
+  for (Value x : op->getOperands()) {
+    Followed from = find(x);
+    if (!from || !from->isGuess || !isMovable(x))
+      continue;
+    ArrayRef<int64_t> shape = getTensorType(x).getShape();
+    if (shape[from->dim] != 1 || from->dim + 1 == std::ssize(shape) ||
+        shape[from->dim + 1] != 1)
+      continue;
+    Value copy = get(x);
+    Place to = {from->dim + 1};
+    define(x, move(x, shape, to), to);
+    copyOp(op);
+    define(x, copy, from);
+    return true;
+  }
+  return false;
+}
+
 void Rebatcher::copyOp(Operation *op) {
   if (auto custom = dyn_cast<CustomOp>(op))
     return copyPerSample(custom);
@@ -327,17 +372,22 @@ void Rebatcher::copyOp(Operation *op) {
           ? !find(op->getOperand(1))
           : squeeze && !dropAxes(*from, squeeze.getAxes()) &&
                 !llvm::all_of(op->getUsers(), llvm::IsaPred<func::ReturnOp>))
-    return copyReshape(op, *from);
+    return copyReshape(op);
 
   Operation *copy = op->clone(values);
   Followed to = follow(op, copy);
-  b.insert(copy);
-  if (!to && from && getSize(input, from->dim) != change.from &&
-      isa<GatherOp, GatherNdOp, SliceOp, StridedSliceOp>(op))
-    failure = Rebatched::BakedIn;
-  if (!require(to.has_value()))
+  if (!to) {
+    copy->erase();
+    if (b.failed() || copyWithOtherGuess(op))
+      return;
+    if (from && getSize(input, from->dim) != change.from &&
+        isa<GatherOp, GatherNdOp, SliceOp, StridedSliceOp>(op))
+      failure = Rebatched::BakedIn;
+    require(false);
     return;
-  for (auto [result, value] : llvm::zip(op->getResults(), b.finish(copy))) {
+  }
+  for (auto [result, value] :
+       llvm::zip(op->getResults(), b.finish(b.insert(copy)))) {
     bool isState = isa<LSTMOp, SVDFOp>(op) && result.getResultNumber() > 0;
     define(result, value, isState ? to->at(0) : to);
   }

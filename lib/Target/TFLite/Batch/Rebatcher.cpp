@@ -35,6 +35,30 @@ Term Rebatcher::resize(Term size) {
   return size / static_cast<double>(change.from) * size.with(count);
 }
 
+Dim Rebatcher::countRuns(Value tensor, Dim total) const {
+  Place place = *find(tensor);
+  Shape shape = ShapeContext().getShape(tensor);
+  Dim before = getProduct(ArrayRef(shape).take_front(place.dim));
+  if (!before.getConstant())
+    before = total / max(getProduct(ArrayRef(shape).drop_front(place.dim)), 1);
+  return before * place.outer;
+}
+
+Term Rebatcher::move(Value tensor, ArrayRef<int64_t> shape, Place to) {
+  int64_t total = ShapedType::getNumElements(shape),
+          from = countRuns(tensor, total).toStatic(),
+          before =
+              ShapedType::getNumElements(shape.take_front(to.dim)) * to.outer;
+  Term x = get(tensor);
+  if (from > 1)
+    x = x.reshape({from, -1, total / from}).transpose({1, 0, 2});
+  if (before > 1)
+    x = x.reshape({-1, before, total / before}).transpose({1, 0, 2});
+  SmallVector<int64_t> sizes(shape);
+  sizes[to.dim] = -1;
+  return x.reshape(sizes);
+}
+
 Term Rebatcher::align(Value tensor, Place place, int64_t size) {
   Term x = get(tensor);
   int64_t own = getTensorType(tensor).getDimSize(place.dim);
@@ -42,6 +66,8 @@ Term Rebatcher::align(Value tensor, Place place, int64_t size) {
   bool isThere = found && found->dim == place.dim;
   if (isThere && found->outer == place.outer && own == size)
     return x;
+  if (found && found->isGuess && own == size && isMovable(tensor))
+    return move(tensor, getTensorType(tensor).getShape(), place);
   // A constant with a row for each of several samples has none for new ones.
   std::optional<HostTensor> constant = HostTensor::match(tensor);
   bool isUniform = !found && (own == 1 || (constant && constant->isSplat()));

@@ -54,6 +54,17 @@ private:
     return align(tensor, place, getTensorType(tensor).getDimSize(place.dim));
   }
 
+  /// Holds if `tensor` is static and its batch was 1, which may lie anywhere.
+  bool isMovable(Value tensor) const {
+    return change.from == 1 && getTensorType(tensor).hasStaticShape() &&
+           getTensorType(tensor).getNumElements() > 0;
+  }
+  /// Returns how many runs of samples lie in `tensor`, which has `total`
+  /// elements.
+  graph::Dim countRuns(Value tensor, graph::Dim total) const;
+  /// Returns the copy of such a tensor, with each sample under the old `shape`.
+  Term move(Value tensor, ArrayRef<int64_t> shape, Place to);
+
   // Rebatcher.cpp: regions and state.
   void copyBlock(Block &block);
   void copyRegions(Operation *op);
@@ -65,11 +76,12 @@ private:
   // of `copy`, and returns where the result has the batch.
   using Followed = std::optional<Place>;
   void copyOp(Operation *op);
-  void copyReshape(Operation *op, Place from);
+  bool copyWithOtherGuess(Operation *op);
+  void copyReshape(Operation *op);
   Followed follow(Operation *op, Operation *copy);
   Followed followInput(Operation *op, Operation *copy, Place from);
   Followed followBroadcast(Operation *op, Operation *copy, int64_t matrixDims);
-  Followed followAll(ValueRange operands, Operation *copy);
+  Followed followAll(ValueRange operands, Operation *copy, int64_t axis = -1);
   Followed followGather(graph::GatherOp op, Operation *copy);
   Followed followRecurrent(Operation *op, Operation *copy);
 
