@@ -78,6 +78,10 @@ static bool isCallOrBranch(StringRef type) {
          type == "While";
 }
 
+static bool isVariableRead(StringRef type) {
+  return type == "ReadVariableOp" || type.starts_with("ResourceGather");
+}
+
 static bool isCheck(const NodeDef *node) {
   return node->op() == "Assert" || node->op().starts_with("CheckNumerics");
 }
@@ -96,6 +100,36 @@ static bool mayAssign(const NodeDef *node) {
          !type.contains("Table");
 }
 
+/// Holds if `node` at most reads the variable whose handle is its input `k`,
+/// as does every function that it hands it to.
+static bool onlyReads(const GraphIndex &index, const NodeDef &node, int k) {
+  llvm::SetVector<std::pair<const NodeDef *, int>> uses;
+  uses.insert({&node, k});
+  for (size_t i = 0; i < uses.size(); ++i) {
+    auto [user, position] = uses[i];
+    if (isVariableRead(user->op()))
+      continue;
+    const AttrValue *callee = findAttribute(*user, "f");
+    const FunctionDef *function =
+        callee && user->op().ends_with("PartitionedCall")
+            ? index.findFunction(callee->func().name())
+            : nullptr;
+    if (!function || position >= function->signature().input_arg_size())
+      return false;
+    auto isHandle = [&](StringRef input) {
+      return input.split(':').first ==
+             function->signature().input_arg(position).name();
+    };
+    if (llvm::any_of(llvm::make_second_range(function->ret()), isHandle))
+      return false;
+    for (const NodeDef &inner : function->node_def())
+      for (int j = 0; j < inner.input_size(); ++j)
+        if (isHandle(inner.input(j)))
+          uses.insert({&inner, j});
+  }
+  return true;
+}
+
 /// Holds if a copy that runs with each call gives what the node gave once.
 static bool isRepeatable(const NodeDef *node) {
   StringRef type = node->op();
@@ -103,7 +137,7 @@ static bool isRepeatable(const NodeDef *node) {
   if (type.ends_with("Switch") || type.ends_with("Merge"))
     return false;
   return !tf::isStatefulOp(type) || isCallOrBranch(type) || isCheck(node) ||
-         type == "ReadVariableOp" || type.starts_with("ResourceGather");
+         isVariableRead(type);
 }
 
 namespace {
@@ -171,9 +205,10 @@ void MainOp::refuseTargets(const NodeDef &node, const std::string &refused) {
     // A function's nodes name their inputs in a scope of their own.
     if (i > 0 && (i < inner || !passesOn))
       continue;
-    for (const std::string &input : seen[i]->input())
-      if (std::optional<TensorId> id = index.find(input);
-          id && id->port != TensorId::kControl)
+    for (int k = 0; k < seen[i]->input_size(); ++k)
+      if (std::optional<TensorId> id = index.find(seen[i]->input(k));
+          id && id->port != TensorId::kControl &&
+          !onlyReads(index, *seen[i], k))
         seen.insert(&index[id->node]);
   }
 }

@@ -124,7 +124,7 @@ def save_with_main_op(folder, build, key="saved_model_main_op"):
         y, main_op = build(x)
         session.run(tf.global_variables_initializer())
         builder = tf.saved_model.Builder(str(folder))
-        signatures = {"predict": tf.saved_model.predict_signature_def({"in": x}, {"out": y})}
+        signatures = {"predict": tf.saved_model.predict_signature_def({"x": x}, {"out": y})}
         if key == "__saved_model_init_op":
             signatures[key] = tf.saved_model.build_signature_def()
             signatures[key].outputs[key].name = main_op.name
@@ -157,7 +157,7 @@ def test_main_op_runs(resource, key, tmp_path):
 
     expected = save_with_main_op(tmp_path / "m", build, key)
     assert_matches(expected, X * 5.5 + 98)
-    assert_matches(run(tmp_path / "m", tmp_path, {"in": X})["out"], expected)
+    assert_matches(run(tmp_path / "m", tmp_path, {"x": X})["out"], expected)
 
 
 @pytest.mark.parametrize(
@@ -176,7 +176,7 @@ def test_main_op_that_is_not_followed(change, op, tmp_path):
 
     save_with_main_op(tmp_path / "m", build)
     assert f"{op} in the main op" in refusal("inspect", tmp_path / "m")
-    assert_matches(run(tmp_path / "m", tmp_path, {"in": X}, "--out-node", "early")["early"], X * 3)
+    assert_matches(run(tmp_path / "m", tmp_path, {"x": X}, "--out-node", "early")["early"], X * 3)
 
 
 @tf2.function
@@ -201,10 +201,24 @@ def test_main_op_checks(check, tmp_path):
         return x * v, tf.group(check(v), never, text)
 
     expected = save_with_main_op(tmp_path / "good", lambda x: build(x, 2.0))
-    assert_matches(run(tmp_path / "good", tmp_path, {"in": X})["out"], expected)
+    assert_matches(run(tmp_path / "good", tmp_path, {"x": X})["out"], expected)
     with pytest.raises(tf.errors.InvalidArgumentError, match="bad weight"):
         save_with_main_op(tmp_path / "bad", lambda x: build(x, -2.0))
-    assert "bad weight" in refusal("run", tmp_path / "bad", "-i", save_inputs(tmp_path, {"in": X}))
+    assert "bad weight" in refusal("run", tmp_path / "bad", "-i", save_inputs(tmp_path, {"x": X}))
+
+
+def test_v1_model_saved_again(tmp_path):
+    """The main op becomes a function that takes every variable, and assigns only to one."""
+
+    def build(x):
+        y = x * tf.Variable(2.0, use_resource=True)
+        tf.Variable(7.0, use_resource=True, collections=[tf.GraphKeys.LOCAL_VARIABLES])
+        return y, tf.group(tf.local_variables_initializer())
+
+    expected = save_with_main_op(tmp_path / "old", build)
+    loaded = tf2.saved_model.load(str(tmp_path / "old"))
+    tf2.saved_model.save(loaded, str(tmp_path / "m"), loaded.signatures["predict"])
+    assert_matches(run(tmp_path / "m", tmp_path, {"x": X})["out"], expected)
 
 
 def test_containers_tell_variables_apart(tmp_path):
@@ -218,7 +232,7 @@ def test_containers_tell_variables_apart(tmp_path):
         return x * variables[0] + variables[1], tf.no_op()
 
     expected = save_with_main_op(tmp_path / "m", build)
-    assert_matches(run(tmp_path / "m", tmp_path, {"in": X})["out"], expected)
+    assert_matches(run(tmp_path / "m", tmp_path, {"x": X})["out"], expected)
 
 
 def test_detection_stand_in(tmp_path):
