@@ -117,9 +117,40 @@ static bool confirmFusion(OpOperand *use) {
   return true;
 }
 
+/// Holds if `op` is one operation on two tensors that it both stretches.
+static bool isOuterProduct(linalg::GenericOp op) {
+  return countOps(op) == 1 && op.getNumDpsInputs() == 2 && op->hasOneUse() &&
+         llvm::none_of(op.getDpsInputOperands(), [&](OpOperand *input) {
+           return op.getMatchingIndexingMap(input).isPermutation();
+         });
+}
+
+/// An epilogue should read the factors of such a product, not have it stored.
+static void fuseOuterProducts(func::FuncOp function) {
+  SmallVector<linalg::GenericOp> ops;
+  function.walk([&](linalg::GenericOp op) { ops.push_back(op); });
+  IRRewriter rewriter(function);
+  // Last first, since a user is replaced.
+  for (linalg::GenericOp op : llvm::reverse(ops)) {
+    OpOperand *use = isOuterProduct(op) ? &*op->use_begin() : nullptr;
+    if (!use || use->getOwner()->getNumResults() != 1 ||
+        !linalg::areElementwiseOpsFusable(use) || !confirmFusion(use))
+      continue;
+    Operation *user = use->getOwner();
+    rewriter.setInsertionPoint(user);
+    auto fused = linalg::fuseElementwiseOps(rewriter, use);
+    if (failed(fused))
+      continue;
+    rewriter.replaceOp(user, fused->replacements.at(user->getResult(0)));
+    if (op->use_empty())
+      rewriter.eraseOp(op);
+  }
+}
+
 namespace {
 struct FusePass : xlakit::cpu::impl::FusePassBase<FusePass> {
   void runOnOperation() override {
+    fuseOuterProducts(getOperation());
     fuseEpilogues(getOperation());
     RewritePatternSet patterns(&getContext());
     linalg::populateElementwiseOpsFusionPatterns(patterns, confirmFusion);

@@ -14,6 +14,18 @@ func.func @activation_and_residual(%x: tensor<4x8xf32>, %r: tensor<4x8xf32>) -> 
   return %2 : tensor<4x8xf32>
 }
 
+// CHECK-LABEL: @outer_product
+// CHECK: cpu.gemm %arg0, %{{.*}}, %{{.*}}, %arg1, %arg2,
+// CHECK: arith.mulf
+// CHECK-NEXT: arith.subf
+func.func @outer_product(%x: tensor<4x8xf32>, %rows: tensor<4x1xf32>, %columns: tensor<8xf32>) -> tensor<4x8xf32> {
+  %w = graph.constant dense<1.0> : tensor<8x8xf32>
+  %0 = graph.dense %x, %w : (tensor<4x8xf32>, tensor<8x8xf32>) -> tensor<4x8xf32>
+  %1 = graph.mul %rows, %columns : (tensor<4x1xf32>, tensor<8xf32>) -> tensor<4x8xf32>
+  %2 = graph.sub %0, %1 : tensor<4x8xf32>
+  return %2 : tensor<4x8xf32>
+}
+
 // CHECK-LABEL: @sum_has_another_user
 // CHECK: cpu.gemm
 // CHECK: linalg.generic
