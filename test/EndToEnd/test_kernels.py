@@ -20,7 +20,7 @@ CPUS = ["native", *(["x86-64", "cortex-a72", "cortex-a76"] if IS_X86 else ["gene
 
 @pytest.fixture(params=CPUS)
 def execute(request, tmp_path):
-    """Gives a model's outputs, and the kinds of its kernels."""
+    """Gives a model's outputs, and the nodes that have each kind of kernel."""
     cpu = request.param
     flags, command = ["--cpu", cpu], [BUILD / "bin/xla-run"]
     if cpu.startswith("cortex"):
@@ -39,7 +39,10 @@ def execute(request, tmp_path):
             text=True,
         )
         assert done.returncode == 0, done.stderr
-        kinds = {line.split()[5] for line in done.stdout.splitlines()[1:-1]}
+        kinds = {}
+        for line in done.stdout.splitlines()[1:-1]:
+            kind, *node = line.split()[5:7]
+            kinds.setdefault(kind, set()).update(node)
         with np.load(tmp_path / "out.npz") as arrays:
             return dict(arrays), kinds
 
@@ -143,8 +146,9 @@ def test_float_layers(execute, tmp_path):
         outputs.append(m.op("BATCH_MATMUL", operands, options("BatchMatMul", adjY=transposed)))
     path = m.save(tmp_path, outputs)
     actual, kinds = execute(path, m.feeds)
-    assert {"chain", "to_winograd", "depthwise", "gemm"} <= kinds
-    assert "reduction" not in kinds
+    assert {"chain", "to_winograd", "depthwise", "gemm"} <= kinds.keys()
+    # Only the test of Winograd's tiles runs on general loops.
+    assert kinds["reduction"] == kinds["to_winograd"]
     for name, expected in run_litert(path, m.feeds).items():
         assert_matches(actual[name], expected)
 
