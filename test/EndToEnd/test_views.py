@@ -40,7 +40,8 @@ def test_empty_slice_at_the_end(build, length):
     program = build(f"""
     func.func @main(%x: <{length}xf32>, %size: <1xi32>) -> <?xf32> {{
       %end = graph.constant dense<{length}> : <1xi32>
-      %y = graph.slice %x, %end, %size : (<{length}xf32>, <1xi32>, <1xi32>) -> <?xf32>
+      %loose = graph.neg %x : (<{length}xf32>) -> <?xf32>
+      %y = graph.slice %loose, %end, %size : (<?xf32>, <1xi32>, <1xi32>) -> <?xf32>
       return %y : <?xf32>
     }}""")
     assert program(X[0, :length], np.int32([0])).shape == (0,)

@@ -143,15 +143,15 @@ static SmallVector<OpFoldResult> project(IndexBuilder &b, ArrayRef<Span> spans,
 
 /// Such a part is empty in any run that gets here, but upstream's verifier
 /// would refuse it.
-static bool startsPastEnd(Value tensor, ArrayRef<Span> spans) {
-  return !llvm::equal(getTensorType(tensor).getShape(), spans,
-                      [](int64_t size, const Span &span) {
-                        return !le(Dim::fromStatic(size), span.offset).is(1);
-                      });
+static bool startsPastEnd(ArrayRef<Dim> sizes, ArrayRef<Span> spans) {
+  return !llvm::equal(sizes, spans, [](Dim size, const Span &span) {
+    return !size.getConstant() || !span.offset.getConstant() ||
+           lt(span.offset, size).is(1);
+  });
 }
 
 Value Lowering::slice(Value tensor, ArrayRef<Span> spans) {
-  if (startsPastEnd(tensor, spans))
+  if (startsPastEnd(shapeOf(tensor), spans))
     return empty(llvm::map_to_vector(spans, std::mem_fn(&Span::size)),
                  getElementTypeOrSelf(tensor));
   return tensor::ExtractSliceOp::create(
@@ -162,7 +162,7 @@ Value Lowering::slice(Value tensor, ArrayRef<Span> spans) {
 Value Lowering::insert(Value part, Value whole, ArrayRef<Span> spans) {
   SmallVector<int64_t> sizes = llvm::map_to_vector(
       spans, [](const Span &span) { return span.size.toStatic(); });
-  if (llvm::is_contained(sizes, 0) || startsPastEnd(whole, spans))
+  if (llvm::is_contained(sizes, 0) || startsPastEnd(shapeOf(whole), spans))
     return whole;
   return tensor::InsertSliceOp::create(
       *this, retype(part, getTensorType(part).clone(sizes)), whole,
