@@ -131,8 +131,10 @@ void Rebatcher::copyRegions(Operation *op) {
   auto take = [&](ValueRange flowing) {
     SmallVector<Value> copies;
     for (auto [value, place] : llvm::zip_equal(flowing, wanted)) {
-      if (!place && (place = find(value)))
+      if (!place && find(value)) {
+        place = find(value);
         hasChanged = true;
+      }
       copies.push_back(place ? align(value, *place) : get(value));
     }
     return copies;
