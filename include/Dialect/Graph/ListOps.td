@@ -25,7 +25,9 @@ class Graph_TypedListOp<string mnemonic, string text>
 def Graph_ListNewOp : Graph_ListOp<"new", "A list of `size` unwritten entries"> {
   let description = [{
     An unwritten entry reads as zeros, in the shape that was last written to the
-    list, or else in the static shape of the type.
+    list, or else in the static shape of the type. If the written entries differ
+    in shape, reading it is an error, unless `graph.list_resize` has dropped the
+    entry that was written last.
   }];
   let arguments = (ins Graph_Position:$size);
   let results = (outs Graph_List:$result);
