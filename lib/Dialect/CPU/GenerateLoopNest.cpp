@@ -146,6 +146,9 @@ void LoopNestGenerator::chooseVectorLoop(int64_t vectorBytes) {
   else if (body.getOperations().size() <= 8)
     widths.push_back(4 * lanes);
   widths.push_back(lanes);
+  // LLVM can't always select the addresses of a lookup in 11 or 12 lanes.
+  if (lanes > 8 && !body.getOps<memref::LoadOp>().empty())
+    widths.push_back(8);
 }
 
 void LoopNestGenerator::generate() {
