@@ -97,10 +97,12 @@ std::string SubgraphWriter::getName(Value value) {
 /// tensor.
 static bool needsCopy(Value output) {
   Operation *op = output.getDefiningOp();
+  RankedTensorType type = getTensorType(output);
+  bool mayBeEmpty = !type.hasStaticShape() || type.getNumElements() == 0;
   if (isa_and_present<WhileOp, IfOp>(op))
-    return !getTensorType(output).hasStaticShape();
+    return mayBeEmpty;
   return isa_and_present<ConstantOp>(op) ||
-         (!getTensorType(output).hasStaticShape() &&
+         (mayBeEmpty &&
           isa_and_present<ReshapeOp, BroadcastToOp, TileOp, PadOp, MirrorPadOp,
                           SliceOp, StridedSliceOp, IotaOp, WhereOp, TopKOp>(
               op) &&
