@@ -28,6 +28,7 @@ xlakit_add_library(XlaKitTFLite
   Export/ModelWriter.cpp
   Export/OpWriter.cpp
   Export/Patterns.cpp
+  Export/Proofs.cpp
   Export/Ranks.cpp
   Export/SubgraphWriter.cpp
   Import.cpp

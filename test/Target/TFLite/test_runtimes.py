@@ -101,6 +101,22 @@ def test_windows_that_end_before_the_image(tmp_path):
     )
 
 
+@pytest.mark.parametrize("shape", [[], ["--input-shape", "x=?,?,?,3"]])
+def test_such_windows_in_an_image_of_any_size(shape, tmp_path):
+    m = Model()
+    x = m.input(reals(2, 6, 4, 3))
+    m.graph.tensors[0].name, m.graph.tensors[0].shapeSignature = "x", [-1, -1, -1, 3]
+    outputs = [
+        m.op("CONV_2D", [x, reals(5, *size, 3), reals(5)], window("Conv2D", strides=strides))
+        for size, strides in [((3, 1), (2, 2)), ((2, 3), (4, 1)), ((2, 2), (3, 3))]
+    ]
+    path = m.save(tmp_path, outputs)
+    exported = export_model(path, tmp_path, *shape)
+    for size in [(6, 4), (7, 9), (1, 5), (12, 6)]:
+        feeds = {"x": reals(2, *size, 3)}
+        assert_gives([LITERT, TENSORFLOW], exported, feeds, run_litert(path, feeds).values())
+
+
 def test_float16_weights_whose_bias_is_folded(tmp_path):
     m = Model()
     x = m.input(reals(1, 4, 4, 64))
@@ -316,3 +332,66 @@ def test_proven_checks_cost_nothing(tmp_path):
     m.op("STRIDED_SLICE", [x, i32(-1), i32(0), i32(1)], options("StridedSlice", shrinkAxisMask=1))
     operators = [code for code, _ in list_operators(export_model(m.save(tmp_path), tmp_path))]
     assert operators == ["GATHER_ND", "MIRROR_PAD", "STRIDED_SLICE"]
+
+
+def has_check(exported):
+    return b"xlakit_check" in exported.read_bytes()
+
+
+@pytest.mark.parametrize(("source", "width"), [("x", 6), ("y", 6), ("x", 3)])
+def test_reshape_to_a_batch_is_checked_unless_it_must_fit(source, width, tmp_path):
+    text = f"""!t = tensor<?x2x3xf32>
+    !v = tensor<1xi32>
+    func.func @main(%x: !t {{graph.name = "x"}}, %y: !t {{graph.name = "y"}})
+        -> tensor<?x{width}xf32> {{
+      %zero = graph.constant dense<0> : !v
+      %one = graph.constant dense<1> : !v
+      %width = graph.constant dense<{width}> : !v
+      %shape = graph.shape %{source} : (!t) -> tensor<3xi32>
+      %batch = graph.slice %shape, %zero, %one : (tensor<3xi32>, !v, !v) -> !v
+      %sizes = graph.concat %batch, %width axis 0 : (!v, !v) -> tensor<2xi32>
+      %square = graph.mul %x, %x : !t
+      %rows = graph.reshape %square, %sizes : (!t, tensor<2xi32>) -> tensor<?x{width}xf32>
+      return %rows : tensor<?x{width}xf32>
+    }}"""
+    exported = export_model(write_module(tmp_path, text), tmp_path)
+    feeds = {"x": reals(4, 2, 3), "y": reals(5, 2, 3)}
+    if (source, width) == ("x", 6):
+        assert not has_check(exported)
+        assert_gives([LITERT], exported, feeds, [feeds["x"].reshape(4, 6) ** 2])
+    else:
+        with pytest.raises(RunError):
+            run_in(LITERT, exported, feeds)
+
+
+@pytest.mark.parametrize(("first", "limit"), [(0, 3), (-1, 3), (0, 4)])
+def test_loop_over_a_list_is_checked_unless_it_stays_within(first, limit, tmp_path):
+    text = f"""!x = tensor<?xf32>
+    !i = tensor<i32>
+    !list = !graph.list<!x>
+    func.func @main(%x: !x {{graph.name = "x"}}) -> !x {{
+      %first = graph.constant dense<{first}> : !i
+      %limit = graph.constant dense<{limit}> : !i
+      %one = graph.constant dense<1> : !i
+      %three = graph.constant dense<3> : !i
+      %new = graph.list_new %three : (!i) -> !list
+      %last:2 = graph.while(%first, %new) : (!i, !list) -> (!i, !list) {{
+      ^bb0(%i: !i, %list: !list):
+        %more = graph.compare lt %i, %limit : (!i, !i) -> tensor<i1>
+        graph.yield %more : tensor<i1>
+      }} do {{
+      ^bb0(%i: !i, %list: !list):
+        %set = graph.list_set %list, %i, %x : (!list, !i, !x) -> !list
+        %next = graph.add %i, %one : !i
+        graph.yield %next, %set : !i, !list
+      }}
+      %y = graph.list_get %last#1, %one : (!list, !i) -> !x
+      return %y : !x
+    }}"""
+    exported, feeds = export_model(write_module(tmp_path, text), tmp_path), {"x": reals(4)}
+    if (first, limit) == (0, 3):
+        assert not has_check(exported)
+        assert_gives([LITERT, TENSORFLOW], exported, feeds, [feeds["x"]])
+    else:
+        with pytest.raises(RunError):
+            run_in(LITERT, exported, feeds)

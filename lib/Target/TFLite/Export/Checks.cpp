@@ -8,6 +8,7 @@
 #include "Support/Assumptions.h"
 #include "Target/TFLite/Export/Builtins.h"
 #include "Target/TFLite/Export/Legalize.h"
+#include "Target/TFLite/Export/Proofs.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -33,12 +34,15 @@ Term tflite::toInt32(Term x) {
   return x.to(x.builder().getI32Type());
 }
 
-/// Returns the shape of `x`, to compare with `indices` of an op.
-static Term getExtents(Term x, Value indices) {
-  if (HostTensor::match(indices) ||
-      !isResizable(&*x.builder().getInsertionPoint()))
+Term tflite::getRunTimeShape(Term x) {
+  if (!isResizable(&*x.builder().getInsertionPoint()))
     return x.shape();
   return addBuiltin(BuiltinOperator::SHAPE, Value(x.shape()).getType(), x);
+}
+
+/// Returns the shape of `x`, to compare with `indices` of an op.
+static Term getExtents(Term x, Value indices) {
+  return HostTensor::match(indices) ? x.shape() : getRunTimeShape(x);
 }
 
 /// `extents` broadcast to `indices`.
@@ -89,7 +93,8 @@ static void checkSlice(Term x, SliceOp op) {
   constexpr StringLiteral kMessage = "the slice must lie within the input";
   Term begin = toInt32(x.with(op.getBegin()));
   if (llvm::any_of(ShapeContext().getValues(op.getBegin()),
-                   [](Dim at) { return !at.getConstant(); }))
+                   [](Dim at) { return !at.getConstant(); }) &&
+      !isNonNegative(op.getBegin()))
     addCheck(begin >= 0, kMessage);
   if (op.getType().hasStaticShape())
     addCheck(begin <=
@@ -112,6 +117,25 @@ static void checkShrunkIndices(Term x, StridedSliceOp op) {
     addCheck((at < size) & (at + size >= 0),
              "the index must lie within the input");
   }
+}
+
+static void checkMirrorPad(Term x, MirrorPadOp op) {
+  // The verifier has compared constant amounts with the static sizes.
+  auto isSettled = [&](auto entry) {
+    return entry.value().is(0) ||
+           (entry.value().getConstant() &&
+            ShapedType::isStatic(
+                x.staticSize(static_cast<int64_t>(entry.index() / 2))));
+  };
+  Shape known = ShapeContext().getValues(op.getPaddings());
+  if (llvm::all_of(llvm::enumerate(known), isSettled))
+    return;
+  Term most =
+      (getExtents(x, op.getPaddings()) - (op.getMode() == MirrorMode::Reflect))
+          .max(0);
+  Term amounts = toInt32(x.with(op.getPaddings()));
+  addCheck((amounts >= 0) & (amounts <= most.expand(1)),
+           "paddings must fit in the input");
 }
 
 static void checkOperands(GraphBuilder &b, Operation *op) {
@@ -138,14 +162,7 @@ static void checkOperands(GraphBuilder &b, Operation *op) {
           addCheck(divisor.is(Comparison::NE, 0), "integer division by zero");
       })
       .Case([&](StridedSliceOp op) { checkShrunkIndices(x, op); })
-      .Case([&](MirrorPadOp op) {
-        Term most = (getExtents(x, op.getPaddings()) -
-                     (op.getMode() == MirrorMode::Reflect))
-                        .max(0);
-        Term amounts = toInt32(x.with(op.getPaddings()));
-        addCheck((amounts >= 0) & (amounts <= most.expand(1)),
-                 "paddings must fit in the input");
-      })
+      .Case([&](MirrorPadOp op) { checkMirrorPad(x, op); })
       .Case([&](ReshapeOp op) { checkReshape(x, op); })
       .Case([&](WriteOp op) {
         if (op.getValue().getType().hasStaticShape())
@@ -157,10 +174,22 @@ static void checkOperands(GraphBuilder &b, Operation *op) {
       });
 }
 
+bool tflite::needsCheck(Operation *op) {
+  if (!isa<ShapeFunction>(op) || op->getNumOperands() == 0)
+    return false;
+  Block scratch;
+  GraphBuilder b(op->getLoc(), op->getContext());
+  b.setInsertionPointToStart(&scratch);
+  b.setInsertionPoint(b.clone(*op));
+  checkOperands(b, op);
+  return !scratch.getOps<AssertOp>().empty();
+}
+
 LogicalResult tflite::addChecks(ModuleOp module) {
   GraphBuilder b(module.getLoc(), module.getContext());
+  DenseSet<Operation *> safe = findSafeReshapes(module);
   module.walk([&](Operation *op) {
-    if (op->getNumOperands() == 0 || b.failed())
+    if (op->getNumOperands() == 0 || safe.contains(op) || b.failed())
       return;
     b.setLoc(op->getLoc());
     b.setInsertionPoint(op);

@@ -5,6 +5,7 @@
 #include "Target/TFLite/Export/Legalize.h"
 #include "Target/TFLite/Types.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -155,6 +156,25 @@ static Value addZeroBias(GraphBuilder &b, ConvOp op) {
   return copy;
 }
 
+/// Returns the amounts of SAME padding for an image of any size.
+static Term computePadding(Term image, const Window &window) {
+  Term shape = getRunTimeShape(image), none = image.ints({0, 0});
+  Terms amounts = {none};
+  for (int64_t dim : {1, 2}) {
+    const WindowAxis &axis = window[dim - 1];
+    auto stride = static_cast<double>(axis.stride);
+    Term end = shape.slice(0, dim, dim + 1) + (stride - 1);
+    Term excess = end - end.floorDiv(end.number(stride)) * stride;
+    Term total =
+        (image.ints(((axis.size - 1) * axis.dilation).toStatic()) - excess)
+            .max(0);
+    Term before = total.floorDiv(total.number(2));
+    amounts.append({before, total - before});
+  }
+  amounts.push_back(none);
+  return image.join(amounts).reshape({4, 2});
+}
+
 /// The XNNPACK of TensorFlow 2.19 miscomputes a SAME convolution whose windows
 /// end before the image does, unless they are single pixels.
 template <typename ConvOp>
@@ -162,22 +182,26 @@ static Value padExplicitly(GraphBuilder &b, ConvOp op) {
   ShapeContext context;
   Window window = op.getWindow(context);
   Shape amounts = {0, 0};
-  bool endsEarly = false;
+  bool endsEarly = false, isOpen = isResizable(op, /*firstDim=*/1);
+  for (const WindowAxis &axis : window)
+    isOpen |= !axis.input.getConstant();
   for (const WindowAxis &axis : window) {
     amounts.append({axis.padBefore, axis.padAfter});
-    endsEarly |= lt((axis.output - 1) * axis.stride +
-                        (axis.size - 1) * axis.dilation + 1,
-                    axis.input)
-                     .is(1);
+    Dim extent = (axis.size - 1) * axis.dilation + 1;
+    endsEarly |=
+        (isOpen ? lt(extent, axis.stride)
+                : lt((axis.output - 1) * axis.stride + extent, axis.input))
+            .is(1);
   }
   amounts.append({0, 0});
   if (op.getPadding() != graph::Padding::Same || !endsEarly ||
-      isResizable(op, /*firstDim=*/1) ||
-      (window[0].size * window[1].size).is(1) ||
-      llvm::is_contained(toStatic(amounts), ShapedType::kDynamic))
+      !lt(1, window[0].size * window[1].size).is(1))
     return nullptr;
   Value padded =
-      b.make<PadOp>(op.getInput(), b.pairs(toStatic(amounts)), nullptr);
+      b.make<PadOp>(op.getInput(),
+                    isOpen ? Value(computePadding({b, op.getInput()}, window))
+                           : b.pairs(toStatic(amounts)),
+                    nullptr);
   auto copy = cast<ConvOp>(b.clone(*op));
   copy.getInputMutable().assign(padded);
   copy.setPadding(graph::Padding::Valid);
@@ -248,10 +272,14 @@ static Value broadcastOperands(GraphBuilder &b, Atan2Op op) {
                          BroadcastToOp::create(b, op.getType(), x, shape));
 }
 
-/// TFLite Micro selects no int32, which arithmetic on shapes does.
+/// TFLite Micro selects no int32, which arithmetic on shapes does. It runs no
+/// model with dynamic inputs.
 static Value selectSizes(GraphBuilder &b, SelectOp op) {
   RankedTensorType type = op.getType();
-  if (!type.getElementType().isSignlessInteger(32) || type.getRank() > 1 ||
+  auto isStatic = [](Value x) { return getTensorType(x).hasStaticShape(); };
+  if (!llvm::all_of(op->getParentOfType<func::FuncOp>().getArguments(),
+                    isStatic) ||
+      !type.getElementType().isSignlessInteger(32) || type.getRank() > 1 ||
       !type.hasStaticShape() || type.getNumElements() > kMaxRank)
     return nullptr;
   Term other(b, op.getOnFalse());
@@ -282,9 +310,13 @@ SmallVector<Value> tflite::tileIfEmpty(GraphBuilder &b, Operation *op) {
   Term x(b, broadcast.getInput()), shape(b, broadcast.getShape());
   while (x.rank() < type.getRank())
     x = x.expand(0);
+  if (llvm::count(getTensorType(x).getShape(), 1) == x.rank())
+    return {TileOp::create(b, type, x, shape)};
   Term sizes = x.shape(), isOne = sizes.equals(1);
   Term multiples = isOne.to(b.getI32Type()) * (shape - 1) + 1;
-  if (llvm::count(getTensorType(x).getShape(), 1) != x.rank())
+  ShapeContext context;
+  if (!llvm::equal(context.getShape(x), context.getValues(shape),
+                   [](Dim from, Dim to) { return from.is(1) || from.is(to); }))
     addCheck(isOne | sizes.equals(shape),
              "the input must broadcast to the shape");
   return {TileOp::create(b, type, x, multiples)};

@@ -24,6 +24,8 @@ LogicalResult lowerLists(ModuleOp module);
 /// Asserts what compiled code checks of an op's operands, and its kernel
 /// doesn't.
 LogicalResult addChecks(ModuleOp module);
+/// Holds if that would add a check for `op`.
+bool needsCheck(Operation *op);
 /// Asserts all of `holds`. Even one that is known to fail does so only if it
 /// runs.
 void addCheck(Term holds, StringRef message);
@@ -43,6 +45,8 @@ void absorbBorders(ModuleOp module);
 
 /// Builds an operator that no graph op stands for.
 Term addBuiltin(BuiltinOperator code, Type result, ArrayRef<Term> operands);
+/// Returns the shape of `x`, which follows an input that the user resizes.
+Term getRunTimeShape(Term x);
 /// Converts indices or sizes, of which one that is too large stays so.
 Term toInt32(Term x);
 

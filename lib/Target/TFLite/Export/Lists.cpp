@@ -8,6 +8,7 @@
 
 #include "Support/Rewriting.h"
 #include "Target/TFLite/Export/Legalize.h"
+#include "Target/TFLite/Export/Proofs.h"
 
 #include "mlir/IR/Iterators.h"
 #include "llvm/ADT/EquivalenceClasses.h"
@@ -38,6 +39,7 @@ public:
   LogicalResult run();
 
 private:
+  void useKnownLengths();
   void findEntryTypes();
   SmallVector<Value> flatten(ValueRange values);
   SmallVector<Value> pack(ValueRange originals, ValueRange flat);
@@ -49,6 +51,8 @@ private:
   ModuleOp module;
   GraphBuilder b;
   DenseMap<Value, RankedTensorType> entryTypes;
+  /// The reads and writes whose indices need no check.
+  DenseSet<Operation *> safeAccesses;
 };
 } // namespace
 
@@ -122,8 +126,6 @@ static constexpr StringLiteral kOutside = "an index is outside the list",
                                kRagged = "the list's entries differ in shape";
 
 static List set(List list, Term indices, Term values, bool grows) {
-  addCheck(grows ? indices >= 0 : (indices >= 0) & (indices < list.getLength()),
-           kOutside);
   if (indices.rank() != 0)
     addCheck(indices.size(0).equals(values.size(0)),
              "there must be one index for each entry");
@@ -150,8 +152,6 @@ static Term getSizes(const List &list, Term rows) {
 }
 
 static Term get(const List &list, Term indices) {
-  // The gather checks the other end.
-  addCheck(indices >= 0, kOutside);
   Term rows = indices + 1, entries = list.data.gather(rows);
   if (!list.isRagged())
     return entries;
@@ -159,7 +159,7 @@ static Term get(const List &list, Term indices) {
                    ? rows
                    : rows.with(rows.builder().concat({rows, rows.ints(0)}))
                          .gather(rows.number(0));
-  if (rows.rank() != 0)
+  if (rows.rank() != 0 && rows.staticSize(0) != 1)
     addCheck(getSizes(list, rows).equals(getSizes(list, first)), kRagged);
   return entries.window(entries.ints(SmallVector<int64_t>(entries.rank())),
                         {rows.shape(), getSizes(list, first)});
@@ -183,6 +183,29 @@ static Term concat(const List &list) {
                        {joined.ints(-1), first.slice(0, 1, rank)});
 }
 
+/// Holds for a write that may grow its list, and for a read, whose gather
+/// checks the end.
+static bool isOpenEnded(Operation *access) {
+  auto write = dyn_cast<ListSetOp>(access);
+  return !write || write.getGrows();
+}
+
+void ListLowering::useKnownLengths() {
+  module.walk([&](Operation *op) {
+    if (!isa<ListGetOp, ListSetOp, ListSizeOp>(op))
+      return;
+    if (!isa<ListSizeOp>(op) && isOpenEnded(op)) {
+      if (tflite::isNonNegative(op->getOperand(1)))
+        safeAccesses.insert(op);
+    } else if (Value length = tflite::findLength(op->getOperand(0))) {
+      if (isa<ListSizeOp>(op))
+        replaceOp(op, length);
+      else if (tflite::isWithin(op->getOperand(1), length))
+        safeAccesses.insert(op);
+    }
+  });
+}
+
 Value ListLowering::lower(Operation *op) {
   auto operand = [&](unsigned i) { return Term(b, op->getOperand(i)); };
   Value result = op->getResult(0);
@@ -190,6 +213,11 @@ Value ListLowering::lower(Operation *op) {
     return pack(result,
                 makeList(checkLength(operand(0)), entryTypes.lookup(result)));
   List list = unpack(op->getOperand(0));
+  if (isa<ListGetOp, ListSetOp>(op) && !safeAccesses.contains(op))
+    addCheck(isOpenEnded(op)
+                 ? operand(1) >= 0
+                 : (operand(1) >= 0) & (operand(1) < list.getLength()),
+             kOutside);
   return llvm::TypeSwitch<Operation *, Value>(op)
       .Case([&](ListSizeOp) { return list.getLength(); })
       .Case([&](ListResizeOp) {
@@ -344,6 +372,7 @@ static void unshareNewLists(ModuleOp module) {
 }
 
 LogicalResult ListLowering::run() {
+  useKnownLengths();
   unshareNewLists(module);
   findEntryTypes();
   SmallVector<Operation *> ops;

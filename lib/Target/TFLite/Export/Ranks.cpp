@@ -27,7 +27,8 @@ static int64_t getAlignedSize(Value x, int64_t dim, int64_t rank) {
 }
 
 /// Joins neighboring dimensions along which the same operands are repeated.
-/// Returns the shape of each operand.
+/// A dynamic one may be repeated or not, and stays apart as -1. Returns the
+/// shape of each operand.
 static SmallVector<SmallVector<int64_t>> joinDimensions(Operation *op) {
   SmallVector<SmallVector<int64_t>> shapes(op->getNumOperands());
   ArrayRef<int64_t> whole = getTensorType(op->getResult(0)).getShape();
@@ -38,10 +39,12 @@ static SmallVector<SmallVector<int64_t>> joinDimensions(Operation *op) {
       return getAlignedSize(x, static_cast<int64_t>(dim), std::ssize(whole));
     });
     bool joins = llvm::equal(shapes, sizes, [](auto &shape, int64_t own) {
-      return !shape.empty() && (shape.back() == 1) == (own == 1);
+      return !shape.empty() && shape.back() > 0 && own > 0 &&
+             (shape.back() == 1) == (own == 1);
     });
     for (auto [shape, own] : llvm::zip_equal(shapes, sizes))
-      (joins ? shape.back() : shape.emplace_back(1)) *= own;
+      (joins ? shape.back() : shape.emplace_back(1)) *=
+          std::max<int64_t>(own, -1);
   }
   return shapes;
 }
@@ -78,7 +81,13 @@ static Value flattenBroadcast(GraphBuilder &b, Operation *op) {
                : getMaxBroadcastRank(*code)))
     return nullptr;
   SmallVector<SmallVector<int64_t>> shapes;
-  if (llvm::all_of(op->getOperands(), isStatic))
+  auto takesWildcard = [](Value x) {
+    RankedTensorType own = getTensorType(x);
+    return own.getNumDynamicDims() == 1 &&
+           !llvm::is_contained(own.getShape(), 0);
+  };
+  if (llvm::all_of(op->getOperands(),
+                   [&](Value x) { return isStatic(x) || takesWildcard(x); }))
     shapes = joinDimensions(op);
   bool joins =
       !shapes.empty() && std::ssize(shapes[0]) <= getMaxBroadcastRank(*code);
@@ -95,7 +104,12 @@ static Value flattenBroadcast(GraphBuilder &b, Operation *op) {
                 : isAlone     ? x.reshape(-1)
                               : x.broadcastTo(shape).reshape(-1));
   }
-  return shape.with(b.finish(b.insert(copy))[0]).reshapeTo(shape);
+  Term result = shape.with(b.finish(b.insert(copy))[0]);
+  if (!takesWildcard(op->getResult(0)))
+    return result.reshapeTo(shape);
+  SmallVector<int64_t> sizes(type.getShape());
+  llvm::replace(sizes, ShapedType::kDynamic, int64_t{-1});
+  return result.reshape(sizes);
 }
 
 //===----------------------------------------------------------------------===//
