@@ -166,6 +166,23 @@ def test_a_piece_that_only_checks_is_written(tmp_path):
     assert (folder / "host_0.tflite").exists()
 
 
+def test_an_op_that_needs_a_check_stays_on_the_host(tmp_path):
+    source, folder = tmp_path / "model.mlir", tmp_path / "pieces"
+    source.write_text("""
+    !v = tensor<1xi32>
+    func.func @main(%x: tensor<4xf32>, %at: !v) -> tensor<1xf32> {
+      %one = graph.constant dense<1> : !v
+      %two = graph.constant dense<2> : !v
+      %0 = graph.slice %x, %at, %two : (tensor<4xf32>, !v, !v) -> tensor<2xf32>
+      %1 = graph.add %0, %0 : tensor<2xf32>
+      %2 = graph.slice %1, %one, %one : (tensor<2xf32>, !v, !v) -> tensor<1xf32>
+      return %2 : tensor<1xf32>
+    }""")
+    partition(source, write_profile(tmp_path, ops={"SLICE": {}, "ADD": {}}), "-o", folder)
+    assert [name for name, _ in read_operators(folder / "npu_0.tflite")] == ["ADD", "SLICE"]
+    assert b"must lie within the input" in (folder / "host_0.tflite").read_bytes()
+
+
 def test_state_and_constant_outputs_pass_between_pieces(tmp_path):
     source, folder = tmp_path / "model.mlir", tmp_path / "pieces"
     source.write_text("""

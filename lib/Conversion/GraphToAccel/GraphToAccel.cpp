@@ -7,6 +7,7 @@
 #include "Conversion/Passes.h"
 #include "Dialect/Graph/FoldedReshapes.h"
 #include "Dialect/Graph/GraphBuilder.h"
+#include "Target/TFLite/Export/Legalize.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -174,6 +175,10 @@ void Partitioner::run() {
   for (Operation &op : function.front())
     if (RefusalAttr refusal = isWholeOperator(&op) ? rules.check(&op) : nullptr)
       refusals[&op] = refusal;
+    else if (tflite::needsCheck(&op))
+      refusals[&op] = RefusalAttr::get(
+          context, "run_time_check", "constant", "computed",
+          "its indices or its divisor must be checked as it runs");
   // Each round but the last refuses another op, so this ends.
   for (std::optional<size_t> known; known != refusals.size();) {
     known = refusals.size();

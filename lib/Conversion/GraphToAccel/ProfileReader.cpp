@@ -303,8 +303,8 @@ Merge Reader::readMerge(Node node) {
 
 Advice Reader::readAdvice(Node node) {
   SmallVector<StringRef> rules = {
-      "boundary_rank", "control_flow", "core_types",  "max_partitions",
-      "merges",        "ops",          "static_shape"};
+      "boundary_rank",  "control_flow", "core_types", "max_partitions",
+      "run_time_check", "merges",       "ops",        "static_shape"};
   for (const Property &property : getProperties())
     rules.push_back(property.name);
   Advice advice;
