@@ -6,12 +6,25 @@ using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::graph;
 
+/// Upstream refuses a constant offset at a static end, even if the slice is
+/// empty, and any end may yet turn out static. So this restates such an offset
+/// in terms of the run-time size.
+static void hideOffsets(MutableArrayRef<Span> spans, ArrayRef<Dim> ends) {
+  for (auto [span, end] : llvm::zip_equal(spans, ends))
+    if (span.offset.getConstant() && !span.size.getConstant() &&
+        !span.size.is(end) &&
+        !(end.getConstant() && lt(span.offset, end).is(1)))
+      span.offset = min(span.offset, end - span.size);
+}
+
 template <typename SliceLikeOp>
 static Value lowerSlice(Lowering &l, SliceLikeOp op) {
   SmallVector<Span> spans = op.getSpans(l);
   Value input = l.get(op.getInput());
-  if (llvm::all_of(spans, [](const Span &span) { return span.stride > 0; }))
+  if (llvm::all_of(spans, [](const Span &span) { return span.stride > 0; })) {
+    hideOffsets(spans, l.shapeOf(input));
     return l.reshape(l.slice(input, spans), l.shape);
+  }
   auto sizes =
       llvm::map_to_vector(spans, [](const Span &span) { return span.size; });
   Value reversed = l.generate(sizes, l.element, [&](Shape at) {

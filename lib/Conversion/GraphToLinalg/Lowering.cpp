@@ -141,19 +141,7 @@ static SmallVector<OpFoldResult> project(IndexBuilder &b, ArrayRef<Span> spans,
       spans, [&](const Span &span) { return Dim(span.*field); }));
 }
 
-/// Such a part is empty in any run that gets here, but upstream's verifier
-/// would refuse it.
-static bool startsPastEnd(ArrayRef<Dim> sizes, ArrayRef<Span> spans) {
-  return !llvm::equal(sizes, spans, [](Dim size, const Span &span) {
-    return !size.getConstant() || !span.offset.getConstant() ||
-           lt(span.offset, size).is(1);
-  });
-}
-
 Value Lowering::slice(Value tensor, ArrayRef<Span> spans) {
-  if (startsPastEnd(shapeOf(tensor), spans))
-    return empty(llvm::map_to_vector(spans, std::mem_fn(&Span::size)),
-                 getElementTypeOrSelf(tensor));
   return tensor::ExtractSliceOp::create(
       *this, tensor, project(*this, spans, &Span::offset),
       project(*this, spans, &Span::size), project(*this, spans, &Span::stride));
@@ -162,7 +150,7 @@ Value Lowering::slice(Value tensor, ArrayRef<Span> spans) {
 Value Lowering::insert(Value part, Value whole, ArrayRef<Span> spans) {
   SmallVector<int64_t> sizes = llvm::map_to_vector(
       spans, [](const Span &span) { return span.size.toStatic(); });
-  if (llvm::is_contained(sizes, 0) || startsPastEnd(shapeOf(whole), spans))
+  if (llvm::is_contained(sizes, 0))
     return whole;
   return tensor::InsertSliceOp::create(
       *this, retype(part, getTensorType(part).clone(sizes)), whole,
