@@ -48,14 +48,20 @@ def test_empty_slice_at_the_end(build, length):
     assert "error" in program.error(X[0, :length], np.int32([1]))
 
 
-def test_empty_slice_of_a_folded_size(build):
+def test_empty_slice_after_a_decided_branch(build):
     program = build("""
     func.func @main(%x: <2x0xf32>, %size: <2xi32>) -> <?x?xf32> {
       %start = graph.constant dense<0> : <2xi32>
-      %shape = graph.shape %x : (<2x0xf32>) -> <2xi32>
-      %same = graph.maximum %shape, %shape : <2xi32>
-      %loose = graph.reshape %x, %same : (<2x0xf32>, <2xi32>) -> <?x?xf32>
-      %y = graph.slice %loose, %start, %size : (<?x?xf32>, <2xi32>, <2xi32>) -> <?x?xf32>
+      %p = graph.constant dense<1> : <i8> as <i1>
+      %loose = graph.if %p -> <?x?xf32> {
+        %minus = graph.neg %x : (<2x0xf32>) -> <?x?xf32>
+        graph.yield %minus : <?x?xf32>
+      } else {
+        graph.yield %x : <2x0xf32>
+      }
+      %shape = graph.shape %loose : (<?x?xf32>) -> <2xi32>
+      %same = graph.broadcast_to %loose, %shape : (<?x?xf32>, <2xi32>) -> <?x?xf32>
+      %y = graph.slice %same, %start, %size : (<?x?xf32>, <2xi32>, <2xi32>) -> <?x?xf32>
       return %y : <?x?xf32>
     }""")
     assert program(X[:2, :0], np.int32([1, 0])).shape == (1, 0)
