@@ -252,6 +252,10 @@ bool tflite::isNonNegative(Value indices) {
   auto holds = [](Value part) {
     while (isa_and_present<ReshapeOp, ExpandDimsOp>(part.getDefiningOp()))
       part = part.getDefiningOp()->getOperand(0);
+    // A counter is below its limit, so adding 1 can't overflow.
+    if (auto next = part.getDefiningOp<AddOp>();
+        next && matchScalar(next.getRhs()) == 1)
+      return !findLimits(next.getLhs()).empty();
     return part.getDefiningOp<IotaOp>() || isConstantBelow(part, INT64_MAX) ||
            !findLimits(part).empty();
   };
