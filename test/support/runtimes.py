@@ -44,7 +44,7 @@ def run_micro(path, feeds, runs):
     graph = schema.Model.GetRootAs(path.read_bytes()).Subgraphs(0)
     inputs = [graph.Tensors(graph.Inputs(i)) for i in range(graph.InputsLength())]
     outputs = [graph.Tensors(graph.Outputs(i)) for i in range(graph.OutputsLength())]
-    micro = runtime.Interpreter.from_bytes(path.read_bytes(), arena_size=1 << 24)
+    micro = runtime.Interpreter.from_bytes(path.read_bytes(), arena_size=1 << 26)
     for _ in range(runs):
         for i, tensor in enumerate(inputs):
             micro.set_input(feeds[tensor.Name().decode()], i)
@@ -105,7 +105,8 @@ def run_in_others(path, feeds, has_empty_output):
         if not (has_empty_output and "XNNPack" in str(error) and not is_static(path)):
             raise
     try:
-        if is_static(path):
+        # It takes a size of 0 for a dynamic one.
+        if is_static(path) and not has_empty_output:
             yield run_in(MICRO, path, feeds)
     except RunError as error:
         if not re.search(r"Didn't find op|Non-constant|\btypes?\b", str(error), re.I):

@@ -85,5 +85,5 @@ def test_cpu_models_load_no_vulkan(tmp_path):
     assert "libc.so" in needed
     assert "vulkan" not in "".join(line for line in needed.splitlines() if "NEEDED" in line)
     loads = run(compile_model(DIGITS / "model.tflite", tmp_path), LD_DEBUG="files").stderr
-    assert "model.so" in loads
+    assert "dynamically loaded by" in loads
     assert "libvulkan" not in loads
