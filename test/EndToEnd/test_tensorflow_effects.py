@@ -134,7 +134,8 @@ def test_seeded_draws_are_those_of_tensorflow(tmp_path):
         for dtype in (tf.float16, tf.bfloat16):
             results.append(tf.cast(raw.RandomUniform(shape=[5], dtype=dtype, seed=1), tf.float32))
         names = name_outputs(results)
-    expected = evaluate(g.as_graph_def(), names, [feed] * 3)[-1]
+    # A default session inlines calls. Otherwise a race decides whether two share a generator.
+    expected = evaluate(g.as_graph_def(), names, [feed] * 3, inline=True)[-1]
     for actual in run_thrice(g.as_graph_def(), names, feed, tmp_path):
         for name in names:
             np.testing.assert_array_equal(actual[name], expected[name], name, strict=True)

@@ -60,12 +60,11 @@ def out_nodes(names):
     return [word for name in names for word in ("--out-node", name)]
 
 
-def evaluate(graph_def, names, feeds):
+def evaluate(graph_def, names, feeds, inline=False):
     """Returns TensorFlow's outputs for each feed, with no rewrite by Grappler."""
     config = tf.ConfigProto()
     config.graph_options.rewrite_options.disable_meta_optimizer = True
-    # As Grappler would. Otherwise a race decides whether two calls share a random generator.
-    config.graph_options.optimizer_options.do_function_inlining = True
+    config.graph_options.optimizer_options.do_function_inlining = inline
     with tf.Graph().as_default(), tf.Session(config=config) as session:
         tf.import_graph_def(graph_def, name="")
         fetches = {name: f"{name}:0" for name in names}
