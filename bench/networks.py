@@ -1,6 +1,6 @@
 """Makes the benchmark's networks with Keras: networks.py FOLDER NAME...
 
-A name is Transformer, or one of keras.applications. With -int8 after it, the network is quantized.
+A name is one of MAKERS, or of keras.applications. With -int8 after it, the network is quantized.
 """
 
 import sys
@@ -54,10 +54,48 @@ def make_transformer() -> Any:
     return keras.Model(tokens, x)
 
 
+def convolve(x: Any, channels: int, size: int, **options: Any) -> Any:
+    options = {"activation": "relu", "kernel_initializer": "he_normal"} | options
+    return keras.layers.Conv2D(channels, size, padding="same", **options)(x)
+
+
+def make_unet() -> Any:
+    """Segments an image into four classes, and upsamples by transposed convolution."""
+    layers = keras.layers
+    x = image = keras.Input(IMAGE, batch_size=1)
+    skips = []
+    for channels in (16, 32, 64):
+        skips.append(convolve(convolve(x, channels, 3), channels, 3))
+        x = layers.MaxPooling2D()(skips[-1])
+    x = convolve(convolve(x, 128, 3), 128, 3)
+    for skip in reversed(skips):
+        channels = skip.shape[-1]
+        x = layers.Concatenate()([layers.Conv2DTranspose(channels, 2, strides=2)(x), skip])
+        x = convolve(convolve(x, channels, 3), channels, 3)
+    return keras.Model(image, convolve(x, 4, 1, activation=None))
+
+
+def make_resnext() -> Any:
+    """Two bottlenecks in each of four stages, whose 3x3 layers have 32 groups."""
+    layers = keras.layers
+    image = keras.Input(IMAGE, batch_size=1)
+    x = layers.MaxPooling2D(3, 2, "same")(convolve(image, 64, 7, strides=2))
+    for width in (128, 256, 512, 1024):
+        for stride in (1 if width == 128 else 2, 1):
+            y = convolve(convolve(x, width, 1), width, 3, strides=stride, groups=32)
+            if x.shape[-1] != 2 * width:
+                x = convolve(x, 2 * width, 1, strides=stride, activation=None)
+            x = layers.ReLU()(x + convolve(y, 2 * width, 1, activation=None))
+    return keras.Model(image, layers.Dense(1000)(layers.GlobalAveragePooling2D()(x)))
+
+
+MAKERS = {"Transformer": make_transformer, "UNet": make_unet, "ResNeXt": make_resnext}
+
+
 def convert(name: str) -> bytes:
     keras.utils.set_random_seed(0)
     network = name.removesuffix("-int8")
-    model = make_transformer() if network == "Transformer" else make_application(network)
+    model = MAKERS[network]() if network in MAKERS else make_application(network)
     signature = [tf.TensorSpec((1, *model.input_shape[1:]), name="input")]
     function = tf.function(lambda x: model(x, training=False), input_signature=signature)
     converter = tf.lite.TFLiteConverter.from_concrete_functions([function.get_concrete_function()])
