@@ -54,6 +54,7 @@ if(XLAKIT_VULKAN AND VULKAN_INCLUDE_DIR AND VOLK_INCLUDE_DIR)
   add_library(XlaKitVulkanRuntime OBJECT
     lib/vulkan/Device.cpp
     lib/vulkan/Driver.cpp
+    lib/vulkan/Pipelines.cpp
     lib/vulkan/Program.cpp
     ${VOLK_INCLUDE_DIR}/volk.c
   )

@@ -1,24 +1,17 @@
 //===- Program.cpp - Loads a program, and runs its parts ------------------===//
 
-#include "Device.h"
 #include "GPU.h"
+#include "Pipelines.h"
 
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <map>
 
 using namespace xlart;
 using namespace xlart::vulkan;
 using namespace xlart::abi::vulkan;
 
 namespace {
-
-struct Pipeline {
-  VkDescriptorSetLayout bindings;
-  VkPipelineLayout layout;
-  VkPipeline handle;
-};
 
 struct LoadedPart {
   /// For each command; null for a copy.
@@ -43,7 +36,6 @@ public:
 private:
   const Buffer &get(Pool pool) const { return pools[static_cast<int>(pool)]; }
   void uploadWeights(uint64_t chunkBytes);
-  void makePipelines();
   VkDescriptorPool makeDescriptorPool();
   VkDescriptorSet bind(const Command &command, VkDescriptorPool pool);
 
@@ -146,52 +138,6 @@ void LoadedProgram::uploadWeights(uint64_t chunkBytes) {
   }
 }
 
-void LoadedProgram::makePipelines() {
-  const char *action = "build a kernel";
-  std::map<uint64_t, Pipeline> byBindings;
-  for (const Kernel &kernel : program.kernels.in(program)) {
-    Pipeline &pipeline = byBindings[kernel.bindings];
-    if (!pipeline.layout) {
-      std::vector<VkDescriptorSetLayoutBinding> bindings(kernel.bindings);
-      for (uint32_t i = 0; i < kernel.bindings; ++i)
-        bindings[i] = {i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1,
-                       VK_SHADER_STAGE_COMPUTE_BIT};
-      pipeline.bindings = device.make(
-          device.vkCreateDescriptorSetLayout,
-          device.vkDestroyDescriptorSetLayout,
-          {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
-           .bindingCount = static_cast<uint32_t>(bindings.size()),
-           .pBindings = bindings.data()},
-          action);
-      pipeline.layout = device.make(
-          device.vkCreatePipelineLayout, device.vkDestroyPipelineLayout,
-          {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
-           .setLayoutCount = 1,
-           .pSetLayouts = &pipeline.bindings},
-          action);
-    }
-    std::span<const uint32_t> code = kernel.code.in(program);
-    VkShaderModule shader =
-        device.make(device.vkCreateShaderModule, device.vkDestroyShaderModule,
-                    {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-                     .codeSize = code.size_bytes(),
-                     .pCode = code.data()},
-                    action);
-    VkComputePipelineCreateInfo info{
-        .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-        .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                  .stage = VK_SHADER_STAGE_COMPUTE_BIT,
-                  .module = shader,
-                  .pName = "main"},
-        .layout = pipeline.layout};
-    check(device.vkCreateComputePipelines(device.handle, VK_NULL_HANDLE, 1,
-                                          &info, nullptr, &pipeline.handle),
-          action);
-    device.own(pipeline.handle, device.vkDestroyPipeline);
-    pipelines.push_back(pipeline);
-  }
-}
-
 VkDescriptorPool LoadedProgram::makeDescriptorPool() {
   uint32_t commands = 0;
   for (const Part &part : program.parts.in(program))
@@ -245,7 +191,7 @@ void LoadedProgram::load() {
            device.allocate(program.arenaBytes, false, "the tensors"),
            device.allocate(stagingBytes, true, "transfers")};
   uploadWeights(stagingBytes);
-  makePipelines();
+  pipelines = makePipelines(device, program);
   VkDescriptorPool pool = makeDescriptorPool();
   for (const Part &part : program.parts.in(program)) {
     LoadedPart &loaded = parts.emplace_back();
