@@ -46,21 +46,29 @@ set_target_properties(xlakit_runtime XlaKitABI XlaKitText
 target_compile_options(xlakit_runtime PRIVATE -O2)
 target_compile_options(XlaKitABI PRIVATE -O2)
 
-# volk loads libvulkan when a model first needs it, so nothing links to that.
-option(XLAKIT_VULKAN "Run models on Vulkan, if volk and its headers are there" ON)
+# libvulkan is loaded when a model first needs it, so nothing links to that.
+option(XLAKIT_VULKAN "Run models on Vulkan, if its headers are there" ON)
 find_path(VULKAN_INCLUDE_DIR vulkan/vulkan_core.h)
-find_path(VOLK_INCLUDE_DIR volk.c PATH_SUFFIXES volk)
-if(XLAKIT_VULKAN AND VULKAN_INCLUDE_DIR AND VOLK_INCLUDE_DIR)
+if(XLAKIT_VULKAN AND VULKAN_INCLUDE_DIR)
   add_library(XlaKitVulkanRuntime OBJECT
+    lib/vulkan/Application.cpp
+    lib/vulkan/Commands.cpp
     lib/vulkan/Device.cpp
     lib/vulkan/Driver.cpp
+    lib/vulkan/Failure.cpp
+    lib/vulkan/Features.cpp
+    lib/vulkan/LoadedProgram.cpp
+    lib/vulkan/Needs.cpp
+    lib/vulkan/PhysicalDevice.cpp
+    lib/vulkan/PipelineCache.cpp
     lib/vulkan/Pipelines.cpp
-    lib/vulkan/Program.cpp
-    ${VOLK_INCLUDE_DIR}/volk.c
+    lib/vulkan/Resources.cpp
+    lib/vulkan/SharedProgram.cpp
+    lib/vulkan/Transfers.cpp
   )
   target_include_directories(XlaKitVulkanRuntime PRIVATE lib)
-  target_include_directories(XlaKitVulkanRuntime
-    SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR} ${VOLK_INCLUDE_DIR})
+  target_include_directories(XlaKitVulkanRuntime SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR})
+  target_compile_definitions(XlaKitVulkanRuntime PRIVATE VK_NO_PROTOTYPES)
   target_link_libraries(XlaKitVulkanRuntime PRIVATE XlaKitABI)
   # Vulkan's structs are meant to be zero where they are not set.
   target_compile_options(XlaKitVulkanRuntime

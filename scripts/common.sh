@@ -10,6 +10,8 @@ venv=$cache/venv
 preset=${XLAKIT_PRESET:-default}
 build=build
 [[ $preset == default ]] || build=build-$preset
+# What the scripts run stays out of the user's own cache of compiled kernels.
+export XLAKIT_PIPELINE_CACHE=$PWD/$build/pipelines
 # Python itself is not built with the sanitizers.
 with_python=${XLAKIT_PYTHON:-ON}
 [[ $preset != sanitize && $preset != thread ]] || with_python=OFF

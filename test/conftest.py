@@ -1,6 +1,11 @@
+import os
+
 import pytest
 from support.mlir import Program
-from support.tools import DIGITS, PATHS, compile_model
+from support.tools import BUILD, DIGITS, PATHS, compile_model
+
+# Not the user's own.
+os.environ["XLAKIT_PIPELINE_CACHE"] = str(BUILD / "pipelines")
 
 
 @pytest.fixture(params=PATHS)

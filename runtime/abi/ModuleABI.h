@@ -20,7 +20,7 @@
 
 namespace xlart::abi {
 
-constexpr uint32_t kVersion = 2;
+constexpr uint32_t kVersion = 3;
 /// The one symbol that a model.so exports: a `Module`.
 constexpr char kModuleSymbol[] = "xlakit_module";
 /// The alignment of the arena, the state, scratch memory, each weight and every
@@ -123,10 +123,17 @@ struct Update {
   int32_t output, input;
 };
 
+/// An input or an output that the code only hands to `submit`, and whose
+/// content may therefore lie on the GPU.
+struct GPUPort {
+  int32_t position;
+};
+
 struct Entry {
   XlakitSignature signature;
   void (*run)(Context *);
   Table<Update> updates;
+  Table<GPUPort> gpuInputs, gpuOutputs;
 };
 
 /// One distinct use of a custom op.

@@ -8,9 +8,11 @@
 
 #include <memory>
 
+struct XlakitVulkanDevice;
+
 namespace xlart {
 
-/// One instance's device, with the program loaded. Nothing here names Vulkan,
+/// One instance's program, loaded on a device. Nothing here names Vulkan,
 /// so that the runtime builds without it.
 class GPU {
 public:
@@ -19,9 +21,15 @@ public:
       "the GPU can't be used in a process that was forked while Vulkan was "
       "open; start workers with spawn or exec, or fork before the first run";
 
-  /// `device` is a position in `xlakitListDevices`, or -1 for the best.
-  static XlakitStatus create(const abi::vulkan::Program &program,
-                             int32_t device, std::unique_ptr<GPU> &gpu);
+  struct Choice {
+    /// In `xlakitListDevices`, or -1 for the best.
+    int32_t position = -1;
+    /// If not null, the application's own device instead.
+    const XlakitVulkanDevice *lent = nullptr;
+  };
+
+  static XlakitStatus create(const abi::vulkan::Program &program, Choice device,
+                             std::unique_ptr<GPU> &gpu);
   virtual ~GPU() = default;
 
   virtual const char *getName() const = 0;

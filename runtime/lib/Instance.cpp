@@ -60,6 +60,21 @@ static XlakitStatus prepare(XlakitInstance &instance) {
 // Running
 //===----------------------------------------------------------------------===//
 
+XlakitStatus xlart::checkCall(const XlakitModel &model, int32_t signature,
+                              int32_t inputCount, int32_t outputCount) {
+  if (!xlakitModelSignature(&model, signature))
+    return fail(XLAKIT_INVALID_ARGUMENT,
+                "the model has no signature " + std::to_string(signature));
+  const XlakitSignature &ports = model.entries[signature].signature;
+  if (inputCount != ports.inputCount || outputCount != ports.outputCount)
+    return fail(XLAKIT_INVALID_ARGUMENT,
+                "the signature has " + std::to_string(ports.inputCount) +
+                    " inputs and " + std::to_string(ports.outputCount) +
+                    " outputs, but the call has " + std::to_string(inputCount) +
+                    " and " + std::to_string(outputCount));
+  return XLAKIT_OK;
+}
+
 XlakitStatus xlakitInstanceRun(XlakitInstance *instance, int32_t signature,
                                const XlakitTensor *inputs, int32_t inputCount,
                                XlakitTensor *outputs, int32_t outputCount) {
@@ -74,17 +89,11 @@ XlakitStatus xlakitInstanceRunInto(XlakitInstance *instance, int32_t signature,
                                    XlakitTensor *outputs,
                                    int32_t outputCount) try {
   const XlakitModel &model = *instance->model;
-  if (!xlakitModelSignature(&model, signature))
-    return fail(XLAKIT_INVALID_ARGUMENT,
-                "the model has no signature " + std::to_string(signature));
+  if (XlakitStatus status =
+          checkCall(model, signature, inputCount, outputCount))
+    return status;
   const Entry &entry = model.entries[signature];
   const XlakitSignature &ports = entry.signature;
-  if (inputCount != ports.inputCount || outputCount != ports.outputCount)
-    return fail(XLAKIT_INVALID_ARGUMENT,
-                "the signature has " + std::to_string(ports.inputCount) +
-                    " inputs and " + std::to_string(ports.outputCount) +
-                    " outputs, but the call has " + std::to_string(inputCount) +
-                    " and " + std::to_string(outputCount));
   if (XlakitStatus status = prepare(*instance))
     return status;
   instance->isRunning = true;
@@ -118,7 +127,13 @@ XlakitStatus xlakitInstanceCreate(const XlakitModel *model, int32_t threads,
 
 XlakitStatus xlakitInstanceCreateOnDevice(const XlakitModel *model,
                                           int32_t threads, int32_t device,
-                                          XlakitInstance **instance) try {
+                                          XlakitInstance **instance) {
+  return createInstance(model, threads, {.position = device}, instance);
+}
+
+XlakitStatus xlart::createInstance(const XlakitModel *model, int32_t threads,
+                                   GPU::Choice device,
+                                   XlakitInstance **instance) try {
   constexpr int32_t kMaxThreads = 1024;
   *instance = nullptr;
   if (threads < 0 || threads > kMaxThreads)
@@ -134,7 +149,7 @@ XlakitStatus xlakitInstanceCreateOnDevice(const XlakitModel *model,
           created->customOps.bind(model->customOps, model->kernels))
     return status;
   const abi::vulkan::Program *program = module.gpuProgram;
-  if (!program && device != -1)
+  if (!program && (device.position != -1 || device.lent))
     return fail(XLAKIT_INVALID_ARGUMENT,
                 "the model was compiled for the CPU, so it takes no device");
   if (program && program->parts.count > 0)

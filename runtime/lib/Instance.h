@@ -37,6 +37,13 @@ struct XlakitInstance : xlart::abi::Context {
 
 namespace xlart {
 
+XlakitStatus createInstance(const XlakitModel *model, int32_t threads,
+                            GPU::Choice device, XlakitInstance **instance);
+
+/// Fails unless the model has such a signature.
+XlakitStatus checkCall(const XlakitModel &model, int32_t signature,
+                       int32_t inputCount, int32_t outputCount);
+
 /// Gives `instance` the functions that compiled code calls.
 void addServices(XlakitInstance &instance);
 

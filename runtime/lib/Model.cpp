@@ -5,33 +5,19 @@
 #include "ElfImage.h"
 #include "Error.h"
 #include "FileKinds.h"
+#include "Growing.h"
 #include "HostCPU.h"
 #include "Text.h"
 #include "Version1.h"
 
-#include <algorithm>
 #include <cstring>
 #include <dlfcn.h>
 
 using namespace xlart;
 
-/// Reads a struct that is stored in `bytes`. What it lacks is zero.
-template <typename Struct>
-static Struct readGrowing(const void *stored, size_t bytes) {
-  Struct value = {};
-  std::memcpy(&value, stored, std::min(bytes, sizeof value));
-  return value;
-}
-
 template <typename Row>
 static std::vector<Row> readRows(const abi::Table<Row> &table) {
-  std::vector<Row> rows;
-  rows.reserve(table.count);
-  for (size_t i = 0; i < table.count; ++i)
-    rows.push_back(readGrowing<Row>(static_cast<const char *>(table.rows) +
-                                        i * table.rowBytes,
-                                    table.rowBytes));
-  return rows;
+  return readGrowingRows<Row>(table.rows, table.count, table.rowBytes);
 }
 
 static abi::Module readModule(const void *stored) {
@@ -46,7 +32,8 @@ static XlakitModel *makeModel(const abi::Module &module, abi::Library library) {
     std::vector<int32_t> inputs(entry.signature.outputCount, -1);
     for (abi::Update update : readRows(entry.updates))
       inputs[update.output] = update.input;
-    entries.push_back({entry.signature, entry.run, std::move(inputs)});
+    entries.push_back({entry.signature, entry.run, std::move(inputs),
+                       readRows(entry.gpuInputs), readRows(entry.gpuOutputs)});
   }
   return new XlakitModel{std::move(library),
                          module,

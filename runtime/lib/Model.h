@@ -17,6 +17,7 @@ struct Entry {
   void (*run)(abi::Context *);
   /// For each output, the input whose place it can take, or -1.
   std::vector<int32_t> updatedInputs;
+  std::vector<abi::GPUPort> gpuInputs, gpuOutputs;
 };
 
 } // namespace xlart

@@ -115,6 +115,9 @@ TEST(Layout, ModuleStructs) {
   EXPECT_FIELD(Entry, signature, 0, 32);
   EXPECT_FIELD(Entry, run, 32, 8);
   EXPECT_FIELD(Entry, updates, 40, 16);
+  EXPECT_FIELD(Entry, gpuInputs, 56, 16);
+  EXPECT_FIELD(Entry, gpuOutputs, 72, 16);
+  EXPECT_FIELD(GPUPort, position, 0, 4);
 
   EXPECT_FIELD(Module, version, 0, 4);
   EXPECT_FIELD(Module, bytes, 4, 4);
@@ -186,11 +189,24 @@ TEST(Layout, VulkanStructs) {
   EXPECT_FIELD(ByteRange, pool, 0, 8);
   EXPECT_FIELD(ByteRange, offset, 8, 8);
   EXPECT_FIELD(ByteRange, bytes, 16, 8);
-  EXPECT_EQ(sizeof(ByteRange), 24u);
+  EXPECT_EQ(ByteRange::kFirstBytes, 24u);
+
+  EXPECT_FIELD(vulkan::Table<Part>, offset, 0, 8);
+  EXPECT_FIELD(vulkan::Table<Part>, count, 8, 4);
+  EXPECT_FIELD(vulkan::Table<Part>, rowBytes, 12, 4);
+
+  EXPECT_FIELD(MatrixProduct, m, 0, 4);
+  EXPECT_FIELD(MatrixProduct, n, 4, 4);
+  EXPECT_FIELD(MatrixProduct, k, 8, 4);
+  EXPECT_FIELD(MatrixProduct, operands, 12, 4);
+  EXPECT_FIELD(MatrixProduct, sums, 16, 4);
 
   EXPECT_FIELD(vulkan::Kernel, code, 0, 16);
   EXPECT_FIELD(vulkan::Kernel, bindings, 16, 8);
-  EXPECT_EQ(sizeof(vulkan::Kernel), 24u);
+  EXPECT_EQ(vulkan::Kernel::kFirstBytes, 24u);
+  EXPECT_FIELD(vulkan::Kernel, sharedBytes, 24, 8);
+  EXPECT_FIELD(vulkan::Kernel, workgroupSize, 32, 12);
+  EXPECT_FIELD(vulkan::Kernel, subgroupSize, 44, 4);
 
   EXPECT_FIELD(Command, kernel, 0, 4);
   EXPECT_FIELD(Command, needsBarrier, 4, 4);
@@ -200,28 +216,33 @@ TEST(Layout, VulkanStructs) {
   EXPECT_FIELD(Command, kind, 48, 16);
   EXPECT_FIELD(Command, flops, 64, 8);
   EXPECT_FIELD(Command, bytes, 72, 8);
-  EXPECT_EQ(sizeof(Command), 80u);
+  EXPECT_EQ(Command::kFirstBytes, 80u);
+  EXPECT_FIELD(Command, writer, 80, 4);
+  EXPECT_FIELD(Command, writerBinding, 84, 4);
 
   EXPECT_FIELD(Check, node, 0, 16);
   EXPECT_FIELD(Check, message, 16, 16);
-  EXPECT_EQ(sizeof(Check), 32u);
+  EXPECT_EQ(Check::kFirstBytes, 32u);
 
   EXPECT_FIELD(Part, commands, 0, 16);
   EXPECT_FIELD(Part, inputs, 16, 16);
   EXPECT_FIELD(Part, outputs, 32, 16);
   EXPECT_FIELD(Part, checks, 48, 16);
   EXPECT_FIELD(Part, statusOffset, 64, 8);
-  EXPECT_EQ(sizeof(Part), 72u);
+  EXPECT_EQ(Part::kFirstBytes, 72u);
 
   EXPECT_FIELD(Program, maxBindings, 0, 8);
   EXPECT_FIELD(Program, maxBindingBytes, 8, 8);
-  EXPECT_FIELD(Program, needsInt64, 16, 8);
+  EXPECT_FIELD(Program, features, 16, 4);
+  EXPECT_FIELD(Program, bytes, 20, 4);
   EXPECT_FIELD(Program, arenaBytes, 24, 8);
   EXPECT_FIELD(Program, stagingBytes, 32, 8);
   EXPECT_FIELD(Program, weights, 40, 16);
   EXPECT_FIELD(Program, kernels, 56, 16);
   EXPECT_FIELD(Program, parts, 72, 16);
   EXPECT_FIELD(Program, placement, 88, 16);
+  EXPECT_EQ(Program::kFirstBytes, 104u);
+  EXPECT_FIELD(Program, matrixProducts, 104, 16);
 }
 
 #define EXPECT_CALLED_AS(pointer, ...)                                         \
@@ -269,6 +290,16 @@ TEST(Layout, Constants) {
   EXPECT_EQ(vulkan::Pool::Weights, vulkan::Pool{0});
   EXPECT_EQ(vulkan::Pool::Arena, vulkan::Pool{1});
   EXPECT_EQ(vulkan::Pool::Staging, vulkan::Pool{2});
+  {
+    using namespace vulkan;
+    int bit = 0;
+    for (Feature feature :
+         {kInt64, kInt16, kInt8, kFloat16, kStorage16, kStorage8, kIntegerDot,
+          kSubgroupArithmetic, kSubgroupShuffle, kSubgroupTypes,
+          kSubgroupSizeControl, kFullSubgroups, kMemoryModel,
+          kMemoryModelDeviceScope, kCooperativeMatrix})
+      EXPECT_EQ(feature, 1u << bit++);
+  }
 
   int next = 0;
   for (int status :

@@ -6,6 +6,8 @@ import struct
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from support import tools
 
 TARGET = ["--target", "vulkan"]
@@ -16,6 +18,34 @@ VALIDATION = {
     "VK_LAYER_SETTINGS_PATH": str(Path(__file__).with_name("vk_layer_settings.txt")),
 }
 os.environ.update(VALIDATION)
+COOPERATIVE_MATRIX = 1 << 14
+# With these, xla-run loads test/Runtime/FaultyVulkan.cpp.
+FAULTY = {"LD_LIBRARY_PATH": str(tools.BUILD / "test/faulty-vulkan")}
+# Where scripts/test installs a later lavapipe, validation layer and spirv-val.
+NEWER = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "xlakit/vulkan"
+
+
+def use_newer_driver(monkeypatch, subgroup_size=8):
+    """Has the rest of a test run on a lavapipe with cooperative matrices, or skips it.
+
+    Its subgroups can have 4, 8 or 16 threads.
+    """
+    if not (NEWER / "packages.txt").exists():
+        pytest.skip("scripts/test has not installed the later lavapipe")
+    monkeypatch.setenv("VK_ICD_FILENAMES", str(NEWER / "share/vulkan/icd.d/lvp_icd.x86_64.json"))
+    monkeypatch.setenv("VK_LAYER_PATH", str(NEWER / "share/vulkan/explicit_layer.d"))
+    monkeypatch.setenv(
+        "VK_LAYER_SETTINGS_PATH", str(Path(__file__).with_name("vk_layer_newer.txt"))
+    )
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(NEWER / "lib"), prepend=":")
+    monkeypatch.setenv("PATH", str(NEWER / "bin"), prepend=":")
+    monkeypatch.setenv("LP_NATIVE_VECTOR_WIDTH", str(32 * subgroup_size))
+
+
+def describe_device():
+    return (
+        tools.call("xla-run", "--list-devices").stdout.split("--device-description ")[1].split()[0]
+    )
 
 
 class GPUProgram:
@@ -24,27 +54,28 @@ class GPUProgram:
     def __init__(self, compiled):
         # The program is the first of the weights.
         self.data = compiled.read_bytes()[tools.find_weights(compiled).start :]
-        self.max_bindings, _, self.needs_int64, self.arena_bytes, _ = self.read(0, "5Q")
-        self.shaders = [
-            self.data[start : start + 4 * words] for start, words, _ in self.table(56, "3Q")
-        ]
-        self.parts = [self.commands(*part[:2]) for part in self.table(72, "9Q")]
+        self.max_bindings, _, self.features, _, self.arena_bytes = self.read(0, "2Q2IQ")
+        self.needs_int64 = self.features & 1
+        kernels = self.table(56, "4Q4I")
+        self.shaders = [self.data[start : start + 4 * words] for start, words, *_ in kernels]
+        self.shared_bytes = [kernel[3] for kernel in kernels]
+        self.parts = [self.commands(*part) for part in self.table(72, "Q2I")]
         start, length = self.read(88, "2Q")
         self.placement = self.data[start : start + length - 1].decode()
 
     def read(self, offset, layout):
         return struct.unpack_from(layout, self.data, offset)
 
-    def rows(self, start, count, layout):
-        return [self.read(start + i * struct.calcsize(layout), layout) for i in range(count)]
+    def rows(self, start, count, row_bytes, layout):
+        return [self.read(start + i * row_bytes, layout) for i in range(count)]
 
     def table(self, field, layout):
-        return self.rows(*self.read(field, "2Q"), layout)
+        return self.rows(*self.read(field, "Q2I"), layout)
 
-    def commands(self, start, count):
+    def commands(self, *table):
         """Returns the kind of each command, with "|" for a barrier."""
         kinds = []
-        for _, barrier, *_, kind, length, _, _ in self.rows(start, count, "4I8Q"):
+        for _, barrier, *_, kind, length, _, _ in self.rows(*table, "4I8Q"):
             kinds += ["|"] * barrier + [self.data[kind : kind + length - 1].decode()]
         return " ".join(kinds)
 
@@ -52,7 +83,9 @@ class GPUProgram:
 def validate(compiled):
     program = GPUProgram(compiled)
     for shader in program.shaders:
-        subprocess.run(["spirv-val", "--target-env", "vulkan1.1", "-"], input=shader, check=True)
+        # Only cooperative matrices may ask for more than Vulkan 1.1.
+        target = "vulkan1.3" if program.features & COOPERATIVE_MATRIX else "vulkan1.1"
+        subprocess.run(["spirv-val", "--target-env", target, "-"], input=shader, check=True)
     return program
 
 

@@ -137,13 +137,22 @@ Value Describer::makeEntry(LLVM::LLVMFuncOp function) {
     for (auto [output, input] : llvm::enumerate(inputs.asArrayRef()))
       if (input >= 0)
         updates.emplace_back(output, input);
+  auto makePorts = [&](StringRef name) {
+    auto ports = function->getAttrOfType<DenseI64ArrayAttr>(name);
+    return makeTable(ports ? ports.asArrayRef() : ArrayRef<int64_t>(),
+                     [&](int64_t port) { return b.makeStruct({int32(port)}); });
+  };
   return b.makeStruct(
       {makeSignature(function->getAttrOfType<exec::SignatureAttr>(
            ExecDialect::kSignatureAttr)),
        LLVM::AddressOfOp::create(b, function),
-       makeTable(updates, [&](auto update) {
-         return b.makeStruct({int32(update.first), int32(update.second)});
-       })});
+       makeTable(updates,
+                 [&](auto update) {
+                   return b.makeStruct(
+                       {int32(update.first), int32(update.second)});
+                 }),
+       makePorts(ExecDialect::kGPUInputsAttr),
+       makePorts(ExecDialect::kGPUOutputsAttr)});
 }
 
 Value Describer::makeOpAttribute(const CustomParameter &parameter) {

@@ -5,6 +5,7 @@
 #include "Dialect/Graph/Signature.h"
 #include "Dialect/Vulkan/IR/Vulkan.h"
 #include "Dialect/Vulkan/Transforms/Placement.h"
+#include "Target/Vulkan/Needs.h"
 #include "Target/Vulkan/Passes.h"
 #include "Target/Vulkan/Shader.h"
 
@@ -39,31 +40,38 @@ public:
 
 private:
   template <typename T>
-  Table<T> addTable(ArrayRef<T> items);
+  Array<T> addArray(ArrayRef<T> items);
+  template <typename Row>
+  Table<Row> addTable(ArrayRef<Row> rows) {
+    return {addArray(rows).offset, static_cast<uint32_t>(rows.size()),
+            sizeof(Row)};
+  }
   Text addText(const Twine &text);
   Text addNodeNames(Location loc);
   void addWeights(ModuleOp device);
   LogicalResult addKernels(ModuleOp device);
   Part addPart(func::FuncOp function);
   Command addCommand(CopyOp op, Hazards &hazards);
-  Command addCommand(DispatchOp op, Hazards &hazards);
+  Command addCommand(DispatchOp op, Hazards &hazards, uint32_t position);
   ByteRange use(Value buffer);
 
   std::shared_ptr<std::vector<char>> bytes =
       std::make_shared<std::vector<char>>(sizeof(Program));
   Program program = {};
   SmallVector<Kernel> kernels;
+  SmallVector<MatrixProduct> matrixProducts;
   DenseMap<StringRef, uint32_t> kernelNumbers;
+  /// For a buffer that is the whole of a written binding: `Command::writer` and
+  /// `Command::writerBinding`.
+  DenseMap<Value, std::pair<uint32_t, uint32_t>> writers;
 };
 
 } // namespace
 
 static bool overlap(ArrayRef<ByteRange> some, ArrayRef<ByteRange> others) {
   return llvm::any_of(some, [&](const ByteRange &a) {
-    return llvm::any_of(others, [&](const ByteRange &b) {
-      return a.pool == b.pool && a.offset < b.offset + b.bytes &&
-             b.offset < a.offset + a.bytes;
-    });
+    return llvm::any_of(others,
+                        [&](const ByteRange &b) { return a.overlaps(b); });
   });
 }
 
@@ -78,18 +86,18 @@ bool Hazards::add(ArrayRef<ByteRange> reads, ArrayRef<ByteRange> writes) {
 }
 
 template <typename T>
-Table<T> ProgramWriter::addTable(ArrayRef<T> items) {
+Array<T> ProgramWriter::addArray(ArrayRef<T> items) {
   static_assert(std::has_unique_object_representations_v<T>);
-  Table<T> table{llvm::alignTo(bytes->size(), kTableAlignment), items.size()};
-  bytes->resize(table.offset);
+  Array<T> array{llvm::alignTo(bytes->size(), kTableAlignment), items.size()};
+  bytes->resize(array.offset);
   bytes->insert(bytes->end(), reinterpret_cast<const char *>(items.begin()),
                 reinterpret_cast<const char *>(items.end()));
-  return table;
+  return array;
 }
 
 Text ProgramWriter::addText(const Twine &text) {
   std::string whole = text.str();
-  return addTable(ArrayRef(whole.c_str(), whole.size() + 1));
+  return addArray(ArrayRef(whole.c_str(), whole.size() + 1));
 }
 
 /// One kernel may hold hundreds of nodes.
@@ -126,9 +134,15 @@ LogicalResult ProgramWriter::addKernels(ModuleOp device) {
     FailureOr<SmallVector<uint32_t, 0>> words = serializeShader(kernel);
     if (failed(words))
       return failure();
+    FailureOr<ShaderNeeds> needs = findNeeds(kernel);
+    if (failed(needs))
+      return failure();
     kernelNumbers[*kernel.getName()] = kernels.size();
-    kernels.push_back({addTable<uint32_t>(*words), 0});
-    program.needsInt64 |= needsInt64(kernel);
+    kernels.emplace_back(needs->kernel).code = addArray<uint32_t>(*words);
+    program.features |= needs->features;
+    for (const MatrixProduct &product : needs->matrixProducts)
+      if (!llvm::is_contained(matrixProducts, product))
+        matrixProducts.push_back(product);
   }
   return success();
 }
@@ -144,6 +158,12 @@ ByteRange ProgramWriter::use(Value buffer) {
 
 Command ProgramWriter::addCommand(CopyOp op, Hazards &hazards) {
   ByteRange source = use(op.getSource()), target = use(op.getTarget());
+  // A staged tensor has room for its padding, but for no more.
+  bool canSkip = target.pool == Pool::Staging &&
+                 op.getSource().getDefiningOp<exec::ArenaOp>() &&
+                 llvm::hasNItems(op.getSource().getUses(), 2) &&
+                 source.bytes <= llvm::alignTo(target.bytes, kBindingAlignment);
+  auto [writer, binding] = writers.lookup(canSkip ? op.getSource() : nullptr);
   source.bytes = target.bytes = std::min(source.bytes, target.bytes);
   return {.kernel = kCopy,
           .needsBarrier = hazards.add(source, target),
@@ -154,10 +174,13 @@ Command ProgramWriter::addCommand(CopyOp op, Hazards &hazards) {
                           : target.pool == Pool::Staging ? "download"
                                                          : "copy"),
           .flops = 0,
-          .bytes = static_cast<int64_t>(source.bytes)};
+          .bytes = static_cast<int64_t>(source.bytes),
+          .writer = writer,
+          .writerBinding = binding};
 }
 
-Command ProgramWriter::addCommand(DispatchOp op, Hazards &hazards) {
+Command ProgramWriter::addCommand(DispatchOp op, Hazards &hazards,
+                                  uint32_t position) {
   SmallVector<ByteRange> ranges;
   size_t firstWritten = op.getBindings()[op.getWrittenFrom()];
   int64_t traffic = 0;
@@ -172,6 +195,9 @@ Command ProgramWriter::addCommand(DispatchOp op, Hazards &hazards) {
     program.maxBindingBytes =
         std::max(program.maxBindingBytes, ranges[binding].bytes);
   }
+  for (size_t i = op.getWrittenFrom(); i < op.getBuffers().size(); ++i)
+    if (llvm::count(op.getBindings(), op.getBindings()[i]) == 1)
+      writers[op.getBuffers()[i]] = {position + 1, op.getBindings()[i]};
   program.maxBindings = std::max<uint64_t>(program.maxBindings, ranges.size());
   uint32_t kernel = kernelNumbers.at(op.getKernel());
   kernels[kernel].bindings = ranges.size();
@@ -185,7 +211,9 @@ Command ProgramWriter::addCommand(DispatchOp op, Hazards &hazards) {
           .node = addNodeNames(op.getLoc()),
           .kind = addText(op.getKind()),
           .flops = static_cast<int64_t>(op.getFlops()),
-          .bytes = traffic};
+          .bytes = traffic,
+          .writer = 0,
+          .writerBinding = 0};
 }
 
 Part ProgramWriter::addPart(func::FuncOp function) {
@@ -196,7 +224,7 @@ Part ProgramWriter::addPart(func::FuncOp function) {
     if (auto copy = dyn_cast<CopyOp>(op))
       commands.push_back(addCommand(copy, hazards));
     else if (auto dispatch = dyn_cast<DispatchOp>(op))
-      commands.push_back(addCommand(dispatch, hazards));
+      commands.push_back(addCommand(dispatch, hazards, commands.size()));
     else if (auto buffer = dyn_cast<BufferOp>(op))
       staged[buffer.getMemory()].push_back(locate(buffer));
   }
@@ -220,8 +248,10 @@ FailureOr<ElementsAttr> ProgramWriter::write(ModuleOp module, ModuleOp device) {
     parts.push_back(addPart(function));
   program.parts = addTable<Part>(parts);
   program.kernels = addTable<Kernel>(kernels);
+  program.matrixProducts = addTable<MatrixProduct>(matrixProducts);
   program.placement = addText(getPlacement(module).toText());
   addWeights(device);
+  program.bytes = sizeof program;
   std::memcpy(bytes->data(), &program, sizeof program);
   return graph::wrapBytes(
       RankedTensorType::get(std::ssize(*bytes), Builder(module).getI8Type()),

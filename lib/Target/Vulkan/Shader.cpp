@@ -38,10 +38,3 @@ FailureOr<SmallVector<uint32_t, 0>> vulkan::serializeShader(ModuleOp kernel) {
     return failure();
   return words;
 }
-
-bool vulkan::needsInt64(ModuleOp kernel) {
-  return llvm::any_of(kernel.getOps<spirv::ModuleOp>(), [](auto shader) {
-    return llvm::is_contained(shader.getVceTriple()->getCapabilities(),
-                              spirv::Capability::Int64);
-  });
-}

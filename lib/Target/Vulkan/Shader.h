@@ -13,8 +13,6 @@ void addSPIRVConversion(OpPassManager &passes);
 
 /// Returns the binary form of that.
 FailureOr<SmallVector<uint32_t, 0>> serializeShader(ModuleOp kernel);
-/// Returns true if that computes on 64-bit integers.
-bool needsInt64(ModuleOp kernel);
 
 } // namespace mlir::xlakit::vulkan
 

@@ -1,125 +1,66 @@
-//===- Device.cpp - A logical device, and what is made on it --------------===//
+//===- Device.cpp - A logical device, and its queue -----------------------===//
 
 #include "Device.h"
 
+#include "Failure.h"
+#include "Features.h"
+
 using namespace xlart::vulkan;
 
-void Device::open(bool withInt64) {
+Device::Device(std::shared_ptr<Driver> driver, const PhysicalDevice &physical,
+               uint32_t features, const XlakitVulkanDevice *lent)
+    : physical(physical), isLent(lent), driver(std::move(driver)) {
+  if (lent)
+    borrow(*lent, features);
+  else
+    open(features);
+}
+
+Device::~Device() {
+  if (!isLent)
+    vkDestroyDevice(handle, nullptr);
+}
+
+void Device::open(uint32_t features) {
   float priority = 1;
   VkDeviceQueueCreateInfo queues{.sType =
                                      VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                  .queueFamilyIndex = physical.queueFamily,
                                  .queueCount = 1,
                                  .pQueuePriorities = &priority};
-  VkPhysicalDeviceFeatures features{.shaderInt64 = withInt64};
+  FeatureChain chain(physical, features, VK_TRUE);
   VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                          .pNext = &chain.head,
                           .queueCreateInfoCount = 1,
                           .pQueueCreateInfos = &queues,
-                          .pEnabledFeatures = &features};
-  VkDevice opened = VK_NULL_HANDLE;
-  check(vkCreateDevice(physical.handle, &info, nullptr, &opened),
+                          .enabledExtensionCount =
+                              static_cast<uint32_t>(chain.extensions.size()),
+                          .ppEnabledExtensionNames = chain.extensions.data()};
+  check(driver->vkCreateDevice(physical.handle, &info, nullptr, &handle),
         "open the GPU");
-  volkLoadDeviceTable(this, handle = opened);
+  load(driver->vkGetDeviceProcAddr, handle);
   vkGetDeviceQueue(handle, physical.queueFamily, 0, &queue);
-  pool = make(vkCreateCommandPool, vkDestroyCommandPool,
-              {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
-               .queueFamilyIndex = physical.queueFamily},
-              "open the GPU");
-  fence = make(vkCreateFence, vkDestroyFence,
-               {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}, "open the GPU");
 }
 
-Device::~Device() {
-  if (!handle)
-    return;
-  vkDeviceWaitIdle(handle);
-  for (; !cleanUps.empty(); cleanUps.pop_back())
-    cleanUps.back()();
-  vkDestroyDevice(handle, nullptr);
+void Device::borrow(const XlakitVulkanDevice &lent, uint32_t features) {
+  if (uint32_t lacking = features & findDisabledFeatures(*lent.createInfo))
+    throw Failure{XLAKIT_INCOMPATIBLE,
+                  "the model needs " + *nameFeature(lacking) +
+                      "; enable that feature when you create the device"};
+  handle = lent.device;
+  queue = lent.queue;
+  load(driver->vkGetDeviceProcAddr, handle);
 }
 
-/// Returns the first type that meets `needs`, and has `flags` and room, or -1.
-static int findMemory(const PhysicalDevice &device,
-                      const VkMemoryRequirements &needs,
-                      VkMemoryPropertyFlags flags) {
-  for (uint32_t i = 0; i < device.memory.memoryTypeCount; ++i) {
-    const VkMemoryType &type = device.memory.memoryTypes[i];
-    if (needs.memoryTypeBits >> i & 1 &&
-        (type.propertyFlags & flags) == flags &&
-        device.memory.memoryHeaps[type.heapIndex].size >= needs.size)
-      return static_cast<int>(i);
-  }
-  return -1;
-}
-
-Buffer Device::allocate(uint64_t bytes, bool forHost, const char *purpose) {
-  if (bytes == 0)
-    return {};
-  std::string text =
-      "allocate " + std::to_string(bytes) + " bytes for " + purpose;
-  const char *action = text.c_str();
-  if (bytes > physical.maxAllocationBytes)
-    check(VK_ERROR_OUT_OF_DEVICE_MEMORY, action);
-  VkBufferUsageFlags usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
-                             VK_BUFFER_USAGE_TRANSFER_DST_BIT |
-                             (forHost ? 0 : VK_BUFFER_USAGE_STORAGE_BUFFER_BIT);
-  Buffer buffer{make(vkCreateBuffer, vkDestroyBuffer,
-                     {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-                      .size = bytes,
-                      .usage = usage},
-                     action)};
-  VkMemoryRequirements needs;
-  vkGetBufferMemoryRequirements(handle, buffer.handle, &needs);
-  VkMemoryPropertyFlags flags = forHost
-                                    ? VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
-                                          VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
-                                    : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
-  // The host reads uncached memory very slowly.
-  int type =
-      findMemory(physical, needs,
-                 flags | (forHost ? VK_MEMORY_PROPERTY_HOST_CACHED_BIT : 0));
-  if (type < 0)
-    type = findMemory(physical, needs, flags);
-  if (type < 0)
-    check(VK_ERROR_OUT_OF_DEVICE_MEMORY, action);
-  VkDeviceMemory memory = make(vkAllocateMemory, vkFreeMemory,
-                               {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
-                                .allocationSize = needs.size,
-                                .memoryTypeIndex = static_cast<uint32_t>(type)},
-                               action);
-  check(vkBindBufferMemory(handle, buffer.handle, memory, 0), action);
-  void *data = nullptr;
-  if (forHost)
-    check(vkMapMemory(handle, memory, 0, VK_WHOLE_SIZE, 0, &data), action);
-  buffer.data = static_cast<char *>(data);
-  return buffer;
-}
-
-VkCommandBuffer
-Device::record(const std::function<void(VkCommandBuffer)> &body) {
-  const char *action = "record commands";
-  VkCommandBufferAllocateInfo info{
-      .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-      .commandPool = pool,
-      .commandBufferCount = 1};
-  VkCommandBuffer commands = VK_NULL_HANDLE;
-  check(vkAllocateCommandBuffers(handle, &info, &commands), action);
-  VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
-  check(vkBeginCommandBuffer(commands, &begin), action);
-  body(commands);
-  check(vkEndCommandBuffer(commands), action);
-  return commands;
-}
-
-void Device::run(VkCommandBuffer commands) {
+VkResult Device::submit(VkCommandBuffer commands, VkFence fence) {
   VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                     .commandBufferCount = 1,
                     .pCommandBuffers = &commands};
-  if (lastRun == VK_SUCCESS)
-    lastRun = vkQueueSubmit(queue, 1, &info, fence);
-  if (lastRun == VK_SUCCESS)
-    lastRun = vkWaitForFences(handle, 1, &fence, VK_TRUE, UINT64_MAX);
-  if (lastRun == VK_SUCCESS)
-    lastRun = vkResetFences(handle, 1, &fence);
-  check(lastRun, "run on the GPU");
+  std::scoped_lock lock(queueMutex);
+  return vkQueueSubmit(queue, 1, &info, fence);
+}
+
+void Device::waitUntilIdle() {
+  std::scoped_lock lock(queueMutex);
+  vkQueueWaitIdle(queue);
 }

@@ -1,63 +1,42 @@
-//===- Device.h - A logical device, and what is made on it ------*- C++ -*-===//
+//===- Device.h - A logical device, and its queue ---------------*- C++ -*-===//
 
 #ifndef XLAKIT_RUNTIME_LIB_VULKAN_DEVICE_H
 #define XLAKIT_RUNTIME_LIB_VULKAN_DEVICE_H
 
 #include "Driver.h"
 
-#include <functional>
+#include <atomic>
+#include <mutex>
 
 namespace xlart::vulkan {
 
-struct Buffer {
-  VkBuffer handle = VK_NULL_HANDLE;
-  /// Null unless the host sees it.
-  char *data = nullptr;
-};
-
-/// Has one queue, and owns all that is made through it.
-class Device : public VolkDeviceTable {
+/// Threads may share it.
+class Device : public DeviceFunctions {
 public:
-  /// `driver` keeps `physical` alive.
-  Device(std::shared_ptr<Driver> driver, const PhysicalDevice &physical)
-      : VolkDeviceTable{}, physical(physical), driver(std::move(driver)) {}
+  /// Opens `physical`, which is one of `driver`'s, with just `features`. Or, if
+  /// `lent` is not null, takes that if it has them.
+  Device(std::shared_ptr<Driver> driver, const PhysicalDevice &physical,
+         uint32_t features, const XlakitVulkanDevice *lent);
   Device(const Device &) = delete;
   ~Device();
-  void open(bool withInt64);
 
-  /// Calls one of Vulkan's `vkCreate` functions, and later its `vkDestroy`.
-  template <typename Info, typename Handle, typename Destroy>
-  Handle make(VkResult (*create)(VkDevice, const Info *,
-                                 const VkAllocationCallbacks *, Handle *),
-              Destroy destroy, const Info &info, const char *action) {
-    Handle made = VK_NULL_HANDLE;
-    check(create(handle, &info, nullptr, &made), action);
-    return own(made, destroy);
-  }
-  template <typename Handle, typename Destroy>
-  Handle own(Handle made, Destroy destroy) {
-    cleanUps.push_back([=, this] { destroy(handle, made, nullptr); });
-    return made;
-  }
-
-  /// Returns device-local memory, or with `forHost` mapped memory.
-  Buffer allocate(uint64_t bytes, bool forHost, const char *purpose);
-  /// Returns a command buffer of what `body` adds to it.
-  VkCommandBuffer record(const std::function<void(VkCommandBuffer)> &body);
-  /// Runs `commands`, and waits for them.
-  void run(VkCommandBuffer commands);
+  VkResult submit(VkCommandBuffer commands, VkFence fence);
+  void waitUntilIdle();
 
   const PhysicalDevice &physical;
+  /// True if it is the application's.
+  const bool isLent;
   VkDevice handle = VK_NULL_HANDLE;
+  /// True once a run has failed, so that new instances take another.
+  std::atomic<bool> hasFailed = false;
 
 private:
+  void open(uint32_t features);
+  void borrow(const XlakitVulkanDevice &lent, uint32_t features);
+
   std::shared_ptr<Driver> driver;
   VkQueue queue = VK_NULL_HANDLE;
-  VkCommandPool pool = VK_NULL_HANDLE;
-  VkFence fence = VK_NULL_HANDLE;
-  /// After a failure here, it is not known what the queue is doing.
-  VkResult lastRun = VK_SUCCESS;
-  std::vector<std::function<void()>> cleanUps;
+  std::mutex queueMutex;
 };
 
 } // namespace xlart::vulkan

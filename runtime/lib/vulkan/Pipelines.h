@@ -3,7 +3,7 @@
 #ifndef XLAKIT_RUNTIME_LIB_VULKAN_PIPELINES_H
 #define XLAKIT_RUNTIME_LIB_VULKAN_PIPELINES_H
 
-#include "Device.h"
+#include "Resources.h"
 
 namespace xlart::vulkan {
 
@@ -13,9 +13,8 @@ struct Pipeline {
   VkPipeline handle;
 };
 
-/// Returns a pipeline for each of the kernels of `program`. `device` owns them.
-std::vector<Pipeline> makePipelines(Device &device,
-                                    const abi::vulkan::Program &program);
+/// Returns a pipeline for each of the kernels of `program`. `owner` owns them.
+std::vector<Pipeline> makePipelines(Resources &owner, const Program &program);
 
 } // namespace xlart::vulkan
 

@@ -7,8 +7,7 @@ import subprocess
 import pytest
 from support import vulkan
 from support.tools import BUILD, DIGITS, call, compile_model
-
-FAULTY = {"LD_LIBRARY_PATH": str(BUILD / "test/faulty-vulkan")}
+from support.vulkan import FAULTY
 
 
 @pytest.fixture(scope="module")
@@ -52,9 +51,15 @@ def test_profile(compiled):
     assert float(rows[3][0]) > 0
 
 
-def test_validation_is_on(compiled):
-    """Without its barriers, the program must trip the layer that all these tests rely on."""
-    done = run(compiled, status=None, **FAULTY, FAULT="vkCmdPipelineBarrier")
+@pytest.mark.parametrize("is_newer", [False, True])
+def test_validation_is_on(is_newer, tmp_path, monkeypatch):
+    """Without its barriers, a program must trip the layers that all these tests rely on."""
+    monkeypatch.setenv("LD_LIBRARY_PATH", FAULTY["LD_LIBRARY_PATH"])
+    if is_newer:
+        vulkan.use_newer_driver(monkeypatch)
+    model = vulkan.compile_model(DIGITS / "model.tflite", tmp_path)
+    assert run(model).returncode == 0
+    done = run(model, status=None, FAULT="no-barriers")
     assert done.returncode != 0
     assert "SYNC-HAZARD" in done.stderr
 
@@ -67,11 +72,11 @@ def test_no_driver(compiled):
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
-        ("vkEnumerateInstanceVersion", "there is no libvulkan for Vulkan 1.1"),
-        ("vkGetPhysicalDeviceFeatures", "the model needs 64-bit integers, which 'llvmpipe"),
-        ("vkAllocateMemory", "can't allocate 256 bytes for the weights: the GPU is out of memory"),
-        ("vkCreateComputePipelines", "can't build a kernel: the GPU is out of memory"),
-        ("vkQueueSubmit", "can't run on the GPU: the GPU was lost"),
+        ("vulkan-1.0", "there is no libvulkan for Vulkan 1.1"),
+        ("no-features", "the model needs 64-bit integers (shaderInt64), which 'llvmpipe"),
+        ("no-memory", "can't allocate 256 bytes for the weights: the GPU is out of memory"),
+        ("no-pipelines", "can't build a kernel: the GPU is out of memory"),
+        ("lost", "can't run on the GPU: the GPU was lost"),
     ],
 )
 def test_failing_driver(compiled, fault, message):

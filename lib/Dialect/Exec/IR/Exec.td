@@ -41,6 +41,10 @@ def Exec_Dialect : Dialect {
     static constexpr ::llvm::StringLiteral kSignatureAttr = "exec.signature";
     /// On an entry point: for each output, the input that it updates, or -1.
     static constexpr ::llvm::StringLiteral kUpdatesAttr = "exec.updates";
+    /// On an entry point that submits parts: the inputs and the outputs whose
+    /// content only those use.
+    static constexpr ::llvm::StringLiteral kGPUInputsAttr = "exec.gpu_inputs";
+    static constexpr ::llvm::StringLiteral kGPUOutputsAttr = "exec.gpu_outputs";
   }];
 }
 

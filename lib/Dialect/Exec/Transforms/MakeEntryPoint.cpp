@@ -47,6 +47,37 @@ static void giveOutputs(Operation *terminator) {
     placeOutput(alloc, position);
 }
 
+/// Returns true if the host's own code neither reads nor writes `buffer`.
+static bool isOnlySubmitted(Value buffer) {
+  return llvm::all_of(buffer.getUsers(), [&](Operation *user) {
+    return isa<exec::SubmitOp, exec::OutputOp>(user) ||
+           (user->getNumResults() == 1 &&
+            exec::skipReshapes(user->getResult(0)) ==
+                exec::skipReshapes(buffer) &&
+            isOnlySubmitted(user->getResult(0)));
+  });
+}
+
+/// The runtime lets an application keep these ports in buffers of the GPU.
+static void noteGPUPorts(func::FuncOp function) {
+  if (!function.walk([](exec::SubmitOp) { return WalkResult::interrupt(); })
+           .wasInterrupted())
+    return;
+  SmallVector<int64_t> inputs, outputs;
+  for (auto input : function.getOps<exec::InputOp>())
+    if (cast<MemRefType>(input.getType()).hasStaticShape() &&
+        isOnlySubmitted(input))
+      inputs.push_back(input.getPosition());
+  for (auto output : function.getOps<exec::OutputPlaceOp>())
+    if (isOnlySubmitted(output))
+      outputs.push_back(output.getPosition());
+  Builder b(function);
+  function->setAttr(exec::ExecDialect::kGPUInputsAttr,
+                    b.getDenseI64ArrayAttr(inputs));
+  function->setAttr(exec::ExecDialect::kGPUOutputsAttr,
+                    b.getDenseI64ArrayAttr(outputs));
+}
+
 namespace {
 struct MakeEntryPointPass
     : exec::impl::MakeEntryPointPassBase<MakeEntryPointPass> {
@@ -61,6 +92,7 @@ struct MakeEntryPointPass
           b, argument.getLoc(), argument.getType(), argument.getArgNumber()));
     body.eraseArguments(0, body.getNumArguments());
     giveOutputs(body.getTerminator());
+    noteGPUPorts(function);
     function.setType(b.getFunctionType({}, {}));
     function.removeArgAttrsAttr();
     function.removeResAttrsAttr();

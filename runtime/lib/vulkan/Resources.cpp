@@ -1,0 +1,137 @@
+//===- Resources.cpp - Owns what is made on a device ----------------------===//
+
+#include "Resources.h"
+
+using namespace xlart::vulkan;
+
+Resources::~Resources() {
+  if (lastRun != VK_SUCCESS)
+    device.waitUntilIdle();
+  for (; !cleanUps.empty(); cleanUps.pop_back())
+    cleanUps.back()();
+}
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+static constexpr VkMemoryPropertyFlags kMappable =
+    VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+
+/// Returns the first type that meets `needs`, and has `flags` and room.
+static std::optional<uint32_t>
+findType(const VkPhysicalDeviceMemoryProperties &all,
+         const VkMemoryRequirements &needs, VkMemoryPropertyFlags flags) {
+  for (uint32_t i = 0; i < all.memoryTypeCount; ++i) {
+    const VkMemoryType &type = all.memoryTypes[i];
+    if (needs.memoryTypeBits >> i & 1 &&
+        (type.propertyFlags & flags) == flags &&
+        all.memoryHeaps[type.heapIndex].size >= needs.size)
+      return i;
+  }
+  return std::nullopt;
+}
+
+static std::optional<uint32_t>
+chooseType(const VkPhysicalDeviceMemoryProperties &all,
+           const VkMemoryRequirements &needs, Memory memory) {
+  if (memory == Memory::Host) {
+    auto cached =
+        findType(all, needs, kMappable | VK_MEMORY_PROPERTY_HOST_CACHED_BIT);
+    return cached ? cached : findType(all, needs, kMappable);
+  }
+  auto local = findType(all, needs, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+  auto both =
+      findType(all, needs, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | kMappable);
+  // In a heap of its own, it is a small window that the whole system shares.
+  return both && all.memoryTypes[*both].heapIndex ==
+                     all.memoryTypes[*local].heapIndex
+             ? both
+             : local;
+}
+
+Buffer Resources::allocate(uint64_t bytes, Memory memory, const char *purpose) {
+  if (bytes == 0)
+    return {};
+  std::string text =
+      "allocate " + std::to_string(bytes) + " bytes for " + purpose;
+  const char *action = text.c_str();
+  if (bytes > device.physical.maxAllocationBytes)
+    check(VK_ERROR_OUT_OF_DEVICE_MEMORY, action);
+  Buffer buffer{make(device.vkCreateBuffer, device.vkDestroyBuffer,
+                     {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                      .size = bytes,
+                      .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
+                               VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                               VK_BUFFER_USAGE_STORAGE_BUFFER_BIT},
+                     action)};
+  VkMemoryRequirements needs;
+  device.vkGetBufferMemoryRequirements(device.handle, buffer.handle, &needs);
+  std::optional<uint32_t> type =
+      chooseType(device.physical.memory, needs, memory);
+  if (!type)
+    check(VK_ERROR_OUT_OF_DEVICE_MEMORY, action);
+  VkDeviceMemory block = make(device.vkAllocateMemory, device.vkFreeMemory,
+                              {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                               .allocationSize = needs.size,
+                               .memoryTypeIndex = *type},
+                              action);
+  check(device.vkBindBufferMemory(device.handle, buffer.handle, block, 0),
+        action);
+
+  VkMemoryPropertyFlags flags =
+      device.physical.memory.memoryTypes[*type].propertyFlags;
+  if ((flags & kMappable) != kMappable)
+    return buffer;
+  void *data = nullptr;
+  VkResult result =
+      device.vkMapMemory(device.handle, block, 0, VK_WHOLE_SIZE, 0, &data);
+  // A process of 32 bits may have no room, and then copies do the work.
+  if (result != VK_SUCCESS && memory == Memory::Device)
+    return buffer;
+  check(result, action);
+  buffer.data = static_cast<char *>(data);
+  buffer.isCached = flags & VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+  return buffer;
+}
+
+//===----------------------------------------------------------------------===//
+// Running
+//===----------------------------------------------------------------------===//
+
+VkCommandBuffer Resources::makeCommandBuffer() {
+  const char *action = "record commands";
+  if (!pool) {
+    fence = make(device.vkCreateFence, device.vkDestroyFence,
+                 {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}, action);
+    pool = make(device.vkCreateCommandPool, device.vkDestroyCommandPool,
+                {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                 .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
+                 .queueFamilyIndex = device.physical.queueFamily},
+                action);
+  }
+  VkCommandBufferAllocateInfo info{
+      .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+      .commandPool = pool,
+      .commandBufferCount = 1};
+  VkCommandBuffer commands = VK_NULL_HANDLE;
+  check(device.vkAllocateCommandBuffers(device.handle, &info, &commands),
+        action);
+  return commands;
+}
+
+VkResult Resources::wait() {
+  return device.vkWaitForFences(device.handle, 1, &fence, VK_TRUE, UINT64_MAX);
+}
+
+void Resources::run(VkCommandBuffer commands) {
+  if (lastRun == VK_SUCCESS)
+    lastRun = device.submit(commands, fence);
+  if (lastRun == VK_SUCCESS)
+    lastRun = wait();
+  if (lastRun == VK_SUCCESS)
+    lastRun = device.vkResetFences(device.handle, 1, &fence);
+  if (lastRun != VK_SUCCESS)
+    device.hasFailed = true;
+  check(lastRun, "run on the GPU");
+}

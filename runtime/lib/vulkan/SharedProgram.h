@@ -1,0 +1,32 @@
+//===- SharedProgram.h - What a model's instances share ---------*- C++ -*-===//
+
+#ifndef XLAKIT_RUNTIME_LIB_VULKAN_SHAREDPROGRAM_H
+#define XLAKIT_RUNTIME_LIB_VULKAN_SHAREDPROGRAM_H
+
+#include "GPU.h"
+#include "Pipelines.h"
+
+namespace xlart::vulkan {
+
+/// A program's weights and pipelines on one device. They never change.
+class SharedProgram {
+public:
+  /// Loads them, unless another instance has.
+  static std::shared_ptr<SharedProgram> get(const Program &program,
+                                            GPU::Choice choice);
+  SharedProgram(const Program &program, std::shared_ptr<Driver> driver,
+                const PhysicalDevice &physical, const XlakitVulkanDevice *lent);
+
+  Device device;
+
+private:
+  Resources resources;
+
+public:
+  const Buffer weights;
+  const std::vector<Pipeline> pipelines;
+};
+
+} // namespace xlart::vulkan
+
+#endif // XLAKIT_RUNTIME_LIB_VULKAN_SHAREDPROGRAM_H
