@@ -60,8 +60,15 @@ struct ModelSummary {
 /// The targets to try, each of which takes a part of a compilation.
 struct InspectOptions {
   bool cpu = true, vulkan = true, tflite = true;
-  std::string deviceDescription;
+  VulkanOptions gpu = {};
 };
+
+/// Returns `options` with a description in which "auto" has become that of this
+/// machine's Vulkan device number `device`, or for -1 of its best. With none
+/// given, a model that `runsHere` gets that device's, if there is one.
+absl::StatusOr<VulkanOptions> resolveDescription(VulkanOptions options,
+                                                 int32_t device = -1,
+                                                 bool runsHere = false);
 
 /// A model in the graph dialect. It holds all that it needs of its files, and
 /// never writes over one of them.
@@ -96,11 +103,11 @@ public:
   /// Writes a C file and a CMake project for the kernels of the custom ops.
   absl::Status writeKernelTemplate(const std::string &folder) const;
 
-  /// As `compile`, for a GPU of the description `device`. `options` are for the
-  /// host.
+  /// As `compile`, for a GPU. `options` are for the host.
   absl::StatusOr<Placement>
-  compileForVulkan(const std::string &path, StringRef device = "",
-                   const CPUTargetOptions &options = {}) const;
+  compileForVulkan(const std::string &path, const VulkanOptions &gpu = {},
+                   const CPUTargetOptions &options = {},
+                   const Listener &listener = nullptr) const;
 
 private:
   friend class PartitionedModel;

@@ -31,7 +31,7 @@ struct VerifyOptions {
       getReference;
 
   bool vulkan = false;
-  std::string deviceDescription;
+  VulkanOptions gpu;
   /// As in the C API.
   int32_t device = -1, threads = 0;
   std::vector<std::string> customOpLibraries;

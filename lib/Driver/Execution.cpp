@@ -31,7 +31,7 @@ absl::StatusOr<Execution> Execution::compile(OwningOpRef<ModuleOp> module,
       (path == Path::Reference && failed(passes.run(*module))))
     return messages.getError();
   if (path == Path::Tested && options.vulkan &&
-      failed(offloadToVulkan(*module, options.deviceDescription)))
+      failed(offloadToVulkan(*module, options.gpu)))
     return messages.getError();
   std::unique_ptr<llvm::MemoryBuffer> compiled =
       compileForCPU(*module, {"", "", path != Path::Tested, nullptr});

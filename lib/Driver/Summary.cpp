@@ -65,9 +65,13 @@ ModelSummary Model::inspect(const InspectOptions &options) const {
     });
   if (options.vulkan)
     attempt("vulkan", [&](ModuleOp copy) {
-      return (summary.placement =
-                  placeOnVulkan(copy, options.deviceDescription))
-          .has_value();
+      absl::StatusOr<VulkanOptions> gpu = resolveDescription(options.gpu);
+      if (gpu.ok())
+        summary.placement = placeOnVulkan(copy, *gpu);
+      else
+        emitError(UnknownLoc::get(context.get()),
+                  std::string(gpu.status().message()));
+      return summary.placement.has_value();
     });
   if (options.tflite)
     attempt("tflite",

@@ -232,5 +232,13 @@ absl::StatusOr<VerifyReport> Verifier::run() {
 
 absl::StatusOr<VerifyReport> xlakit::verify(const Model &model,
                                             const VerifyOptions &options) {
-  return Verifier(model, options).run();
+  VerifyOptions resolved = options;
+  if (options.vulkan) {
+    absl::StatusOr<VulkanOptions> gpu =
+        resolveDescription(options.gpu, options.device, /*runsHere=*/true);
+    if (!gpu.ok())
+      return gpu.status();
+    resolved.gpu = *gpu;
+  }
+  return Verifier(model, resolved).run();
 }

@@ -32,6 +32,12 @@ inline void addIntegerOption(CLI::App &app, const char *name, auto &value,
       ->type_name("N");
 }
 
+inline void addDeviceOption(CLI::App &app, int &device) {
+  addIntegerOption(app, "--device", device,
+                   "The Vulkan device's number; default: the best",
+                   /*least=*/0);
+}
+
 /// Adds the options that say what a model runs on.
 inline void addInputOptions(CLI::App &app, RunOptions &options) {
   static const std::map<std::string, FillMode> fillModes = {
@@ -57,9 +63,7 @@ inline void addInputOptions(CLI::App &app, RunOptions &options) {
       ->type_name("");
   addIntegerOption(app, "--threads", options.threads,
                    "Default: one for each available CPU");
-  addIntegerOption(app, "--device", options.device,
-                   "The Vulkan device's number; default: the best",
-                   /*least=*/0);
+  addDeviceOption(app, options.device);
 }
 
 /// Adds the options that `xla-run` and `xlakit run` share.

@@ -8,6 +8,8 @@
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 
+#include <nanobind/stl/optional.h>
+
 using namespace mlir;
 using namespace mlir::xlakit;
 using namespace xlart::python;
@@ -34,13 +36,18 @@ static Report inspect(SharedModel &shared, const InspectOptions &options) {
 }
 
 static void compile(SharedModel &shared, const std::string &path,
-                    const CPUTargetOptions &options, bool vulkan,
-                    const std::string &deviceDescription) {
+                    const CPUTargetOptions &options,
+                    const std::optional<VulkanOptions> &gpu, int32_t device) {
   shared.use([&](const auto &) {
-    return vulkan
-               ? shared.model.compileForVulkan(path, deviceDescription, options)
+    if (!gpu)
+      return shared.model.compile(path, options);
+    bool runsHere = options.triple.empty() && options.cpu.empty();
+    absl::StatusOr<VulkanOptions> resolved =
+        resolveDescription(*gpu, device, runsHere);
+    return resolved.ok()
+               ? shared.model.compileForVulkan(path, *resolved, options)
                      .status()
-               : shared.model.compile(path, options);
+               : resolved.status();
   });
 }
 
@@ -104,12 +111,16 @@ NB_MODULE(_compiler, m) {
       .def_rw("custom_op_libraries", &ImportOptions::customOpLibraries)
       .def_rw("show_unconsumed_nodes", &ImportOptions::showUnconsumedNodes);
 
+  nb::class_<VulkanOptions>(m, "VulkanOptions")
+      .def(nb::init<>())
+      .def_rw("device_description", &VulkanOptions::deviceDescription);
+
   nb::class_<InspectOptions>(m, "InspectOptions")
       .def(nb::init<>())
       .def_rw("cpu", &InspectOptions::cpu)
       .def_rw("vulkan", &InspectOptions::vulkan)
       .def_rw("tflite", &InspectOptions::tflite)
-      .def_rw("device_description", &InspectOptions::deviceDescription);
+      .def_rw("gpu", &InspectOptions::gpu);
 
   nb::class_<CPUTargetOptions>(m, "CPUOptions")
       .def(nb::init<>())
@@ -119,7 +130,8 @@ NB_MODULE(_compiler, m) {
 
   nb::class_<SharedModel>(m, "Model")
       .def("inspect", inspect)
-      .def("compile", compile)
+      .def("compile", compile, nb::arg(), nb::arg(), nb::arg().none(),
+           nb::arg())
       .def("save", save)
       .def("writer",
            [](const SharedModel &shared) { return shared.model.getWriter(); })

@@ -95,7 +95,7 @@ void xlart::python::bindVerify(nb::module_ &module) {
   nb::class_<VerifyOptions>(module, "VerifyOptions")
       .def(nb::init<>())
       .def_rw("vulkan", &VerifyOptions::vulkan)
-      .def_rw("device_description", &VerifyOptions::deviceDescription)
+      .def_rw("gpu", &VerifyOptions::gpu)
       .def_rw("device", &VerifyOptions::device)
       .def_rw("threads", &VerifyOptions::threads)
       .def_rw("custom_op_libraries", &VerifyOptions::customOpLibraries)

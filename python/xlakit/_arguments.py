@@ -30,7 +30,7 @@ def choose(keyword: str, value: object, choices: Iterable[str]) -> None:
         )
 
 
-def is_vulkan(target: Target, device: int | None, device_description: str) -> bool:
+def is_vulkan(target: Target, device: int | None, device_description: str | None) -> bool:
     choose("target", target, get_args(Target))
     if target != "vulkan" and (device is not None or device_description):
         raise ValueError("device and device_description need target='vulkan'")

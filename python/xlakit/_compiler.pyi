@@ -10,11 +10,14 @@ class ImportOptions:
     custom_op_libraries: list[str]
     show_unconsumed_nodes: bool
 
+class VulkanOptions:
+    device_description: str | None
+
 class InspectOptions:
     cpu: bool
     vulkan: bool
     tflite: bool
-    device_description: str
+    gpu: VulkanOptions
 
 class CPUOptions:
     triple: str
@@ -23,7 +26,7 @@ class CPUOptions:
 
 class VerifyOptions:
     vulkan: bool
-    device_description: str
+    gpu: VulkanOptions
     device: int
     threads: int
     custom_op_libraries: list[str]
@@ -35,7 +38,7 @@ class Pieces:
 
 class Model:
     def inspect(self, options: InspectOptions, /) -> tuple[str, str]: ...
-    def compile(self, path: str, options: CPUOptions, vulkan: bool, device: str, /) -> None: ...
+    def compile(self, path: str, options: CPUOptions, gpu: VulkanOptions | None, device: int, /) -> None: ...
     def save(self, path: str, narrow_float64: bool, /) -> None: ...
     def writer(self) -> Writer: ...
     def partition(self, accelerator: str, deny: list[str], /) -> Pieces: ...

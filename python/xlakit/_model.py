@@ -33,6 +33,13 @@ from ._reports import Partitioning, Report, Verification
 _TARGETS = ("cpu", "vulkan", "tflite")
 
 
+def _to_gpu_options(device_description: str | None) -> "_compiler.VulkanOptions":
+    options = _compiler.VulkanOptions()
+    if device_description is not None:
+        options.device_description = device_description
+    return options
+
+
 class Model:
     """A model in the `graph` dialect. `load` makes one, and nothing changes it."""
 
@@ -65,7 +72,7 @@ class Model:
         self,
         *,
         targets: Iterable[Literal["cpu", "vulkan", "tflite"]] = ("cpu", "vulkan", "tflite"),
-        device_description: str = "",
+        device_description: str | None = None,
     ) -> Report:
         """Describes the model, and what each of `targets` would refuse."""
         chosen = to_names("targets", targets)
@@ -73,7 +80,7 @@ class Model:
             choose("each of targets", target, _TARGETS)
         options = _compiler.InspectOptions()
         options.cpu, options.vulkan, options.tflite = (name in chosen for name in _TARGETS)
-        options.device_description = device_description
+        options.gpu = _to_gpu_options(device_description)
         return Report(*self._native.inspect(options))
 
     def compile(
@@ -85,11 +92,12 @@ class Model:
         cpu: str = "",
         triple: str = "",
         device: int | None = None,
-        device_description: str = "",
+        device_description: str | None = None,
     ) -> Program:
         """Compiles the model, by default for this machine, with a thread for each available CPU.
 
-        `optimize=False` is `-O0`: plain loops, and the reference.
+        `optimize=False` is `-O0`: plain loops, and the reference. Unless `cpu` or `triple` names
+        another machine, the default `device_description` is that of this machine's GPU.
         """
         vulkan = is_vulkan(target, device, device_description)
         if vulkan and not optimize:
@@ -97,10 +105,11 @@ class Model:
         counts = to_count("threads", threads, 1), to_count("device", device, 0)
         options = _compiler.CPUOptions()
         options.cpu, options.triple, options.reference = cpu, triple, not optimize
+        gpu = _to_gpu_options(device_description) if vulkan else None
         file = _runtime.Snapshot()
         with tempfile.TemporaryDirectory(prefix="xlakit") as folder:
             path = f"{folder}/model.so"
-            self._native.compile(path, options, vulkan, device_description)
+            self._native.compile(path, options, gpu, counts[1])
             file.take(path)
         return Program(file, "the program", *counts, self._kernels, self._native.writer())
 
@@ -127,7 +136,7 @@ class Model:
         target: Target = "cpu",
         threads: int | None = None,
         device: int | None = None,
-        device_description: str = "",
+        device_description: str | None = None,
         tolerance: float | None = None,
         fill_mode: FillMode | None = None,
     ) -> Verification:
@@ -141,7 +150,7 @@ class Model:
         options.vulkan = is_vulkan(target, device, device_description)
         options.threads = to_count("threads", threads, 1)
         options.device = to_count("device", device, 0)
-        options.device_description = device_description
+        options.gpu = _to_gpu_options(device_description)
         options.custom_op_libraries = self._libraries
         if tolerance is not None:
             if not 0 <= tolerance <= 1:

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import xlakit
-from support import tools
+from support import tools, vulkan
 from support.tflite import Model, run_litert
 from support.tools import BUILD, DIGITS, ROOT, assert_matches, refusal
 
@@ -38,11 +38,25 @@ def test_targets(model, options):
 def test_each_target_is_the_commands(model, tmp_path):
     for options, flags in [
         ({"optimize": False}, ["-O0"]),
-        ({"target": "vulkan"}, ["--target", "vulkan"]),
+        ({"target": "vulkan"}, ["--target", "vulkan", "--device-description", "auto"]),
     ]:
         model.compile(**options).save(tmp_path / "python.so")
         expected = tools.compile_model(TFLITE, tmp_path, *flags).read_bytes()
         assert (tmp_path / "python.so").read_bytes() == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "is_for_this_gpu"),
+    [({}, True), ({"device_description": ""}, False), ({"cpu": "generic"}, False)],
+)
+def test_the_default_gpu_is_this_machines(tmp_path, options, is_for_this_gpu):
+    (tmp_path / "model.mlir").write_text("""
+        func.func @main(%x: tensor<64xi64>) -> tensor<64xi64> {
+          %0 = graph.neg %x : tensor<64xi64>
+          return %0 : tensor<64xi64>
+        }""")
+    xlakit.load(tmp_path / "model.mlir").compile("vulkan", **options).save(tmp_path / "model.so")
+    assert bool(vulkan.GPUProgram(tmp_path / "model.so").needs_int64) == is_for_this_gpu
 
 
 def test_shapes_and_cuts(tmp_path):

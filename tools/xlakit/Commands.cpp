@@ -16,8 +16,8 @@ using namespace mlir;
 using namespace mlir::xlakit;
 
 /// Returns what there is to say of where the ops run.
-static absl::StatusOr<std::string> compileTo(const std::string &path,
-                                             const Arguments &arguments) {
+static absl::StatusOr<std::string>
+compileTo(const std::string &path, const Arguments &arguments, bool runsHere) {
   absl::StatusOr<Model> model = loadModel(arguments.model, arguments.import);
   if (!model.ok())
     return model.status();
@@ -29,8 +29,12 @@ static absl::StatusOr<std::string> compileTo(const std::string &path,
     absl::Status status = model->compile(path, options);
     return status.ok() ? absl::StatusOr<std::string>("") : status;
   }
+  absl::StatusOr<VulkanOptions> gpu =
+      resolveDescription(arguments.gpu, arguments.run.device, runsHere);
+  if (!gpu.ok())
+    return gpu.status();
   absl::StatusOr<Placement> placement =
-      model->compileForVulkan(path, arguments.deviceDescription, options);
+      model->compileForVulkan(path, *gpu, options);
   if (!placement.ok())
     return placement.status();
   return placement->toText();
@@ -40,14 +44,18 @@ absl::Status xlakit::inspect(const Arguments &arguments) {
   absl::StatusOr<Model> model = loadModel(arguments.model, arguments.import);
   if (!model.ok())
     return model.status();
+  absl::StatusOr<VulkanOptions> gpu =
+      resolveDescription(arguments.gpu, arguments.run.device);
+  if (!gpu.ok())
+    return gpu.status();
   auto tries = [&](StringRef target) {
     return arguments.target.empty() ? !arguments.loops
                                     : arguments.target == target;
   };
   ModelSummary summary = [&] {
     xlart::ProgressLine progress("trying the targets");
-    return model->inspect({tries("cpu"), tries("vulkan"), tries("tflite"),
-                           arguments.deviceDescription});
+    return model->inspect(
+        {tries("cpu"), tries("vulkan"), tries("tflite"), *gpu});
   }();
   if (auto asked = summary.refusals.find(arguments.target);
       asked != summary.refusals.end() && asked->second)
@@ -80,7 +88,8 @@ absl::Status xlakit::writeTemplate(const Arguments &arguments) {
 }
 
 absl::Status xlakit::compile(const Arguments &arguments) {
-  absl::StatusOr<std::string> report = compileTo(arguments.output, arguments);
+  absl::StatusOr<std::string> report =
+      compileTo(arguments.output, arguments, /*runsHere=*/false);
   llvm::errs() << report.value_or("");
   return report.status();
 }
@@ -114,7 +123,8 @@ absl::Status xlakit::run(const Arguments &arguments) {
     for (const xlart::Array &array : xlart::readArrays(options.inputs)
                                          .value_or(std::vector<xlart::Array>()))
       withData.import.dataShapes.push_back({array.name, array.dims});
-  if (auto report = compileTo(compiled.getPath(), withData); !report.ok())
+  if (auto report = compileTo(compiled.getPath(), withData, /*runsHere=*/true);
+      !report.ok())
     return report.status();
   return compiled.seal() ? xlart::runModel(compiled.getPath(), options)
                          : refuse();

@@ -5,6 +5,7 @@
 
 #include "Run/Run.h"
 #include "Support/ImportOptions.h"
+#include "Target/Vulkan/VulkanOptions.h"
 
 #include <optional>
 
@@ -15,7 +16,8 @@ namespace mlir::xlakit {
 struct Arguments {
   std::string model, output;
   ImportOptions import;
-  std::string target, triple, cpu, deviceDescription;
+  std::string target, triple, cpu;
+  VulkanOptions gpu;
   bool vulkan = false, reference = false, narrowFloat64 = false;
   bool json = false, loops = false;
   std::string accelerator, svg;

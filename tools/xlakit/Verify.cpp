@@ -44,7 +44,7 @@ static absl::StatusOr<VerifyReport> compare(const Arguments &arguments,
   };
   options.reference = &*reference;
   options.vulkan = arguments.vulkan;
-  options.deviceDescription = arguments.deviceDescription;
+  options.gpu = arguments.gpu;
   options.device = run.device;
   options.threads = run.threads;
   options.customOpLibraries = import.customOpLibraries;

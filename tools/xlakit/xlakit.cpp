@@ -92,14 +92,19 @@ addTargetChoice(CLI::App &command, Arguments &arguments,
       ->check(CLI::IsMember(targets))
       ->type_name("");
   command
-      .add_option("--device-description", arguments.deviceDescription,
-                  "What the GPU has beyond Vulkan 1.1; --list-devices says")
+      .add_option_function<std::string>(
+          "--device-description",
+          [&](const std::string &text) {
+            arguments.gpu.deviceDescription = text;
+          },
+          "What the GPU has beyond Vulkan 1.1; auto reads it")
       ->type_name("TEXT");
   command.callback([&] {
     arguments.vulkan = arguments.target == "vulkan";
     if (arguments.vulkan && arguments.reference)
       throw CLI::ValidationError("-O0", "the reference runs only on the CPU");
-    if (!arguments.vulkan && !arguments.deviceDescription.empty())
+    if (!arguments.vulkan &&
+        !arguments.gpu.deviceDescription.value_or("").empty())
       throw CLI::ValidationError("--device-description",
                                  "needs --target vulkan");
   });
@@ -143,6 +148,7 @@ int main(int argc, char **argv) {
                            "Show each loop's carries and their types");
   addTargetChoice(*inspectCommand, arguments,
                   {"cpu", "vulkan", "tflite", "none"}, "Try only this target");
+  xlart::addDeviceOption(*inspectCommand, arguments.run.device);
   inspectCommand->add_option("--svg", arguments.svg, "Draw the graph")
       ->type_name("FILE");
   inspectCommand->add_flag("--json", arguments.json, "Print JSON");
@@ -166,6 +172,7 @@ int main(int argc, char **argv) {
       ->required()
       ->type_name("FILE");
   addTargetOptions(*compileCommand, arguments);
+  xlart::addDeviceOption(*compileCommand, arguments.run.device);
   compileCommand
       ->add_option("--triple", arguments.triple, "Such as aarch64-linux-gnu")
       ->type_name("T");

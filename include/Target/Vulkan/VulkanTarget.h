@@ -5,6 +5,7 @@
 
 #include "Dialect/Vulkan/Placement.h"
 #include "Target/CPU/CPUTarget.h"
+#include "Target/Vulkan/VulkanOptions.h"
 
 namespace mlir::xlakit {
 
@@ -25,13 +26,14 @@ void registerVulkanPasses();
 /// Registers the dialects and interfaces that those go through.
 void registerVulkanDialects(DialectRegistry &registry);
 
-/// Finds where the ops of `module` would run on `device`, a description such as
-/// "storage-buffers=16,int64". `module` is of no use afterwards.
-FailureOr<Placement> placeOnVulkan(ModuleOp module, StringRef device);
+/// Finds where the ops of `module` would run. `module` is of no use afterwards.
+FailureOr<Placement> placeOnVulkan(ModuleOp module,
+                                   const VulkanOptions &options);
 
-/// Compiles what can run on `device`, and leaves in `module` the host's part,
+/// Compiles what can run on the GPU, and leaves in `module` the host's part,
 /// for `compileForCPU`.
-FailureOr<Placement> offloadToVulkan(ModuleOp module, StringRef device);
+FailureOr<Placement> offloadToVulkan(ModuleOp module,
+                                     const VulkanOptions &options);
 
 } // namespace mlir::xlakit
 

@@ -15,7 +15,8 @@ using namespace mlir;
 using namespace mlir::xlakit;
 
 /// After these, it is known what runs where, and in which kernels.
-static void addPlanning(OpPassManager &passes, const std::string &device) {
+static void addPlanning(OpPassManager &passes, const VulkanOptions &options) {
+  std::string device = options.deviceDescription.value_or("");
   addInlining(passes);
   addKernelPreparation(passes);
   passes.addPass(vulkan::createPlacePass({device}));
@@ -25,7 +26,8 @@ static void addPlanning(OpPassManager &passes, const std::string &device) {
   parts.addPass(vulkan::createFormKernelsPass());
 }
 
-static void addGeneration(OpPassManager &passes, const std::string &device) {
+static void addGeneration(OpPassManager &passes, const VulkanOptions &options) {
+  std::string device = options.deviceDescription.value_or("");
   OpPassManager &parts = passes.nest<ModuleOp>();
   parts.addPass(vulkan::createChooseSchedulesPass({device}));
   parts.addPass(exec::createPlanArenaPass());
@@ -38,8 +40,9 @@ static void addGeneration(OpPassManager &passes, const std::string &device) {
 
 void xlakit::buildLowerToVulkanPipeline(OpPassManager &passes,
                                         const LowerToVulkanOptions &options) {
-  addPlanning(passes, options.device);
-  addGeneration(passes, options.device);
+  VulkanOptions gpu{options.device};
+  addPlanning(passes, gpu);
+  addGeneration(passes, gpu);
   buildLowerToCPUPipeline(passes, {});
 }
 
@@ -55,19 +58,20 @@ void xlakit::registerVulkanPasses() {
       buildLowerToVulkanPipeline);
 }
 
-FailureOr<Placement> xlakit::placeOnVulkan(ModuleOp module, StringRef device) {
+FailureOr<Placement> xlakit::placeOnVulkan(ModuleOp module,
+                                           const VulkanOptions &options) {
   PassManager passes(module.getContext());
-  addPlanning(passes, device.str());
+  addPlanning(passes, options);
   if (failed(passes.run(module)))
     return failure();
   return vulkan::getPlacement(module);
 }
 
 FailureOr<Placement> xlakit::offloadToVulkan(ModuleOp module,
-                                             StringRef device) {
-  FailureOr<Placement> placement = placeOnVulkan(module, device);
+                                             const VulkanOptions &options) {
+  FailureOr<Placement> placement = placeOnVulkan(module, options);
   PassManager passes(module.getContext());
-  addGeneration(passes, device.str());
+  addGeneration(passes, options);
   if (failed(placement) || failed(passes.run(module)))
     return failure();
   return placement;

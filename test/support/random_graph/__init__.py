@@ -77,8 +77,8 @@ def generate(seed):
 def target_of(seed, path):
     """Returns the options of `compile`. Some seeds have the narrowest CPU, or the largest GPU."""
     if path == "vulkan":
-        large = {"device_description": "storage-buffers=32,int64,discrete"}
-        return {"target": "vulkan", **(large if seed % 11 in (1, 3, 7, 9) else {})}
+        large = "storage-buffers=32,int64,discrete" if seed % 11 in (1, 3, 7, 9) else ""
+        return {"target": "vulkan", "device_description": large}
     narrowest = "x86-64" if platform.machine() == "x86_64" else "generic"
     return {"cpu": narrowest} if seed % 11 in (3, 7) else {}
 
