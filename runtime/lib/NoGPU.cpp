@@ -18,6 +18,10 @@ XlakitStatus GPU::create(const abi::vulkan::Program &, Choice,
 
 XlakitStatus xlakitListDevices(XlakitDeviceVisitor, void *) { return refuse(); }
 
+XlakitStatus xlakitDescribeDevice(int32_t, XlakitDeviceVisitor, void *) {
+  return refuse();
+}
+
 // As xlakit/vulkan.h has them, which needs Vulkan's headers.
 struct XlakitVulkanBuffer;
 extern "C" {

@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(Threads REQUIRED)
 
 # A build without the compiler borrows that of another.
 if(XLAKIT_BUILD_COMPILER)
@@ -48,4 +49,11 @@ if(VULKAN_LIBRARY AND VULKAN_INCLUDE_DIR)
   target_link_libraries(faulty-vulkan PRIVATE ${CMAKE_DL_LIBS})
   set_target_properties(faulty-vulkan PROPERTIES OUTPUT_NAME vulkan SUFFIX .so.1
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/faulty-vulkan)
+
+  add_executable(vulkan-application VulkanApplication.c)
+  target_include_directories(vulkan-application SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR})
+  target_link_libraries(vulkan-application
+    PRIVATE xlakit_runtime ${VULKAN_LIBRARY} Threads::Threads)
+  set_target_properties(vulkan-application PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
 endif()

@@ -165,6 +165,10 @@ XLAKIT_API void xlakitInstanceDestroy(XlakitInstance *instance);
 /// Has `visit` called for each Vulkan device. They are numbered from 0.
 XLAKIT_API XlakitStatus xlakitListDevices(XlakitDeviceVisitor visit,
                                           void *user);
+/// Has `visit` called for just that device, or with -1 for the best one.
+XLAKIT_API XlakitStatus xlakitDescribeDevice(int32_t device,
+                                             XlakitDeviceVisitor visit,
+                                             void *user);
 /// Runs the model's GPU ops on `device`. With -1, as in `xlakitInstanceCreate`,
 /// that is the best one that has what they need.
 XLAKIT_API XlakitStatus xlakitInstanceCreateOnDevice(const XlakitModel *model,

@@ -4,8 +4,21 @@
 
 #include "Failure.h"
 #include "Features.h"
+#include "Registry.h"
 
 using namespace xlart::vulkan;
+
+std::shared_ptr<Device> Device::get(const Program &program,
+                                    GPU::Choice choice) {
+  static Registry<std::pair<const void *, uint32_t>, Device> devices;
+  const XlakitVulkanDevice *lent = choice.lent;
+  std::shared_ptr<Driver> driver = lent ? Driver::borrow(*lent) : Driver::get();
+  const PhysicalDevice &physical = driver->choose(choice.position, &program);
+  const void *identity =
+      lent ? static_cast<const void *>(lent->queue) : &physical;
+  return devices.get({identity, program.features}, driver, physical,
+                     program.features, lent);
+}
 
 Device::Device(std::shared_ptr<Driver> driver, const PhysicalDevice &physical,
                uint32_t features, const XlakitVulkanDevice *lent)

@@ -4,6 +4,7 @@
 #define XLAKIT_RUNTIME_LIB_VULKAN_DEVICE_H
 
 #include "Driver.h"
+#include "GPU.h"
 
 #include <atomic>
 #include <mutex>
@@ -13,6 +14,10 @@ namespace xlart::vulkan {
 /// Threads may share it.
 class Device : public DeviceFunctions {
 public:
+  /// Returns one that can run `program`. Programs that need the same features
+  /// share it, since opening a device takes long.
+  static std::shared_ptr<Device> get(const Program &program,
+                                     GPU::Choice choice);
   /// Opens `physical`, which is one of `driver`'s, with just `features`. Or, if
   /// `lent` is not null, takes that if it has them.
   Device(std::shared_ptr<Driver> driver, const PhysicalDevice &physical,
@@ -22,13 +27,14 @@ public:
 
   VkResult submit(VkCommandBuffer commands, VkFence fence);
   void waitUntilIdle();
+  /// Once a run has failed, new instances take another device.
+  void noteFailure() { failed = true; }
+  bool hasFailed() const { return failed; }
 
   const PhysicalDevice &physical;
   /// True if it is the application's.
   const bool isLent;
   VkDevice handle = VK_NULL_HANDLE;
-  /// True once a run has failed, so that new instances take another.
-  std::atomic<bool> hasFailed = false;
 
 private:
   void open(uint32_t features);
@@ -37,6 +43,7 @@ private:
   std::shared_ptr<Driver> driver;
   VkQueue queue = VK_NULL_HANDLE;
   std::mutex queueMutex;
+  std::atomic<bool> failed = false;
 };
 
 } // namespace xlart::vulkan

@@ -119,19 +119,21 @@ std::shared_ptr<Driver> Driver::borrow(const XlakitVulkanDevice &lent) {
   return driver;
 }
 
-const PhysicalDevice &Driver::choose(const Program &program,
-                                     int32_t position) const {
+const PhysicalDevice &Driver::choose(int32_t position,
+                                     const Program *program) const {
   if (position < -1 || position >= std::ssize(devices))
     throw Failure{XLAKIT_INVALID_ARGUMENT,
                   "there is no device " + std::to_string(position) +
                       "; the last is " + std::to_string(devices.size() - 1)};
   auto rank = [&](const PhysicalDevice &device) {
-    return std::pair(!meetsNeeds(device, program), device.getRank());
+    return std::pair(program && !meetsNeeds(device, *program),
+                     device.getRank());
   };
   const PhysicalDevice &device =
       position < 0 ? *std::ranges::min_element(devices, {}, rank)
                    : devices[position];
-  checkNeeds(device, program);
+  if (program)
+    checkNeeds(device, *program);
   return device;
 }
 
@@ -140,6 +142,16 @@ XlakitStatus xlakitListDevices(XlakitDeviceVisitor visit, void *user) {
     std::shared_ptr<Driver> driver = Driver::get();
     for (const PhysicalDevice &device : driver->devices)
       visit(user, device.getName().c_str(), device.describe().c_str());
+    return XLAKIT_OK;
+  });
+}
+
+XlakitStatus xlakitDescribeDevice(int32_t device, XlakitDeviceVisitor visit,
+                                  void *user) {
+  return guard([&] {
+    std::shared_ptr<Driver> driver = Driver::get();
+    const PhysicalDevice &chosen = driver->choose(device);
+    visit(user, chosen.getName().c_str(), chosen.describe().c_str());
     return XLAKIT_OK;
   });
 }

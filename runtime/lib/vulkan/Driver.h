@@ -23,9 +23,10 @@ public:
   Driver(const Driver &) = delete;
   ~Driver();
 
-  /// Returns the device at `position`, or for -1 the best one, if it can run
-  /// `program`.
-  const PhysicalDevice &choose(const Program &program, int32_t position) const;
+  /// Returns the device at `position`, or for -1 the best one. With a
+  /// `program`, it must be able to run that.
+  const PhysicalDevice &choose(int32_t position,
+                               const Program *program = nullptr) const;
 
   std::vector<PhysicalDevice> devices;
 

@@ -112,14 +112,17 @@ FeatureChain::FeatureChain(const PhysicalDevice &device, uint32_t features,
   }
 }
 
+/// Reads bytes, since each link of `chain` has a type of its own.
 static bool isSet(const Flag &flag, const void *chain) {
-  for (const auto *link = static_cast<const VkBaseInStructure *>(chain);
-       link && flag.type; link = link->pNext)
-    if (link->sType == flag.type &&
-        *reinterpret_cast<const VkBool32 *>(
-            reinterpret_cast<const char *>(link) + flag.offset))
-      return true;
-  return false;
+  VkBool32 value = VK_FALSE;
+  for (VkBaseInStructure link; chain && flag.type && !value;
+       chain = link.pNext) {
+    std::memcpy(&link, chain, sizeof link);
+    if (link.sType == flag.type)
+      std::memcpy(&value, static_cast<const char *>(chain) + flag.offset,
+                  sizeof value);
+  }
+  return value;
 }
 
 uint32_t vulkan::queryFeatures(const InstanceFunctions &vulkan,

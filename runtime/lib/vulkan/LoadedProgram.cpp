@@ -88,7 +88,7 @@ Step LoadedProgram::bind(const Command &command, VkDescriptorPool pool) const {
 
 LoadedProgram::LoadedProgram(const Program &program, Choice choice)
     : program(program), shared(SharedProgram::get(program, choice)),
-      device(shared->device), name(device.physical.getName()),
+      device(*shared->device), name(device.physical.getName()),
       resources(device), spare(resources.makeCommandBuffer()) {
   pools = {shared->weights, resources.allocate(program.arenaBytes,
                                                Memory::Device, "the tensors")};

@@ -132,6 +132,6 @@ void Resources::run(VkCommandBuffer commands) {
   if (lastRun == VK_SUCCESS)
     lastRun = device.vkResetFences(device.handle, 1, &fence);
   if (lastRun != VK_SUCCESS)
-    device.hasFailed = true;
+    device.noteFailure();
   check(lastRun, "run on the GPU");
 }

@@ -3,8 +3,7 @@
 #include "SharedProgram.h"
 
 #include "Commands.h"
-
-#include <map>
+#include "Registry.h"
 
 using namespace xlart;
 using namespace xlart::vulkan;
@@ -31,51 +30,16 @@ static Buffer upload(Resources &owner, std::span<const char> weights) {
 }
 
 SharedProgram::SharedProgram(const Program &program,
-                             std::shared_ptr<Driver> driver,
-                             const PhysicalDevice &physical,
-                             const XlakitVulkanDevice *lent)
-    : device(std::move(driver), physical, program.features, lent),
-      resources(device),
+                             std::shared_ptr<Device> device)
+    : device(std::move(device)), resources(*this->device),
       weights(upload(resources, program.read(program.weights))),
       pipelines(makePipelines(resources, program)) {}
 
-namespace {
-/// Has a lock of its own, so that different models load at the same time.
-struct Slot {
-  std::mutex mutex;
-  std::weak_ptr<SharedProgram> loaded;
-};
-} // namespace
-
-/// A model outlives its instances, so while a slot is in use its addresses
-/// can't come to mean anything else.
-static std::shared_ptr<Slot> findSlot(const void *program, const void *device) {
-  static std::mutex mutex;
-  static std::map<std::pair<const void *, const void *>, std::shared_ptr<Slot>>
-      slots;
-  std::scoped_lock lock(mutex);
-  std::erase_if(slots, [](const auto &entry) {
-    if (entry.second.use_count() > 1)
-      return false;
-    std::scoped_lock slotLock(entry.second->mutex);
-    return entry.second->loaded.expired();
-  });
-  return slots.try_emplace({program, device}, std::make_shared<Slot>())
-      .first->second;
-}
-
 std::shared_ptr<SharedProgram> SharedProgram::get(const Program &program,
                                                   GPU::Choice choice) {
-  const XlakitVulkanDevice *lent = choice.lent;
-  std::shared_ptr<Driver> driver = lent ? Driver::borrow(*lent) : Driver::get();
-  const PhysicalDevice &physical = driver->choose(program, choice.position);
-  std::shared_ptr<Slot> slot =
-      findSlot(&program.stored,
-               lent ? static_cast<const void *>(lent->queue) : &physical);
-  std::scoped_lock lock(slot->mutex);
-  std::shared_ptr<SharedProgram> shared = slot->loaded.lock();
-  if (!shared || shared->device.hasFailed)
-    slot->loaded = shared =
-        std::make_shared<SharedProgram>(program, driver, physical, lent);
-  return shared;
+  // A model outlives its instances, so no other can have its address.
+  static Registry<std::pair<const void *, const Device *>, SharedProgram>
+      loaded;
+  std::shared_ptr<Device> device = Device::get(program, choice);
+  return loaded.get({&program.stored, device.get()}, program, device);
 }

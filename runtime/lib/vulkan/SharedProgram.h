@@ -3,7 +3,6 @@
 #ifndef XLAKIT_RUNTIME_LIB_VULKAN_SHAREDPROGRAM_H
 #define XLAKIT_RUNTIME_LIB_VULKAN_SHAREDPROGRAM_H
 
-#include "GPU.h"
 #include "Pipelines.h"
 
 namespace xlart::vulkan {
@@ -14,10 +13,10 @@ public:
   /// Loads them, unless another instance has.
   static std::shared_ptr<SharedProgram> get(const Program &program,
                                             GPU::Choice choice);
-  SharedProgram(const Program &program, std::shared_ptr<Driver> driver,
-                const PhysicalDevice &physical, const XlakitVulkanDevice *lent);
+  SharedProgram(const Program &program, std::shared_ptr<Device> device);
+  bool hasFailed() const { return device->hasFailed(); }
 
-  Device device;
+  const std::shared_ptr<Device> device;
 
 private:
   Resources resources;
