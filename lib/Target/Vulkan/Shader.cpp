@@ -33,6 +33,13 @@ FailureOr<SmallVector<uint32_t, 0>> vulkan::serializeShader(ModuleOp kernel) {
     if (variable.getBinding() &&
         llvm::is_contained(readOnly, *variable.getBinding()))
       variable->setAttr("non_writable", UnitAttr::get(kernel.getContext()));
+  // A check's atomic orders nothing. Upstream has it acquire and release, but
+  // names no memory for that, which Vulkan forbids.
+  shader.walk([&](spirv::AtomicUMinOp op) {
+    op.setSemantics(spirv::MemorySemantics::None);
+    if (shader.getMemoryModel() == spirv::MemoryModel::Vulkan)
+      op.setMemoryScope(spirv::Scope::QueueFamily);
+  });
   SmallVector<uint32_t, 0> words;
   if (failed(spirv::serialize(shader, words, {.emitSymbolName = false})))
     return failure();
