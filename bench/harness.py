@@ -10,13 +10,15 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-BUILD = Path(os.environ["XLAKIT_BUILD"])
-CACHE = Path(os.environ["XLAKIT_CACHE"]) / "bench"
+BUILD = Path(os.environ.get("XLAKIT_BUILD") or Path(__file__).resolve().parents[1] / "build")
+CACHE = Path(os.environ.get("XLAKIT_CACHE") or Path.home() / ".cache/xlakit") / "bench"
+# For float32, as a share of an output's largest value.
+TOLERANCE = 2e-4
 Array = NDArray[Any]
 
 # In the order of XlakitType.
@@ -37,6 +39,26 @@ class Buffer(ctypes.Structure):
     _fields_ = (("data", ctypes.c_void_p), ("bytes", ctypes.c_size_t))
 
 
+class Event(ctypes.Structure):
+    _fields_ = (
+        ("node", ctypes.c_char_p),
+        ("kind", ctypes.c_char_p),
+        ("nanoseconds", ctypes.c_int64),
+        ("flops", ctypes.c_int64),
+        ("bytes", ctypes.c_int64),
+    )
+
+
+class Step(NamedTuple):
+    """A kernel or a transfer, in a profile."""
+
+    node: str
+    kind: str
+    seconds: float
+    flops: int
+    bytes: int
+
+
 class Program:
     """A compiled model with its inputs bound. Calling it runs it once."""
 
@@ -45,9 +67,11 @@ class Program:
     ) -> None:
         self.runtime = ctypes.CDLL(str(build / "lib/libxlakit_runtime.so"))
         self.runtime.xlakitErrorMessage.restype = ctypes.c_char_p
-        model, self.instance = ctypes.c_void_p(), ctypes.c_void_p()
-        self.check(self.runtime.xlakitModelLoad(bytes(path), ctypes.byref(model)))
-        self.check(self.runtime.xlakitInstanceCreate(model, threads, ctypes.byref(self.instance)))
+        self.model, self.instance = ctypes.c_void_p(), ctypes.c_void_p()
+        self.check(self.runtime.xlakitModelLoad(bytes(path), ctypes.byref(self.model)))
+        self.check(
+            self.runtime.xlakitInstanceCreate(self.model, threads, ctypes.byref(self.instance))
+        )
         self.arrays = [np.array(array, order="C") for array in inputs]
         self.inputs, self.outputs = (Tensor * len(inputs))(), (Tensor * outputs)()
         self.buffers = (Buffer * outputs)()
@@ -77,6 +101,34 @@ class Program:
         data = ctypes.string_at(tensor.data, int(np.prod(shape)) * dtype.itemsize)
         return np.frombuffer(data, dtype).reshape(shape)
 
+    def get_device(self) -> str:
+        self.runtime.xlakitInstanceDevice.restype = ctypes.c_char_p
+        return str(self.runtime.xlakitInstanceDevice(self.instance).decode())
+
+    def profile(self, runs: int) -> list[Step]:
+        """Returns each step with its median time. All runs must take the same steps."""
+        steps: list[Step] = []
+
+        def note(_: object, pointer: Any) -> None:
+            event = pointer.contents
+            names = event.node.decode(), event.kind.decode()
+            steps.append(Step(*names, 1e-9 * event.nanoseconds, event.flops, event.bytes))
+
+        profiler = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.POINTER(Event))(note)
+        self.runtime.xlakitInstanceSetProfiler(self.instance, profiler, None)
+        for _ in range(runs):
+            self()
+        self.runtime.xlakitInstanceSetProfiler(self.instance, None, None)
+        count = len(steps) // runs
+        return [
+            step._replace(seconds=statistics.median(each.seconds for each in steps[i::count]))
+            for i, step in enumerate(steps[:count])
+        ]
+
+    def close(self) -> None:
+        self.runtime.xlakitInstanceDestroy(self.instance)
+        self.runtime.xlakitModelDestroy(self.model)
+
 
 def get_model(name: str) -> Path:
     """Returns a .tflite file as it is, or makes and caches one of networks.py's."""
@@ -98,12 +150,12 @@ def compile_model(model: Path, output: Path, *flags: str, build: Path = BUILD) -
     return time.perf_counter() - start
 
 
-def require_agreement(ours: Array, theirs: Array) -> float:
+def require_agreement(ours: Array, theirs: Array, tolerance: float = TOLERANCE) -> float:
     """Returns the largest error, as a share of the largest value."""
     if ours.shape != theirs.shape or np.ptp(theirs) == 0:
         raise SystemExit("the outputs differ in shape, or are constant and prove nothing")
     error = float(np.abs(ours - theirs).max() / np.abs(theirs).max())
-    if not error <= 2e-4:
+    if not error <= tolerance:
         raise SystemExit(f"the outputs disagree by {error:.1e} of the largest value")
     return error
 

@@ -2,13 +2,13 @@
 
 import json
 import os
-import struct
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from support import tools
+from support.gpu_program import GPUProgram
 
 TARGET = ["--target", "vulkan"]
 # All that a description can unlock. Lavapipe has it, but for being discrete.
@@ -46,38 +46,6 @@ def describe_device():
     return (
         tools.call("xla-run", "--list-devices").stdout.split("--device-description ")[1].split()[0]
     )
-
-
-class GPUProgram:
-    """The tables of runtime/abi/VulkanABI.h, read from a model.so."""
-
-    def __init__(self, compiled):
-        # The program is the first of the weights.
-        self.data = compiled.read_bytes()[tools.find_weights(compiled).start :]
-        self.max_bindings, _, self.features, _, self.arena_bytes = self.read(0, "2Q2IQ")
-        self.needs_int64 = self.features & 1
-        kernels = self.table(56, "4Q4I")
-        self.shaders = [self.data[start : start + 4 * words] for start, words, *_ in kernels]
-        self.shared_bytes = [kernel[3] for kernel in kernels]
-        self.parts = [self.commands(*part) for part in self.table(72, "Q2I")]
-        start, length = self.read(88, "2Q")
-        self.placement = self.data[start : start + length - 1].decode()
-
-    def read(self, offset, layout):
-        return struct.unpack_from(layout, self.data, offset)
-
-    def rows(self, start, count, row_bytes, layout):
-        return [self.read(start + i * row_bytes, layout) for i in range(count)]
-
-    def table(self, field, layout):
-        return self.rows(*self.read(field, "Q2I"), layout)
-
-    def commands(self, *table):
-        """Returns the kind of each command, with "|" for a barrier."""
-        kinds = []
-        for _, barrier, *_, kind, length, _, _ in self.rows(*table, "4I8Q"):
-            kinds += ["|"] * barrier + [self.data[kind : kind + length - 1].decode()]
-        return " ".join(kinds)
 
 
 def validate(compiled):
