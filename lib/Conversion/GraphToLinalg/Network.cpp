@@ -14,8 +14,7 @@ using Access = Lowering::Access;
 // Contractions
 //===----------------------------------------------------------------------===//
 
-/// Sums `lhs * rhs` into a new tensor of `sizes`, which the first loops index.
-static Value contract(Lowering &l, Operation *op, ArrayRef<Dim> sizes,
+Value xlakit::contract(Lowering &l, Operation *op, ArrayRef<Dim> sizes,
                       unsigned reductions, const Access &lhs,
                       const Access &rhs) {
   Arithmetic a(l, getSumType(op));

@@ -16,6 +16,11 @@ Value getFactor(Lowering &l, Value operand);
 /// Returns the type in which the layer `op` sums its products.
 Type getSumType(Operation *op);
 
+/// Sums `lhs * rhs` into a new tensor of `sizes`, which the first loops index.
+Value contract(Lowering &l, Operation *op, ArrayRef<Dim> sizes,
+               unsigned reductions, const Lowering::Access &lhs,
+               const Lowering::Access &rhs);
+
 /// Returns the sums of a convolution or a matrix product, before any bias.
 Value sumProducts(Lowering &l, Operation *layer);
 

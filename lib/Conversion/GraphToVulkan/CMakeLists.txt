@@ -3,5 +3,6 @@ xlakit_add_library(XlaKitGraphToVulkan
   FloatScaling.cpp
   GraphToVulkan.cpp
   Parallel.cpp
+  TransposedConvolution.cpp
   LINK XlaKitConversionPasses XlaKitGraphToLinalg XlaKitVulkanTransforms
 )

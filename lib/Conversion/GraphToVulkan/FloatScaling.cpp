@@ -31,7 +31,7 @@ static Value lowerLayer(Lowering &l, Operation *op, Value bias) {
       [&](HostTensorBuilder &data, int64_t i) { data.setFloat(i, scales[i]); });
   AffineExpr channel = l.loopIndex(l.shape.size() - 1);
   SmallVector<Lowering::Access> inputs = {
-      l.identity(sumProducts(l, op)),
+      l.identity(vulkan::sumLayer(l, op)),
       {factors, {scales.size() == 1 ? l.getAffineConstantExpr(0) : channel}}};
   if (bias)
     inputs.push_back({l.get(bias), {channel}});
@@ -73,16 +73,6 @@ static Value lowerClamp(Lowering &l, ClampOp op) {
                  Value x = a.max(in[0], a.number(range.low + zero));
                  return a.min(x, a.number(range.high + zero));
                });
-}
-
-/// Returns true if `op` takes and gives quantized values of at most `Bytes`.
-template <int64_t Bytes>
-static bool isOnSteps(Operation *op) {
-  auto fits = [](Value tensor) {
-    return isQuantized(tensor) &&
-           getElementBytes(getElementTypeOrSelf(tensor)) <= Bytes;
-  };
-  return fits(op->getOperand(0)) && fits(op->getResult(0));
 }
 
 void vulkan::addFloatScaling(LoweringSet &set) {

@@ -1,5 +1,6 @@
 //===- GraphToVulkan.cpp - Lowers the GPU's parts -------------------------===//
 
+#include "Conversion/GraphToLinalg/Quantized.h"
 #include "Conversion/GraphToVulkan/Lowerings.h"
 #include "Conversion/InternalPasses.h"
 #include "Dialect/Graph/Utils/ExpandArithmetic.h"
@@ -71,6 +72,12 @@ static void freeSums(linalg::GenericOp op) {
   op.walk([&](arith::MulFOp product) { product.setFastmath(flags); });
 }
 
+static Value lowerTransposed(Lowering &l, graph::TransposeConv2DOp op) {
+  return finishLayer(l, op, vulkan::sumLayer(l, op), op.getBias());
+}
+
+static bool isNotOnBytes(Operation *op) { return !vulkan::isOnSteps<1>(op); }
+
 namespace {
 struct GraphToVulkanPass
     : xlakit::impl::GraphToVulkanPassBase<GraphToVulkanPass> {
@@ -81,6 +88,7 @@ struct GraphToVulkanPass
         failed(lowerGraph(module, [](LoweringSet &set) {
           vulkan::addFloatScaling(set);
           vulkan::addParallelLowerings(set);
+          set.add<graph::TransposeConv2DOp>(lowerTransposed, isNotOnBytes);
         })))
       return signalPassFailure();
     module.walk(fillWhole);

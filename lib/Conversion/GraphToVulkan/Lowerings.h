@@ -7,9 +7,22 @@
 
 namespace mlir::xlakit::vulkan {
 
+/// Returns true if `op` takes and gives quantized values of at most `Bytes`.
+template <int64_t Bytes>
+bool isOnSteps(Operation *op) {
+  auto fits = [](Value tensor) {
+    return graph::isQuantized(tensor) &&
+           graph::getElementBytes(getElementTypeOrSelf(tensor)) <= Bytes;
+  };
+  return fits(op->getOperand(0)) && fits(op->getResult(0));
+}
+
 /// Scales quantized bytes in float32, where the reference takes 64 bits. Each
 /// op stays within one step of it.
 void addFloatScaling(LoweringSet &set);
+
+/// As `sumProducts`, but a transposed convolution multiplies no zeros.
+Value sumLayer(Lowering &l, Operation *layer);
 
 /// Lowers without a loop the ops that the reference runs in order.
 void addParallelLowerings(LoweringSet &set);

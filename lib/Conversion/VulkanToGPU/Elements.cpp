@@ -107,6 +107,7 @@ void Elements::reportChecks() {
   Value none = b.number(b.getI32Type(), vulkan::abi::kNoFailure);
   b.when(arith::CmpIOp::create(b, arith::CmpIPredicate::ne, failure, none),
          [&] { b.storeMin(places.back(), failure); });
+  failure = nullptr;
 }
 
 //===----------------------------------------------------------------------===//
@@ -125,6 +126,14 @@ Positions Elements::findIteration(linalg::GenericOp op, const Position &at) {
 
 Value Elements::read(OpOperand &operand, ArrayRef<Position> loops) {
   return get(operand.get(), layouts.locate(operand, loops));
+}
+
+Value Elements::compute(ShareOp op, const Position &at) {
+  Schedule s = op.getSchedule()->getValue();
+  auto [row, column] = b.divide(at, s.columns);
+  row = b.divide(b.divide(row, s.rows).second, s.getBlockRows()).second;
+  return b.loadShared(shared.at(op), op.getType().getElementType(),
+                      row * s.columns + column);
 }
 
 Value Elements::compute(linalg::GenericOp op, const Position &at) {
@@ -203,7 +212,7 @@ Value Elements::find(Value tensor, const Position &at) {
     if (auto input = dyn_cast<BlockArgument>(tensor))
       return load(input, at);
     return llvm::TypeSwitch<Operation *, Value>(tensor.getDefiningOp())
-        .Case<linalg::GenericOp, tensor::ExtractSliceOp, tensor::InsertSliceOp>(
+        .Case<linalg::GenericOp, tensor::ExtractSliceOp, tensor::InsertSliceOp, ShareOp>(
             [&](auto op) { return compute(op, at); })
         .Case([&](linalg::FillOp op) {
           Iteration outside;

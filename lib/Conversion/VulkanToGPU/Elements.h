@@ -26,6 +26,9 @@ public:
   /// Gives a reduction's element, which only its caller can compute.
   void set(Value tensor, const Position &at, Value element);
 
+  /// Says that `memory` holds this workgroup's rows of the result of `op`.
+  void share(ShareOp op, Value memory) { shared[op] = memory; }
+
   /// Returns the iteration of `op` that gives the element `at`, with 0 for the
   /// loops of a reduction.
   Positions findIteration(linalg::GenericOp op, const Position &at);
@@ -37,7 +40,7 @@ public:
                  function_ref<Value(OpOperand &)> getArgument,
                  const Position *at = nullptr);
 
-  /// Records the first check that failed in the elements so far.
+  /// Records the first check that failed in the elements since the last call.
   void reportChecks();
 
 private:
@@ -46,6 +49,7 @@ private:
   /// Gives null for an element that has no defined value.
   Value find(Value tensor, const Position &at);
   Value load(BlockArgument input, Position at);
+  Value compute(ShareOp op, const Position &at);
   Value compute(linalg::GenericOp op, const Position &at);
   Positions getOffsets(OffsetSizeAndStrideOpInterface slice, Value whole);
   Value compute(tensor::ExtractSliceOp op, const Position &at);
@@ -58,6 +62,7 @@ private:
   KernelBuilder &b;
   ArrayRef<Place> places;
   Layouts layouts;
+  DenseMap<Operation *, Value> shared;
   /// The number of the first check that failed, if any was made.
   Value failure;
 };

@@ -2,10 +2,10 @@
 
 #include "Conversion/InternalPasses.h"
 #include "Conversion/VulkanToGPU/Bindings.h"
-#include "Conversion/VulkanToGPU/CheckSchedule.h"
-#include "Conversion/VulkanToGPU/Reduction.h"
+#include "Conversion/VulkanToGPU/GenerateThread.h"
 #include "Dialect/Vulkan/Transforms/Reads.h"
 #include "Dialect/Vulkan/Transforms/Reductions.h"
+#include "Dialect/Vulkan/Transforms/Schedules.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -23,78 +23,6 @@ using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::vulkan;
 
-//===----------------------------------------------------------------------===//
-// One thread's code
-//===----------------------------------------------------------------------===//
-
-static Tile locateTile(KernelBuilder &b, const Schedule &s,
-                       const Position &number, const Position &split) {
-  Positions indices =
-      b.delinearize(number, llvm::to_vector_of<Dim>(s.getTileGrid()));
-  Tile tile{indices[1] * s.height,
-            (indices[0] * s.blockWidth + indices[2]) * s.width,
-            {},
-            split};
-  for (int64_t i = 0; i < s.height; ++i)
-    for (int64_t j = 0; j < s.width; ++j)
-      tile.elements.push_back(b.confine(tile.row + i, s.rows) * s.columns +
-                              b.confine(tile.column + j, s.columns));
-  return tile;
-}
-
-/// The last run of a single row may reach into the buffer's padding.
-static void storeTile(KernelBuilder &b, const Schedule &s, const Tile &tile,
-                      Place place, ArrayRef<Value> values) {
-  int64_t run = s.storesVectors() ? kLanes : 1;
-  for (int64_t i = 0; i < s.height; ++i)
-    for (int64_t j = 0; j < s.width; j += run) {
-      Position row = tile.row + i, column = tile.column + j;
-      Value exists = b.isWithin(row, s.rows);
-      b.when(b.both(exists, b.isWithin(column, s.columns)), [&] {
-        b.store(place, row * s.columns + column,
-                values.slice(i * s.width + j, run));
-      });
-    }
-}
-
-static void generateThread(KernelBuilder &b, KernelOp kernel, const Schedule &s,
-                           ArrayRef<Place> places) {
-  int64_t tilesInGroup = s.workgroupSize / s.splits;
-  auto [slow, fast] =
-      b.divide(b.thread, s.splitsAreNeighbors ? s.splits : tilesInGroup);
-  Position split = s.splitsAreNeighbors ? fast : slow;
-  Position number =
-      b.workgroup * tilesInGroup + (s.splitsAreNeighbors ? slow : fast);
-  int64_t tiles = llvm::product_of(s.getTileGrid());
-  Value exists = b.isWithin(number, tiles);
-  // No thread may skip a barrier, so there a spare one repeats another's work.
-  bool hasBarriers = s.splits > 1 || s.stagedSteps;
-
-  Elements elements(b, kernel, places);
-  b.when(hasBarriers ? nullptr : exists, [&] {
-    Tile tile = locateTile(b, s, b.confine(number, tiles), split);
-    auto finish = [&] {
-      auto values = llvm::map_to_vector(tile.elements, [&](const Position &at) {
-        return elements.get(kernel.getYielded(), at);
-      });
-      storeTile(b, s, tile, places[kernel.getInputs().size()], values);
-      elements.reportChecks();
-    };
-    linalg::GenericOp op = getReduction(kernel);
-    if (!op)
-      return finish();
-    reduceTile(b, elements, op, s, tile, [&](ArrayRef<Value> sums) {
-      for (auto [at, sum] : llvm::zip_equal(tile.elements, sums))
-        elements.set(op.getResult(0), at, sum);
-      b.when(hasBarriers ? exists : nullptr, finish);
-    });
-  });
-}
-
-//===----------------------------------------------------------------------===//
-// Modules and dispatches
-//===----------------------------------------------------------------------===//
-
 static spirv::TargetEnvAttr getTarget(MLIRContext *context,
                                       const Device &device) {
   SmallVector<spirv::Capability> capabilities = {spirv::Capability::Shader};
@@ -108,20 +36,38 @@ static spirv::TargetEnvAttr getTarget(MLIRContext *context,
 }
 
 static StringRef getKind(KernelOp kernel) {
-  linalg::GenericOp op = getReduction(kernel);
-  if (!op)
-    return "elementwise";
-  bool slides = llvm::any_of(op.getIndexingMapsArray(), [](AffineMap map) {
-    return !map.isProjectedPermutation(/*allowZeroInResults=*/true);
-  });
-  if (op.getNumDpsInputs() != 2 || getReads(op).size() != 2 ||
-      (op.getBody()->getOps<arith::MulFOp>().empty() &&
-       op.getBody()->getOps<arith::MulIOp>().empty()))
-    return slides ? "pool" : "reduction";
-  return slides && getColumnLoop(op) &&
-                 !isSharedByColumns(*op.getDpsInputOperand(0))
-             ? "depthwise"
-             : "gemm";
+  StringRef kind = "elementwise";
+  for (const Phase &phase : getPhases(kernel)) {
+    linalg::GenericOp op = phase.reduction;
+    if (!op || kind == "gemm")
+      continue;
+    bool slides = llvm::any_of(op.getIndexingMapsArray(), [](AffineMap map) {
+      return !map.isProjectedPermutation(/*allowZeroInResults=*/true);
+    });
+    std::optional<unsigned> column = getColumnLoop(op);
+    if (!Product::match(op))
+      kind = slides ? "pool" : "reduction";
+    else if (slides && column &&
+             op.getIndexingMapsArray()[0].isFunctionOfDim(*column))
+      kind = "depthwise";
+    else
+      kind = "gemm";
+  }
+  return kind;
+}
+
+static LogicalResult checkSchedules(KernelOp kernel, const Device &device) {
+  std::string misfit;
+  if (kernel.getSchedule())
+    misfit = findMisfit(kernel, kernel.getSchedule()->getValue(), device);
+  if (misfit.empty() &&
+      (!kernel.getSchedule() || kernel.getSchedule()->getParts() > 1 ||
+       llvm::any_of(kernel.getOps<ShareOp>(),
+                    [](ShareOp share) { return !share.getSchedule(); })))
+    misfit = "is missing or unfinished; --vulkan-choose-schedules sees to that";
+  if (misfit.empty())
+    return success();
+  return emitError(kernel.getLoc(), "this kernel's schedule ") << misfit;
 }
 
 /// A loop whose size is known only at run time counts as one trip.
@@ -173,8 +119,8 @@ static Code generate(OpBuilder &inModule, KernelOp kernel,
   module->setAttr(VulkanDialect::kReadOnlyAttr,
                   inModule.getDenseI64ArrayAttr(readOnly.getArrayRef()));
   Schedule schedule = kernel.getSchedule()->getValue();
-  KernelBuilder b(module, schedule.workgroupSize, schedule.countWorkgroups());
-  generateThread(b, kernel, schedule, places);
+  KernelBuilder b(module, schedule.getWorkgroupSize(), schedule.countWorkgroups());
+  generateThread(b, kernel, places);
   return {kernel, places, module, b.grid, countTrips(b, module).toStatic()};
 }
 
@@ -193,7 +139,7 @@ struct VulkanToGPUPass : xlakit::impl::VulkanToGPUPassBase<VulkanToGPUPass> {
     int64_t count = 0;
     for (KernelOp kernel : kernels) {
       FailureOr<SmallVector<Place>> places = bindOperands(kernel, *gpu);
-      if (failed(places) || failed(checkSchedule(kernel)))
+      if (failed(places) || failed(checkSchedules(kernel, *gpu)))
         return signalPassFailure();
       SmallVector<Code> &similar = byOutput[kernel.getYielded().getType()];
       Code *code = llvm::find_if(similar, [&](Code &other) {

@@ -99,8 +99,11 @@ Value KernelBuilder::loadWord(Value memory, const Position &at) {
   };
   if (!holdsVectors(memory))
     return loadUnit(at);
-  return vector::ExtractOp::create(*this, loadUnit(divide(at, kLanes).first),
-                                   at.getRemainder(kLanes).value());
+  auto [unit, lane] = divide(at, kLanes);
+  Value vector = loadUnit(unit);
+  if (std::optional<int64_t> known = lane.getConstant())
+    return vector::ExtractOp::create(*this, vector, *known);
+  return vector::ExtractOp::create(*this, vector, materialize(lane));
 }
 
 void KernelBuilder::storeWords(Value memory, const Position &at,

@@ -28,6 +28,11 @@ public:
   /// This thread's workgroup, and its position in it.
   Position workgroup, thread;
 
+  /// As `confine`, but leaves alone what is known to be in range.
+  Position keepWithin(const Position &position, int64_t size) {
+    return isAlwaysWithin(position, size) ? position : confine(position, size);
+  }
+
   /// Loads a whole vector if it is known where in one the element lies, so that
   /// its neighbors come for free.
   Value load(Place place, Type type, const Position &at);

@@ -3,31 +3,37 @@
 #ifndef XLAKIT_CONVERSION_VULKANTOGPU_REDUCTION_H
 #define XLAKIT_CONVERSION_VULKANTOGPU_REDUCTION_H
 
-#include "Conversion/VulkanToGPU/Elements.h"
+#include "Conversion/VulkanToGPU/Tile.h"
+#include "Dialect/Vulkan/Transforms/Reductions.h"
 
 namespace mlir::xlakit::vulkan {
 
-/// For all loops of a thread together. Lavapipe silently ends them after 65,535
-/// trips, and other drivers end a kernel that takes too long.
-constexpr int64_t kMaxTrips = 60000;
+/// The steps of a reduction count through all its reduced loops.
+struct Steps {
+  Steps(Elements &elements, linalg::GenericOp op);
+  /// Returns the iteration that takes `step` for the element `at`.
+  Positions findIteration(KernelBuilder &b, const Position &at,
+                          const Position &step) const;
 
-/// What one thread works on.
-struct Tile {
-  /// Of its first element. Its last ones may lie past the end.
-  Position row, column;
-  /// The positions of its elements, row by row, confined to the output.
-  Positions elements;
-  /// Which of the threads that share it this one is.
-  Position split;
+  Elements &elements;
+  linalg::GenericOp op;
+  SmallVector<unsigned> loops;
+  Shape sizes;
 };
 
-using TileUser = function_ref<void(ArrayRef<Value>)>;
+/// Takes this thread's share of the steps, from `sums` on. It loads each operand
+/// for itself.
+Sums reduceDirectly(const Tile &tile, const Steps &steps, const Sums &sums);
 
-/// Computes the elements of `tile` in the result of `op`, and has `use` build
-/// what one thread does with them. A schedule with barriers needs all threads
-/// of the workgroup to get here.
-void reduceTile(KernelBuilder &b, Elements &elements, linalg::GenericOp op,
-                const Schedule &schedule, const Tile &tile, TileUser use);
+/// The same for a product whose factors the workgroup copies to `scratch`. All
+/// its threads must get here.
+Sums reduceStaged(const Tile &tile, const Steps &steps, const Sums &sums,
+                  Value scratch);
+
+/// Combines the shares of the threads of each tile through `scratch`, and has
+/// them take turns at the runs. All threads of the workgroup must get here.
+void joinShares(const Tile &tile, Operation *combiner, const Sums &shares,
+                Value scratch, RunUser use);
 
 } // namespace mlir::xlakit::vulkan
 

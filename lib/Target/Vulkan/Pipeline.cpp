@@ -24,6 +24,7 @@ static void addPlanning(OpPassManager &passes, const VulkanOptions &options) {
   parts.addPass(createGraphToVulkanPass());
   parts.addPass(vulkan::createPackWeightsPass());
   parts.addPass(vulkan::createFormKernelsPass());
+  parts.addPass(vulkan::createJoinKernelsPass({device}));
 }
 
 static void addGeneration(OpPassManager &passes, const VulkanOptions &options) {

@@ -17,7 +17,8 @@
 func.func @filled_rows() {
   %x = vulkan.buffer input 0 : !bytes
   %y = vulkan.buffer output 4096 : !bytes
-  vulkan.kernel(%x, %x) -> %y : (!bytes, !bytes) -> !bytes {
+  vulkan.kernel(%x, %x) -> %y {schedule = #vulkan.schedule<columns = 8, width = 4, block_width = 2>}
+      : (!bytes, !bytes) -> !bytes {
   ^bb0(%all: tensor<100x8xf32>, %count: tensor<i32>):
     %word = tensor.extract %count[] : tensor<i32>
     %n = arith.index_cast %word : i32 to index
@@ -53,7 +54,8 @@ func.func @filled_rows() {
 func.func @run_time_stride() {
   %x = vulkan.buffer input 0 : !bytes
   %y = vulkan.buffer output 256 : !bytes
-  vulkan.kernel(%x, %x, %x) -> %y : (!bytes, !bytes, !bytes) -> !bytes {
+  vulkan.kernel(%x, %x, %x) -> %y {schedule = #vulkan.schedule<columns = 4, width = 4>}
+      : (!bytes, !bytes, !bytes) -> !bytes {
   ^bb0(%all: tensor<64xf32>, %height: tensor<i32>, %width: tensor<i32>):
     %0 = tensor.extract %height[] : tensor<i32>
     %1 = tensor.extract %width[] : tensor<i32>

@@ -71,25 +71,32 @@ func.func @dynamic_stride(%a: memref<256xi8>) {
 
 // -----
 
-// expected-error @below {{needs a row and a column}}
-#empty = #vulkan.schedule<columns = 0, workgroup_size = 1>
+// expected-error @below {{needs a batch, a row and a column}}
+#empty = #vulkan.schedule<columns = 0>
 
 // -----
 
-// expected-error @below {{needs a height, width, block_width, splits and workgroup_size from 1 to 128}}
-#large = #vulkan.schedule<columns = 8, workgroup_size = 256>
+// expected-error @below {{splits, steps and parts from 1 to 1024}}
+#large = #vulkan.schedule<columns = 8, block_width = 2048>
 
 // -----
 
-// expected-error @below {{needs a workgroup_size that is a power of 2, and a multiple of splits}}
-#splits = #vulkan.schedule<columns = 8, splits = 16, workgroup_size = 8>
+// expected-error @below {{needs a tile whose steps have at most 8192 terms in all}}
+#unrolled = #vulkan.schedule<columns = 8, height = 64, width = 64, steps = 4>
 
 // -----
 
-// expected-error @below {{needs staged_steps in fours, up to 128}}
-#steps = #vulkan.schedule<columns = 8, width = 4, staged_steps = 6, workgroup_size = 8>
+// expected-error @below {{can be staged only with steps and a width in fours}}
+#steps = #vulkan.schedule<columns = 8, width = 4, steps = 6, staged = true>
 
 // -----
 
-// expected-error @below {{can stage only with no splits, a width in fours, and a block_width that divides workgroup_size}}
-#narrow = #vulkan.schedule<columns = 8, staged_steps = 8, workgroup_size = 8>
+func.func @rows_of_different_lengths(%a: memref<256xi8>) {
+  vulkan.kernel(%a) -> %a : (memref<256xi8>) -> memref<256xi8> {
+  ^bb0(%x: tensor<8xf32>):
+    // expected-error @below {{needs rows that divide its elements}}
+    %0 = vulkan.share %x rows 3 : tensor<8xf32>
+    vulkan.yield %0 : tensor<8xf32>
+  }
+  return
+}

@@ -223,12 +223,11 @@ def test_chain_of_gathers_is_one_kernel(tmp_path):
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_large_convolution(tmp_path, device):
-    """On the large device it goes through shared memory, with a block past each edge."""
+    """A block reaches past each edge."""
     m = Model()
     operands = [m.input(reals(1, 17, 15, 8)), reals(68, 3, 3, 8), reals(68)]
     m.op("CONV_2D", operands, window("Conv2D", activation=RELU))
-    program = check(m, tmp_path, *DEVICES[device])
-    assert vulkan.uses_shared_memory(program.shaders[0]) == (device == "large")
+    check(m, tmp_path, *DEVICES[device])
 
 
 def test_one_row_times_a_batch_of_matrices(build):

@@ -96,18 +96,23 @@ def reduce(maps, operands, types, result):
 
 def test_any_schedule_that_is_accepted_is_right(tmp_path):
     """Few of these divide the 13 rows, the 22 columns, or the 72 steps."""
+    matrix = "rows = 13, columns = 22"
     schedules = [
-        "columns = 286, workgroup_size = 1",
-        "columns = 286, width = 8, workgroup_size = 128",
-        "rows = 22, columns = 13, height = 3, width = 5, block_width = 7, workgroup_size = 4",
-        "rows = 13, columns = 22, height = 2, width = 3, splits = 2, workgroup_size = 8",
-        "rows = 13, columns = 22, width = 4, splits = 128, workgroup_size = 128",
-        "rows = 13, columns = 22, splits = 16, splits_are_neighbors = true, workgroup_size = 64",
-        "rows = 13, columns = 22, width = 4, staged_steps = 4, workgroup_size = 1",
-        "rows = 13, columns = 22, height = 3, width = 8, block_width = 2, staged_steps = 12,"
-        " workgroup_size = 4",
-        "rows = 13, columns = 22, width = 4, block_width = 16, staged_steps = 36,"
-        " workgroup_size = 128",
+        "columns = 286",
+        "columns = 286, width = 8, block_width = 128, steps = 7",
+        "rows = 22, columns = 13, height = 3, width = 5, block_height = 2, block_width = 7",
+        "batches = 11, rows = 2, columns = 13, width = 4, splits = 5, steps = 8",
+        f"{matrix}, height = 2, width = 3, block_width = 4, splits = 2, steps = 4",
+        f"{matrix}, width = 4, splits = 128, steps = 4",
+        f"{matrix}, height = 2, width = 8, block_width = 2, splits = 48,"
+        " splits_are_neighbors = true",
+        f"{matrix}, width = 4, steps = 4, staged = true",
+        f"{matrix}, height = 3, width = 8, block_height = 2, block_width = 2, steps = 12,"
+        " staged = true",
+        f"{matrix}, height = 2, width = 4, block_height = 3, block_width = 4, splits = 5,"
+        " steps = 4, staged = true",
+        f"{matrix}, width = 4, block_width = 16, steps = 8, staged = true, parts = 3",
+        f"{matrix}, block_width = 8, splits = 3, parts = 8",
     ]
     x, y, result = integers(13, 72), integers(72, 22), "tensor<13x22xi32>"
     body = reduce("ik,kj->ij", "%x0, %x1", f"{type_of(x)}, {type_of(y)}", result)

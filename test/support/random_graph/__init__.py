@@ -84,7 +84,8 @@ def target_of(seed, path):
 
 
 def flags_of(seed, path):
-    return [f"--{key.replace('_', '-')}={value}" for key, value in target_of(seed, path).items()]
+    options = target_of(seed, path).items()
+    return [word for key, value in options for word in (f"--{key.replace('_', '-')}", value)]
 
 
 def build_kernels(folder):

@@ -9,17 +9,31 @@
 
 namespace mlir::xlakit::vulkan {
 
+/// The sizes of a cooperative matrix product, of float16 with float32 sums.
+struct MatrixShape {
+  int64_t rows, columns, depth;
+};
+
 /// By default, what Vulkan 1.1 guarantees.
 struct Device {
   /// For one kernel.
   int64_t storageBuffers = 4;
   /// In one storage buffer.
   int64_t bufferBytes = 128 << 20;
-  bool hasInt64 = false;
+  /// For one workgroup.
+  int64_t sharedBytes = 16 << 10, workgroupSize = 128;
+
+  /// These only guide the choice of schedules, so kernels are right whatever
+  /// they really are. Only cooperative matrices demand the subgroup's size.
+  int64_t computeUnits = 8, subgroupSize = 32;
   /// It has many registers, and shared memory that is faster than its caches.
   bool isDiscrete = false;
 
-  /// Reads, for example, "storage-buffers=16,int64". Reports what is wrong.
+  bool hasInt64 = false, hasFloat16 = false, hasIntegerDot = false;
+  bool hasSubgroupArithmetic = false;
+  std::optional<MatrixShape> matrix;
+
+  /// Reads, for example, "mali,compute-units=10". Reports what is wrong.
   static std::optional<Device> parse(StringRef description,
                                      MLIRContext *context);
 };

@@ -7,60 +7,66 @@
 using namespace mlir;
 using namespace mlir::xlakit::vulkan;
 
-std::array<int64_t, 3> Schedule::getTileGrid() const {
-  int64_t down = llvm::divideCeil(rows, height);
-  if (stagedSteps)
-    down = llvm::alignTo(down, workgroupSize / blockWidth);
-  return {llvm::divideCeilSigned(columns, width * blockWidth), down,
-          blockWidth};
+std::array<int64_t, 3> Schedule::getBlockGrid() const {
+  return {batches, llvm::divideCeilSigned(rows, getBlockRows()),
+          llvm::divideCeilSigned(columns, getBlockColumns())};
 }
 
 int64_t Schedule::countWorkgroups() const {
-  return llvm::divideCeil(llvm::product_of(getTileGrid()) * splits,
-                          workgroupSize);
+  return llvm::product_of(getBlockGrid()) * parts;
+}
+
+int64_t Schedule::countJoinGroups() const {
+  constexpr int64_t kMaxTerms = 16;
+  int64_t best = 1;
+  for (int64_t groups = 2; splits > kMaxTerms && groups * groups <= splits &&
+                           groups * countRuns() <= splits;
+       ++groups)
+    if (splits % groups == 0)
+      best = groups;
+  return best;
+}
+
+int64_t Schedule::countSharedElements() const {
+  int64_t factors =
+      getBlockRows() * getStagedStride() + getRound() * getBlockColumns();
+  return std::max(isStaged ? factors : 0,
+                  splits > 1 ? getJoinStride() * height * width : 0);
 }
 
 ScheduleAttr ScheduleAttr::get(MLIRContext *context, const Schedule &s) {
-  return get(context, s.rows, s.columns, s.height, s.width, s.blockWidth,
-             s.splits, s.splitsAreNeighbors, s.stagedSteps, s.workgroupSize);
+  return get(context, s.batches, s.rows, s.columns, s.height, s.width,
+             s.blockHeight, s.blockWidth, s.splits, s.splitsAreNeighbors,
+             s.steps, s.isStaged, s.parts);
 }
 
 Schedule ScheduleAttr::getValue() const {
-  return {getRows(),
-          getColumns(),
-          getHeight(),
-          getWidth(),
-          getBlockWidth(),
-          getSplits(),
-          getSplitsAreNeighbors(),
-          getStagedSteps(),
-          getWorkgroupSize()};
+  return {getBatches(),    getRows(),   getColumns(),
+          getHeight(),     getWidth(),  getBlockHeight(),
+          getBlockWidth(), getSplits(), getSplitsAreNeighbors(),
+          getSteps(),      getStaged(), getParts()};
 }
 
 LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
-                                   int64_t rows, int64_t columns,
-                                   int64_t height, int64_t width,
+                                   int64_t batches, int64_t rows,
+                                   int64_t columns, int64_t height,
+                                   int64_t width, int64_t blockHeight,
                                    int64_t blockWidth, int64_t splits, bool,
-                                   int64_t stagedSteps, int64_t workgroupSize) {
-  // The threads that every device takes in a workgroup. No side of a tile or of
-  // a block has a use for more.
-  constexpr int64_t kMost = 128;
-  if (rows < 1 || columns < 1)
-    return emitError() << "needs a row and a column";
-  if (std::min({height, width, blockWidth, splits, workgroupSize}) < 1 ||
-      std::max({height, width, blockWidth, splits, workgroupSize}) > kMost)
-    return emitError() << "needs a height, width, block_width, splits and "
-                          "workgroup_size from 1 to "
+                                   int64_t steps, bool staged, int64_t parts) {
+  // No device has a use for more, and products of these stay small.
+  constexpr int64_t kMost = 1024, kMostUnrolled = 8192;
+  if (std::min({batches, rows, columns}) < 1)
+    return emitError() << "needs a batch, a row and a column";
+  auto [least, most] = std::minmax(
+      {height, width, blockHeight, blockWidth, splits, steps, parts});
+  if (least < 1 || most > kMost)
+    return emitError() << "needs a height, width, block_height, block_width, "
+                          "splits, steps and parts from 1 to "
                        << kMost;
-  if (!llvm::isPowerOf2_64(workgroupSize) || workgroupSize % splits != 0)
-    return emitError() << "needs a workgroup_size that is a power of 2, and a "
-                          "multiple of splits";
-  if (stagedSteps < 0 || stagedSteps > kMost || stagedSteps % kLanes != 0)
-    return emitError() << "needs staged_steps in fours, up to " << kMost;
-  if (stagedSteps &&
-      (splits > 1 || width % kLanes != 0 || workgroupSize % blockWidth != 0))
-    return emitError()
-           << "can stage only with no splits, a width in fours, and "
-              "a block_width that divides workgroup_size";
+  if (height * width * steps > kMostUnrolled)
+    return emitError() << "needs a tile whose steps have at most "
+                       << kMostUnrolled << " terms in all";
+  if (staged && (steps % kLanes != 0 || width % kLanes != 0))
+    return emitError() << "can be staged only with steps and a width in fours";
   return success();
 }

@@ -11,34 +11,60 @@ namespace mlir::xlakit::vulkan {
 /// Elements in a vector, and in a vector of words.
 constexpr int64_t kLanes = 4;
 
-/// The output is seen as a matrix, and cut into tiles, each of which a thread
-/// keeps in registers. In the IR, this is a `#vulkan.schedule`.
+/// A tensor is seen as a batch of matrices. A workgroup computes a block of one
+/// matrix, and a thread keeps a tile of that in registers. In the IR, this is a
+/// `#vulkan.schedule`.
 struct Schedule {
-  int64_t rows = 1, columns = 1;
+  int64_t batches = 1, rows = 1, columns = 1;
   /// Of a tile.
   int64_t height = 1, width = 1;
-  /// Threads take this many tiles of a row before they go down, so that a
-  /// workgroup reuses both operands of a product.
-  int64_t blockWidth = 1;
+  /// Of a block, in tiles.
+  int64_t blockHeight = 1, blockWidth = 1;
   /// The threads that share the reduction of one tile.
   int64_t splits = 1;
   /// Whether those threads are neighbors, as is best when they read neighbors.
   bool splitsAreNeighbors = false;
-  /// If not 0, a workgroup first copies what this many steps of a product need
-  /// to shared memory.
-  int64_t stagedSteps = 0;
-  int64_t workgroupSize = 1;
+  /// How many steps of the reduction a thread takes in one trip of its loop.
+  int64_t steps = 1;
+  /// Whether the workgroup copies each trip's factors to shared memory.
+  bool isStaged = false;
+  /// The workgroups that share the reduction of one block. A second kernel then
+  /// adds up their results.
+  int64_t parts = 1;
 
-  /// The tiles' blocks, the rows of a block, and its columns.
-  std::array<int64_t, 3> getTileGrid() const;
-  int64_t countWorkgroups() const;
-  /// The elements that a workgroup with no splits covers, down and across.
-  int64_t getBlockRows() const { return workgroupSize / blockWidth * height; }
+  bool operator==(const Schedule &) const = default;
+
+  int64_t getWorkgroupSize() const { return blockHeight * blockWidth * splits; }
+  /// The elements of a block, down and across.
+  int64_t getBlockRows() const { return blockHeight * height; }
   int64_t getBlockColumns() const { return blockWidth * width; }
-  /// Returns true if each row of a tile is made of aligned vectors.
+  /// The batches, and the blocks of each, down and across.
+  std::array<int64_t, 3> getBlockGrid() const;
+  int64_t countWorkgroups() const;
+  /// The steps that a workgroup takes in one trip.
+  int64_t getRound() const { return steps * splits; }
+
+  /// A row of a tile is made of runs of so many neighbors.
+  int64_t getRunLength() const { return width % kLanes == 0 ? kLanes : 1; }
+  int64_t countRuns() const { return height * width / getRunLength(); }
+  /// Returns true if each run is an aligned vector in memory.
   bool storesVectors() const {
-    return width % kLanes == 0 && (rows == 1 || columns % kLanes == 0);
+    return width % kLanes == 0 &&
+           (batches * rows == 1 || columns % kLanes == 0);
   }
+
+  /// In shared memory, the distance from one row of the left factors to the
+  /// next, and from one run of all threads' sums to the next. The padding puts
+  /// what neighbors read into different banks.
+  int64_t getStagedStride() const { return getRound() + kLanes; }
+  int64_t getJoinStride() const {
+    return getWorkgroupSize() + (splitsAreNeighbors && countRuns() > 1);
+  }
+  /// Many splits add up their sums in two levels. Returns how many groups the
+  /// first has for each run, or 1 if there is only the second.
+  int64_t countJoinGroups() const;
+  /// Returns how many sums or factors are in shared memory at most.
+  int64_t countSharedElements() const;
 };
 
 } // namespace mlir::xlakit::vulkan

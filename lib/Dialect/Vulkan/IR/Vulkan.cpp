@@ -66,6 +66,12 @@ LogicalResult KernelOp::verifyRegions() {
   return success();
 }
 
+LogicalResult ShareOp::verify() {
+  if (getType().getNumElements() % getRows() != 0)
+    return emitOpError("needs rows that divide its elements");
+  return success();
+}
+
 LogicalResult DispatchOp::verify() {
   if (getWorkgroups().size() != 2 ||
       getBindings().size() != getBuffers().size())

@@ -7,6 +7,7 @@ include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/BuiltinAttributeInterfaces.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def Vulkan_Dialect : Dialect {
@@ -54,19 +55,22 @@ def Vulkan_ScheduleAttr : AttrDef<Vulkan_Dialect, "Schedule"> {
     rows by 4 columns of a product:
 
     ```mlir
-    #vulkan.schedule<rows = 256, columns = 256, height = 8, width = 4, workgroup_size = 64>
+    #vulkan.schedule<rows = 256, columns = 256, height = 8, width = 4, block_width = 64>
     ```
   }];
   let parameters = (ins
+    DefaultValuedParameter<"int64_t", "1">:$batches,
     DefaultValuedParameter<"int64_t", "1">:$rows,
     "int64_t":$columns,
     DefaultValuedParameter<"int64_t", "1">:$height,
     DefaultValuedParameter<"int64_t", "1">:$width,
+    DefaultValuedParameter<"int64_t", "1">:$block_height,
     DefaultValuedParameter<"int64_t", "1">:$block_width,
     DefaultValuedParameter<"int64_t", "1">:$splits,
     DefaultValuedParameter<"bool", "false">:$splits_are_neighbors,
-    DefaultValuedParameter<"int64_t", "0">:$staged_steps,
-    "int64_t":$workgroup_size);
+    DefaultValuedParameter<"int64_t", "1">:$steps,
+    DefaultValuedParameter<"bool", "false">:$staged,
+    DefaultValuedParameter<"int64_t", "1">:$parts);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{
@@ -99,8 +103,9 @@ def Vulkan_KernelOp : Vulkan_Op<"kernel",
   let summary = "Computes one tensor in one dispatch";
   let description = [{
     The body gets `inputs` as tensors, and defines the output in `linalg` and
-    `tensor` ops, none of whose results reach memory. At most one of them is a
-    reduction. `status` is there if the body has a check.
+    `tensor` ops, none of whose results reach memory. Each `vulkan.share` ends a
+    phase, as does the output, and a phase has at most one reduction. `status`
+    is there if the body has a check.
 
     The inputs and the output have static shapes. Between them, a slice or a
     reshape may have sizes that the body computes, and so may the loops that are
@@ -119,6 +124,23 @@ def Vulkan_KernelOp : Vulkan_Op<"kernel",
     ::mlir::Value getYielded() { return getBody()->back().getOperand(0); }
   }];
   let hasRegionVerifier = 1;
+}
+
+def Vulkan_ShareOp : Vulkan_Op<"share",
+    [Pure, AllTypesMatch<["value", "result"]>, HasParent<"KernelOp">]> {
+  let summary = "Keeps a workgroup's rows of a tensor in shared memory";
+  let description = [{
+    This promises that, if the tensor and the kernel's output are each cut into
+    `rows` equal pieces, a piece of the output needs only the same piece of the
+    tensor. A workgroup computes the pieces that its block needs, by `schedule`,
+    and waits for them before it goes on.
+  }];
+  let arguments = (ins AnyStaticShapeTensor:$value,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$rows,
+                       OptionalAttr<Vulkan_ScheduleAttr>:$schedule);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let assemblyFormat = "$value `rows` $rows attr-dict `:` type($value)";
+  let hasVerifier = 1;
 }
 
 def Vulkan_YieldOp : Vulkan_Op<"yield",

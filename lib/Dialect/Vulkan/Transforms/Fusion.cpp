@@ -64,15 +64,6 @@ private:
 
 } // namespace
 
-static int64_t countScalarOps(Operation *op) {
-  auto generic = dyn_cast<linalg::GenericOp>(op);
-  if (!generic)
-    return isa<tensor::InsertSliceOp>(op) ? 4 : 0;
-  return llvm::count_if(*generic.getBody(), [](Operation &inner) {
-    return !isa<arith::ConstantOp, linalg::IndexOp>(inner);
-  });
-}
-
 /// Returns true if computing an element of `op` costs about as much as loading
 /// it, or saves memory traffic.
 static bool isCheap(Operation *op) {
@@ -161,7 +152,10 @@ void Planner::join(Operation *op, const Demand &demand) {
   for (Value operand : op->getOperands())
     if (!isa<TensorType>(operand.getType()))
       ask(operand, {demand.kernel});
-  if (auto generic = dyn_cast<linalg::GenericOp>(op)) {
+  if (kernel.fusion.ops.size() == 1 && canScatter(op)) {
+    // The kernel can work in the input's order, and store out of order.
+    ask(op->getOperand(0), demand);
+  } else if (auto generic = dyn_cast<linalg::GenericOp>(op)) {
     askForOperands(generic, demand);
   } else if (isReshape(op)) {
     ask(op->getOperand(0), demand);

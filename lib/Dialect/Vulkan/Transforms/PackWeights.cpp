@@ -54,18 +54,27 @@ struct PackWeightsPass : vulkan::impl::PackWeightsPassBase<PackWeightsPass> {
   }
 
   void pack(linalg::GenericOp op, OpOperand &input, AffineExpr column) {
-    ElementsAttr weights = getWeights(skipReshapes(input.get()));
+    auto slice = input.get().getDefiningOp<tensor::ExtractSliceOp>();
+    if (slice && (slice->getNumOperands() > 1 || slice.getDroppedDims().any()))
+      return;
+    Value whole = slice ? slice.getSource() : input.get();
+    ElementsAttr weights = getWeights(skipReshapes(whole));
     AffineMap map = op.getMatchingIndexingMap(&input);
     std::optional<unsigned> dim = map.getResultPosition(column);
     if (!weights || !dim || *dim + 1 == map.getNumResults())
       return;
-    auto type = cast<RankedTensorType>(input.get().getType());
+    auto type = cast<RankedTensorType>(whole.getType());
     ElementsAttr &result = packed[{weights, type, *dim}];
     if (!result)
       result = transpose(weights, type, *dim);
     OpBuilder b(op);
     input.set(
         arith::ConstantOp::create(b, op.getLoc(), cast<TypedAttr>(result)));
+    auto move = [&](ArrayRef<OpFoldResult> all) { return moveToEnd(all, *dim); };
+    if (slice)
+      input.set(tensor::ExtractSliceOp::create(
+          b, op.getLoc(), input.get(), move(slice.getMixedOffsets()),
+          move(slice.getMixedSizes()), move(slice.getMixedStrides())));
     SmallVector<AffineMap> maps = op.getIndexingMapsArray();
     maps[input.getOperandNumber()] = AffineMap::get(
         map.getNumDims(), 0, moveToEnd(map.getResults(), *dim), &getContext());

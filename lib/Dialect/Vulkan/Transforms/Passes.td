@@ -39,14 +39,30 @@ def FormKernelsPass : Pass<"vulkan-form-kernels", "ModuleOp"> {
   ];
 }
 
+def JoinKernelsPass : Pass<"vulkan-join-kernels", "ModuleOp"> {
+  let summary = "Internal: join kernels that can pass rows through shared memory";
+  let description = [{
+    A kernel joins the only one that reads its output, as a `vulkan.share`, if
+    the result fits the device and is estimated to be faster. That makes one
+    kernel of a softmax, of a normalization, of attention, or of a depthwise and
+    a pointwise layer.
+  }];
+  let options = [DeviceOption<>];
+  let dependentDialects = ["VulkanDialect"];
+}
+
 def ChooseSchedulesPass : Pass<"vulkan-choose-schedules", "ModuleOp"> {
   let summary = "Internal: choose how threads share the work of each kernel";
   let description = [{
     Each kernel that has no `schedule` gets one, from its shapes and the device.
-    `--vulkan-generate-kernels` applies it.
+    A kernel whose schedule has `parts` becomes two.
+    `--vulkan-generate-kernels` applies the rest.
   }];
   let options = [DeviceOption<>];
-  let dependentDialects = ["VulkanDialect"];
+  let dependentDialects = [
+    "arith::ArithDialect", "memref::MemRefDialect", "tensor::TensorDialect",
+    "VulkanDialect"
+  ];
 }
 
 #endif // XLAKIT_DIALECT_VULKAN_TRANSFORMS_PASSES_TD

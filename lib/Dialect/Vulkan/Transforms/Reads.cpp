@@ -26,6 +26,14 @@ Read vulkan::getRead(tensor::ExtractOp extract) {
   return {extract.getTensor(), AffineMap::get(loops, 0, indices, context)};
 }
 
+AffineMap vulkan::dropUnitLoops(AffineMap map, ArrayRef<int64_t> loops) {
+  SmallVector<AffineExpr> indices;
+  for (auto [loop, size] : llvm::enumerate(loops))
+    indices.push_back(size == 1 ? getAffineConstantExpr(0, map.getContext())
+                                : getAffineDimExpr(loop, map.getContext()));
+  return map.replaceDimsAndSymbols(indices, {}, loops.size(), 0);
+}
+
 SmallVector<Read> vulkan::getReads(linalg::GenericOp op) {
   SmallVector<Read> reads;
   for (OpOperand &operand : op->getOpOperands())
@@ -77,6 +85,31 @@ std::optional<unsigned> vulkan::getColumnLoop(linalg::GenericOp op) {
   if (!found || found->empty())
     return std::nullopt;
   return found->back();
+}
+
+int64_t vulkan::countScalarOps(Operation *op) {
+  auto generic = dyn_cast<linalg::GenericOp>(op);
+  if (!generic)
+    return isa<tensor::InsertSliceOp>(op) ? 4 : 0;
+  return llvm::count_if(*generic.getBody(), [](Operation &inner) {
+    return !isa<arith::ConstantOp, linalg::IndexOp>(inner);
+  });
+}
+
+bool vulkan::canScatter(Operation *op) {
+  auto generic = dyn_cast_if_present<linalg::GenericOp>(op);
+  if (!generic || generic.getNumDpsInputs() != 1 || isReduction(op) ||
+      generic.getBody()->getOperations().size() != 1 ||
+      generic.getBody()->back().getOperand(0) !=
+          generic.getBody()->getArgument(0) ||
+      generic.hasDynamicShape() || generic.getNumLoops() == 0)
+    return false;
+  SmallVector<AffineMap> maps = generic.getIndexingMapsArray();
+  auto type = cast<ShapedType>(generic.getType(0));
+  return maps[0].isPermutation() && maps[1].isIdentity() &&
+         (type.getElementTypeBitWidth() >= 32 ||
+          (maps[0].getResults().back() == maps[1].getResults().back() &&
+           type.getShape().back() % kLanes == 0));
 }
 
 bool vulkan::isReduction(Operation *op) {

@@ -17,6 +17,9 @@ struct Read {
 /// For an `extract` in the body of a `linalg.generic`.
 Read getRead(tensor::ExtractOp extract);
 
+/// Returns `map` with 0 for each of `loops` that runs once.
+AffineMap dropUnitLoops(AffineMap map, ArrayRef<int64_t> loops);
+
 /// Returns what the body of `op` reads: as operands, or by `tensor.extract`.
 /// That excludes what a reduction starts from.
 SmallVector<Read> getReads(linalg::GenericOp op);
@@ -35,6 +38,12 @@ bool coversAll(const Read &read, ArrayRef<int64_t> loops);
 /// Returns the loop that neighbors in the result differ in, if there are any.
 std::optional<unsigned> getColumnLoop(linalg::GenericOp op);
 
+/// Returns about how many instructions one iteration of `op` takes.
+int64_t countScalarOps(Operation *op);
+
+/// Returns true if `op` only transposes, and threads that have neighbors in its
+/// input can store whole words of its result.
+bool canScatter(Operation *op);
 bool isReduction(Operation *op);
 bool hasCheck(Operation *op);
 /// Returns true if `op` gives the elements of its operand another shape.

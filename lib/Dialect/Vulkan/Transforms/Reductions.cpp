@@ -4,16 +4,11 @@
 
 #include "Dialect/Vulkan/Transforms/Reads.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
 using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::vulkan;
-
-linalg::GenericOp vulkan::getReduction(KernelOp kernel) {
-  for (auto op : kernel.getOps<linalg::GenericOp>())
-    if (isReduction(op))
-      return op;
-  return nullptr;
-}
 
 std::optional<int64_t> vulkan::getDepth(linalg::GenericOp op) {
   SmallVector<unsigned> loops;
@@ -25,38 +20,55 @@ std::optional<int64_t> vulkan::getDepth(linalg::GenericOp op) {
   return depth.getConstant();
 }
 
-int64_t vulkan::countColumns(linalg::GenericOp op) {
-  std::optional<unsigned> column = getColumnLoop(op);
-  return column ? op.getStaticLoopRanges()[*column] : 1;
-}
-
-SmallVector<unsigned> vulkan::getRowLoops(linalg::GenericOp op) {
-  SmallVector<int64_t> sizes = op.getStaticLoopRanges();
-  std::optional<unsigned> column = getColumnLoop(op);
-  SmallVector<unsigned> loops;
-  op.getParallelDims(loops);
-  llvm::erase_if(
-      loops, [&](unsigned loop) { return loop == column || sizes[loop] == 1; });
-  return loops;
-}
-
-bool vulkan::isSharedByColumns(OpOperand &operand) {
-  auto op = cast<linalg::GenericOp>(operand.getOwner());
-  return !op.getMatchingIndexingMap(&operand).isFunctionOfDim(
-      getColumnLoop(op).value());
-}
-
 bool vulkan::canSplit(linalg::GenericOp op) {
   return getDepth(op) && findCombiner(op);
 }
 
-bool vulkan::canStage(linalg::GenericOp op) {
-  if (!getDepth(op) || !getColumnLoop(op) || op.getNumDpsInputs() != 2 ||
-      getReads(op).size() != 2)
-    return false;
-  OpOperand &lhs = *op.getDpsInputOperand(0), &rhs = *op.getDpsInputOperand(1);
-  return isSharedByColumns(lhs) && !isSharedByColumns(rhs) &&
-         llvm::none_of(getRowLoops(op), [&](unsigned loop) {
-           return op.getMatchingIndexingMap(&rhs).isFunctionOfDim(loop);
-         });
+SmallVector<unsigned> vulkan::getDivisibleLoops(linalg::GenericOp op) {
+  SmallVector<unsigned> loops;
+  if (!canSplit(op) || op.hasDynamicShape() || op.hasIndexSemantics() ||
+      !op.getIndexingMapsArray().back().isProjectedPermutation(true))
+    return loops;
+  op.getReductionDims(loops);
+  for (AffineMap map : op.getIndexingMapsArray())
+    for (AffineExpr index : map.getResults())
+      if (!isa<AffineDimExpr>(index))
+        llvm::erase_if(
+            loops, [&](unsigned loop) { return index.isFunctionOfDim(loop); });
+  return loops;
+}
+
+std::optional<Product> Product::match(linalg::GenericOp op) {
+  Product product{{}, nullptr, findCombiner(op)};
+  if (op.getNumDpsInputs() != 2 || !getDepth(op) ||
+      !isa_and_present<arith::AddFOp, arith::AddIOp>(product.add))
+    return std::nullopt;
+  bool isSumFirst = product.add->getOperand(0) == op.getRegionOutputArgs()[0];
+  product.multiply = product.add->getOperand(isSumFirst).getDefiningOp();
+  if (!isa_and_present<arith::MulFOp, arith::MulIOp>(product.multiply))
+    return std::nullopt;
+  for (auto [side, widening] : llvm::enumerate(product.widenings)) {
+    Value factor = product.multiply->getOperand(side);
+    widening = factor.getDefiningOp();
+    if (isa_and_present<arith::ExtSIOp, arith::ExtUIOp, arith::ExtFOp>(
+            widening))
+      factor = widening->getOperand(0);
+    if (factor != op.getBody()->getArgument(side))
+      return std::nullopt;
+  }
+  return product;
+}
+
+Value Product::widen(OpBuilder &b, unsigned side, Value element) const {
+  return widenings[side] ? applyTo(b, widenings[side], element) : element;
+}
+
+Value Product::accumulate(OpBuilder &b, Value sum, Value lhs, Value rhs) const {
+  return applyTo(b, add, {sum, applyTo(b, multiply, {lhs, rhs})});
+}
+
+Value vulkan::applyTo(OpBuilder &b, Operation *op, ValueRange operands) {
+  Operation *copy = b.clone(*op);
+  copy->setOperands(operands);
+  return copy->getResult(0);
 }

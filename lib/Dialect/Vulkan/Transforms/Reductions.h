@@ -4,27 +4,34 @@
 #define XLAKIT_DIALECT_VULKAN_TRANSFORMS_REDUCTIONS_H
 
 #include "Dialect/Exec/Utils/LoopNests.h"
-#include "Dialect/Vulkan/IR/Vulkan.h"
 
 namespace mlir::xlakit::vulkan {
 
-/// Returns the one reduction of `kernel`, or null.
-linalg::GenericOp getReduction(KernelOp kernel);
 /// Returns the number of steps for one element, if that is static.
 std::optional<int64_t> getDepth(linalg::GenericOp op);
 
-/// Returns the size of the loop that neighbors in the result differ in.
-int64_t countColumns(linalg::GenericOp op);
-/// Returns the other loops in which elements of the result differ.
-SmallVector<unsigned> getRowLoops(linalg::GenericOp op);
-/// Returns true if a product's `operand` is the same for all columns.
-bool isSharedByColumns(OpOperand &operand);
-
 /// Returns true if threads can each take some steps of `op`, and add up.
 bool canSplit(linalg::GenericOp op);
-/// Returns true if a workgroup can copy the inputs of `op` to shared memory:
-/// the first is the same for all columns, and the second for all rows.
-bool canStage(linalg::GenericOp op);
+
+/// Returns the reduced loops that can be cut into parts for several workgroups:
+/// those that index a dimension alone wherever they index one.
+SmallVector<unsigned> getDivisibleLoops(linalg::GenericOp op);
+
+/// The body of a reduction that sums the products of its two inputs.
+struct Product {
+  /// What widens each input's element; null if nothing does.
+  std::array<Operation *, 2> widenings;
+  Operation *multiply, *add;
+
+  static std::optional<Product> match(linalg::GenericOp op);
+
+  /// Returns an element of input `side` as a factor.
+  Value widen(OpBuilder &b, unsigned side, Value element) const;
+  Value accumulate(OpBuilder &b, Value sum, Value lhs, Value rhs) const;
+};
+
+/// Builds a copy of `op` on other operands.
+Value applyTo(OpBuilder &b, Operation *op, ValueRange operands);
 
 } // namespace mlir::xlakit::vulkan
 

@@ -1,0 +1,69 @@
+//===- Join.cpp - Adds up the shares of a tile's threads ------------------===//
+
+#include "Conversion/VulkanToGPU/Reduction.h"
+
+using namespace mlir;
+using namespace mlir::xlakit;
+using namespace mlir::xlakit::vulkan;
+
+void vulkan::joinShares(const Tile &tile, Operation *combiner,
+                        const Sums &shares, Value scratch, RunUser use) {
+  constexpr int64_t kMaxUnrolledTerms = 32;
+  KernelBuilder &b = tile.b;
+  const Schedule &s = tile.s;
+  Type type = shares.front().getType();
+  int64_t length = s.getRunLength(), runs = s.countRuns();
+  Position number = tile.down * s.blockWidth + tile.across;
+  auto locate = [&](const Position &run, const Position &split) {
+    Position thread = s.splitsAreNeighbors
+                          ? number * s.splits + split
+                          : split * (s.blockHeight * s.blockWidth) + number;
+    return (run * s.getJoinStride() + thread) * length;
+  };
+  // Combines `terms` of the shares of a run, which lie `distance` apart.
+  auto gather = [&](const Position &run, const Position &first, int64_t terms,
+                    int64_t distance) {
+    auto take = [&](const Position &term, Sums sums) {
+      Position at = locate(run, first + term * distance);
+      sums.resize(length);
+      for (auto [lane, sum] : llvm::enumerate(sums)) {
+        Value share =
+            b.loadShared(scratch, type, at + static_cast<int64_t>(lane));
+        sum = sum ? applyTo(b, combiner, {sum, share}) : share;
+      }
+      return sums;
+    };
+    Sums sums = take(0, {});
+    if (terms > kMaxUnrolledTerms)
+      return b.repeat(terms - 1, sums, [&](const Position &term, Sums in) {
+        return take(term + 1, std::move(in));
+      });
+    for (int64_t term = 1; term < terms; ++term)
+      sums = take(term, sums);
+    return sums;
+  };
+
+  for (int64_t run = 0; run < runs; ++run)
+    b.storeShared(scratch, locate(run, tile.split),
+                  ArrayRef(shares).slice(run * length, length));
+  b.barrier();
+  int64_t left = s.splits;
+  if (int64_t groups = s.countJoinGroups(); groups > 1) {
+    b.when(b.isWithin(tile.split, groups * runs), [&] {
+      auto [group, run] = b.divide(tile.split, runs);
+      b.storeShared(scratch, locate(run, group),
+                    gather(run, group, s.splits / groups, groups));
+    });
+    b.barrier();
+    left = groups;
+  }
+  b.repeat(llvm::divideCeil(runs, s.splits), {},
+           [&](const Position &turn, ValueRange) {
+             Position run = turn * s.splits + tile.split;
+             b.when(b.isWithin(run, runs), [&] {
+               run = b.keepWithin(run, runs);
+               use(tile.getRun(run), gather(run, 0, left, 1));
+             });
+             return Sums();
+           });
+}
