@@ -75,8 +75,7 @@ static std::string findLack(const PhysicalDevice &device,
   }
   for (const auto &product : program.read(program.matrixProducts))
     if (!std::ranges::count(device.matrixProducts, product))
-      return "cooperative matrices of " + to_string(product.m) + "x" +
-             to_string(product.n) + "x" + to_string(product.k) + " " +
+      return "cooperative matrices of " + formatShape(product) + " " +
              getName(product.operands) + " with " + getName(product.sums) +
              " sums";
   for (const auto &kernel : program.read(program.kernels)) {

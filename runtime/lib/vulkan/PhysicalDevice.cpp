@@ -178,11 +178,69 @@ std::string PhysicalDevice::getName() const {
 
 int PhysicalDevice::getRank() const { return classify(*this).second; }
 
+/// Returns null unless the compiler has a description of that name.
+static const char *getVendor(const PhysicalDevice &device) {
+  static constexpr std::pair<uint32_t, const char *> kVendors[] = {
+      {0x1002, "amd"},
+      {0x10de, "nvidia"},
+      {0x13b5, "mali"},
+      {0x5143, "adreno"},
+      {0x8086, "intel"}};
+  for (auto [number, name] : kVendors)
+    if (number == device.properties.vendorID)
+      return name;
+  return nullptr;
+}
+
+/// Returns the product of float16 matrices that kernels should use, if any.
+static std::optional<MatrixProduct> chooseMatrix(const PhysicalDevice &device) {
+  if (!device.has(kFloat16 | kStorage16 | kMemoryModel) ||
+      !device.hasSubgroupsOf(device.subgroupSize))
+    return std::nullopt;
+  std::optional<MatrixProduct> best;
+  for (const MatrixProduct &each : device.matrixProducts) {
+    // A description takes no other sides.
+    auto fits = [](uint32_t side) { return side % 8 == 0 && side <= 64; };
+    if (each.operands == Element::F16 && each.sums == Element::F32 &&
+        fits(each.m) && fits(each.n) && fits(each.k) &&
+        (!best || (each.m == 16 && each.n == 16 && each.k == 16)))
+      best = each;
+  }
+  return best;
+}
+
 std::string PhysicalDevice::describe() const {
+  std::string words;
+  auto add = [&](bool holds, const std::string &word) {
+    if (holds)
+      words += (words.empty() ? "" : ",") + word;
+  };
+  auto addNumber = [&](const std::string &name, uint32_t number) {
+    add(number != 0, name + "=" + std::to_string(number));
+  };
+  // The name stands for a guess at the compute units. Where those are known, it
+  // could only claim what this device lacks.
+  if (const char *vendor = getVendor(*this))
+    add(computeUnits == 0, vendor);
   const VkPhysicalDeviceLimits &limits = properties.limits;
-  return "storage-buffers=" +
-         std::to_string(limits.maxPerStageDescriptorStorageBuffers) +
-         ",buffer-bytes=" + std::to_string(limits.maxStorageBufferRange) +
-         (has(kInt64) ? ",int64" : "") +
-         (is(VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU) ? ",discrete" : "");
+  addNumber("storage-buffers", limits.maxPerStageDescriptorStorageBuffers);
+  addNumber("buffer-bytes", limits.maxStorageBufferRange);
+  addNumber("shared-bytes", limits.maxComputeSharedMemorySize);
+  addNumber("workgroup-size", std::min(limits.maxComputeWorkGroupInvocations,
+                                       limits.maxComputeWorkGroupSize[0]));
+  addNumber("compute-units", computeUnits);
+  addNumber("subgroup-size", subgroupSize);
+  add(has(kInt64), "int64");
+  add(is(VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU), "discrete");
+  add(has(kFloat16 | kStorage16), "float16");
+  add(hasFastIntegerDot, "integer-dot");
+  add(has(kSubgroupArithmetic | kSubgroupShuffle), "subgroup-arithmetic");
+  if (std::optional<MatrixProduct> matrix = chooseMatrix(*this))
+    add(true, "matrix=" + formatShape(*matrix));
+  return words;
+}
+
+std::string xlart::vulkan::formatShape(const MatrixProduct &product) {
+  return std::to_string(product.m) + "x" + std::to_string(product.n) + "x" +
+         std::to_string(product.k);
 }

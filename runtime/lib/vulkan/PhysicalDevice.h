@@ -54,6 +54,9 @@ struct PhysicalDevice {
   uint32_t queueFamily, timestampBits;
 };
 
+/// Returns MxNxK.
+std::string formatShape(const abi::vulkan::MatrixProduct &product);
+
 } // namespace xlart::vulkan
 
 #endif // XLAKIT_RUNTIME_LIB_VULKAN_PHYSICALDEVICE_H

@@ -32,8 +32,8 @@ static Buffer upload(Resources &owner, std::span<const char> weights) {
 SharedProgram::SharedProgram(const Program &program,
                              std::shared_ptr<Device> device)
     : device(std::move(device)), resources(*this->device),
-      weights(upload(resources, program.read(program.weights))),
-      pipelines(makePipelines(resources, program)) {}
+      pipelines(makePipelines(resources, program)),
+      weights(upload(resources, program.read(program.weights))) {}
 
 std::shared_ptr<SharedProgram> SharedProgram::get(const Program &program,
                                                   GPU::Choice choice) {

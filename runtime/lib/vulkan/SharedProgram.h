@@ -22,8 +22,10 @@ private:
   Resources resources;
 
 public:
-  const Buffer weights;
+  /// Made first, so that a driver with no hardware behind it still compiles
+  /// them.
   const std::vector<Pipeline> pipelines;
+  const Buffer weights;
 };
 
 } // namespace xlart::vulkan
