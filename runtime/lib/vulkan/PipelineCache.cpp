@@ -103,7 +103,9 @@ static void removeOldest(const fs::path &folder) {
   uintmax_t total = 0, count = 0;
   for (const auto &[time, file] : files) {
     uintmax_t bytes = fs::file_size(file, error);
-    if (!error && ((total += bytes) > kMaxFolderBytes || ++count > kMaxFiles))
+    total += error ? 0 : bytes;
+    ++count;
+    if (total > kMaxFolderBytes || count > kMaxFiles)
       fs::remove(file, ignored);
   }
 }
