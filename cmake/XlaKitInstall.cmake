@@ -57,7 +57,7 @@ set(public ${dialects}
 )
 
 get_property(libraries GLOBAL PROPERTY XLAKIT_LIBRARIES)
-list(APPEND libraries XlaKitABI XlaKitText)
+list(APPEND libraries XlaKitABI XlaKitText XlaKitTuning)
 foreach(library XlaKitMLIR ${libraries})
   string(REGEX REPLACE ^XlaKit "" name ${library})
   if(NOT library IN_LIST public)

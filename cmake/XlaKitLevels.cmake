@@ -4,7 +4,7 @@
 # A folder has the level of the first pattern that matches it, counted from 0.
 set(XLAKIT_LEVELS
   "^runtime"
-  "^lib/(Run|Support)$"
+  "^lib/(Run|Support|Tuning)$"
   "^lib/Dialect/[A-Za-z]+/IR$"
   "^lib/Dialect/[A-Za-z]+/Utils$"
   "^lib/Formats/"

@@ -1,4 +1,4 @@
-# From the lowest level up. Run/ is built without the compiler too.
+# From the lowest level up. Run/ and Tuning/ are built without the compiler too.
 add_subdirectory(Support)
 add_subdirectory(Dialect/Accel/IR)
 add_subdirectory(Dialect/CPU/IR)

@@ -13,6 +13,8 @@ list(REMOVE_ITEM files __pycache__)
 foreach(name ${files})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/xlakit/${name} ${package}/${name} SYMBOLIC)
 endforeach()
+# `Model.tune` runs the command, which a wheel has there.
+file(CREATE_LINK ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${package}/bin SYMBOLIC)
 
 function(xlakit_add_python_module name)
   nanobind_add_module(${name} NOMINSIZE NB_SUPPRESS_WARNINGS src/Binding.cpp

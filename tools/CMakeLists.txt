@@ -23,6 +23,7 @@ xlakit_add_tool(xlakit
   xlakit/OutOfMemory.cpp
   xlakit/Partition.cpp
   xlakit/PartitionSummary.cpp
+  xlakit/Tune.cpp
   xlakit/Verify.cpp
   xlakit/xlakit.cpp
   LINK XlaKitDriver XlaKitRun XlaKitShapeSyntax

@@ -65,7 +65,8 @@ struct InspectOptions {
 
 /// Returns `options` with a description in which "auto" has become that of this
 /// machine's Vulkan device number `device`, or for -1 of its best. With none
-/// given, a model that `runsHere` gets that device's, if there is one.
+/// given, a model that `runsHere` gets that device's, if there is one, and
+/// any other gets that of its tuning file, if it has one.
 absl::StatusOr<VulkanOptions> resolveDescription(VulkanOptions options,
                                                  int32_t device = -1,
                                                  bool runsHere = false);

@@ -5,6 +5,7 @@
 
 #include "Run/Console.h"
 #include "Run/Run.h"
+#include "Run/Tune/Tune.h"
 
 #include <CLI/CLI.hpp>
 
@@ -90,6 +91,19 @@ inline void addRunOptions(CLI::App &app, RunOptions &options) {
       ->type_name("FILE");
   app.add_flag("--print-time", options.printTime, "Print the time of a run");
   app.add_flag("--profile", options.profile, "Print the time of each kernel");
+}
+
+/// Adds the options that `xla-run` and `xlakit tune` share.
+inline void addTuneOptions(CLI::App &app, TuneOptions &options) {
+  auto addSeconds = [&](const char *name, double &seconds, double least,
+                        const char *help) {
+    app.add_option(name, seconds, help)
+        ->check(CLI::Range(least, 1e6).description(""))
+        ->type_name("SECONDS");
+  };
+  addSeconds("--budget", options.budget, 0, "Tune for this long; default: 60");
+  addSeconds("--timeout", options.timeout, 0.1,
+             "Give up a candidate that hangs; default: 30");
 }
 
 inline void addKernelOption(CLI::App &app, std::vector<std::string> &paths) {

@@ -14,6 +14,11 @@ void printNote(const std::string &text) {
   absl::FPrintF(stderr, "note: %s\n", text);
 }
 
+absl::Status printLines(const absl::StatusOr<std::string> &lines) {
+  absl::PrintF("%s", lines.value_or(""));
+  return lines.status();
+}
+
 int finish(const absl::Status &status) {
   if (!status.ok()) {
     absl::FPrintF(stderr, "error: %s\n", status.message());

@@ -5,7 +5,7 @@
 
 #include "Text.h"
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 
 #include <condition_variable>
 #include <mutex>
@@ -17,6 +17,9 @@ namespace xlart {
 enum ExitStatus { ExitDone = 0, ExitRefused = 1, ExitWrongUsage = 2 };
 
 void printNote(const std::string &text);
+
+/// Prints `lines` to standard output, unless they are an error.
+absl::Status printLines(const absl::StatusOr<std::string> &lines);
 
 /// Prints `status` if it is an error, and returns the exit status for it.
 int finish(const absl::Status &status);

@@ -115,7 +115,8 @@ absl::StatusOr<std::vector<Array>> readArrays(const std::string &path) {
   return decodeArrays(path, *bytes);
 }
 
-absl::StatusOr<std::string> encodeNpz(std::span<const Array> arrays) {
+absl::StatusOr<std::string> encodeNpz(std::span<const Array> arrays,
+                                      bool compress) {
   // libzip writes no empty archive.
   if (arrays.empty())
     return absl::InvalidArgumentError("the model has no outputs");
@@ -137,7 +138,9 @@ absl::StatusOr<std::string> encodeNpz(std::span<const Array> arrays) {
       zip_source_free(source);
       return absl::InternalError(zip_strerror(archive.get()));
     }
-    zip_set_file_compression(archive.get(), index, ZIP_CM_STORE, 0);
+    zip_set_file_compression(archive.get(), index,
+                             compress ? ZIP_CM_DEFLATE : ZIP_CM_STORE,
+                             /*level=*/compress ? 6 : 0);
   }
   if (zip_close(archive.get()) != 0)
     return absl::InternalError(zip_strerror(archive.get()));

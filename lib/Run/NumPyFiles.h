@@ -22,7 +22,8 @@ absl::StatusOr<std::vector<Array>> decodeArrays(const std::string &path,
 bool isNumPyFile(std::string_view file);
 
 /// Returns the bytes of an `.npz`.
-absl::StatusOr<std::string> encodeNpz(std::span<const Array> arrays);
+absl::StatusOr<std::string> encodeNpz(std::span<const Array> arrays,
+                                      bool compress = false);
 
 } // namespace xlart
 

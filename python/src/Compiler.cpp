@@ -38,14 +38,19 @@ static Report inspect(SharedModel &shared, const InspectOptions &options) {
 static void compile(SharedModel &shared, const std::string &path,
                     const CPUTargetOptions &options,
                     const std::optional<VulkanOptions> &gpu, int32_t device) {
-  shared.use([&](const auto &) {
+  shared.use([&](const auto &note) {
     if (!gpu)
       return shared.model.compile(path, options);
     bool runsHere = options.triple.empty() && options.cpu.empty();
+    // That all kernels are tuned is no cause for a warning.
+    auto warn = [&](const std::string &text) {
+      if (text.starts_with("warning: "))
+        note(text);
+    };
     absl::StatusOr<VulkanOptions> resolved =
         resolveDescription(*gpu, device, runsHere);
     return resolved.ok()
-               ? shared.model.compileForVulkan(path, *resolved, options)
+               ? shared.model.compileForVulkan(path, *resolved, options, warn)
                      .status()
                : resolved.status();
   });
@@ -113,7 +118,8 @@ NB_MODULE(_compiler, m) {
 
   nb::class_<VulkanOptions>(m, "VulkanOptions")
       .def(nb::init<>())
-      .def_rw("device_description", &VulkanOptions::deviceDescription);
+      .def_rw("device_description", &VulkanOptions::deviceDescription)
+      .def_rw("tuning", &VulkanOptions::tuning);
 
   nb::class_<InspectOptions>(m, "InspectOptions")
       .def(nb::init<>())

@@ -30,10 +30,14 @@ def choose(keyword: str, value: object, choices: Iterable[str]) -> None:
         )
 
 
-def is_vulkan(target: Target, device: int | None, device_description: str | None) -> bool:
+def is_vulkan(
+    target: Target, device: int | None, device_description: str | None, tuning: PathLike | None
+) -> bool:
     choose("target", target, get_args(Target))
     if target != "vulkan" and (device is not None or device_description):
         raise ValueError("device and device_description need target='vulkan'")
+    if target != "vulkan" and tuning is not None:
+        raise ValueError("tuning needs target='vulkan'")
     return target == "vulkan"
 
 

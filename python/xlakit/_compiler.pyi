@@ -12,6 +12,7 @@ class ImportOptions:
 
 class VulkanOptions:
     device_description: str | None
+    tuning: str
 
 class InspectOptions:
     cpu: bool

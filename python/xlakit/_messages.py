@@ -20,6 +20,7 @@ class ModelWarning(UserWarning):
 
 
 _KEYWORDS = {
+    "--budget": "budget",
     "--cpu": "cpu",
     "--custom-op-lib": "custom_op_libs",
     "--deny": "deny",
@@ -37,6 +38,7 @@ _KEYWORDS = {
     "--target": "target",
     "--threads": "threads",
     "--triple": "triple",
+    "--tuning": "tuning",
     "--udo": "udo",
     "-O0": "optimize=False",
 }

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
-from . import _runtime
+from . import _commands, _runtime
 from ._arguments import (
     FillMode,
     Inputs,
@@ -33,10 +33,13 @@ from ._reports import Partitioning, Report, Verification
 _TARGETS = ("cpu", "vulkan", "tflite")
 
 
-def _to_gpu_options(device_description: str | None) -> "_compiler.VulkanOptions":
+def _to_gpu_options(
+    device_description: str | None, tuning: PathLike | None = None
+) -> "_compiler.VulkanOptions":
     options = _compiler.VulkanOptions()
     if device_description is not None:
         options.device_description = device_description
+    options.tuning = "" if tuning is None else to_path(tuning)
     return options
 
 
@@ -93,25 +96,60 @@ class Model:
         triple: str = "",
         device: int | None = None,
         device_description: str | None = None,
+        tuning: PathLike | None = None,
     ) -> Program:
         """Compiles the model, by default for this machine, with a thread for each available CPU.
 
         `optimize=False` is `-O0`: plain loops, and the reference. Unless `cpu` or `triple` names
         another machine, the default `device_description` is that of this machine's GPU.
         """
-        vulkan = is_vulkan(target, device, device_description)
+        vulkan = is_vulkan(target, device, device_description, tuning)
         if vulkan and not optimize:
             raise ValueError("optimize=False is the reference, which runs only on the CPU")
         counts = to_count("threads", threads, 1), to_count("device", device, 0)
         options = _compiler.CPUOptions()
         options.cpu, options.triple, options.reference = cpu, triple, not optimize
-        gpu = _to_gpu_options(device_description) if vulkan else None
+        gpu = _to_gpu_options(device_description, tuning) if vulkan else None
         file = _runtime.Snapshot()
         with tempfile.TemporaryDirectory(prefix="xlakit") as folder:
             path = f"{folder}/model.so"
             self._native.compile(path, options, gpu, counts[1])
             file.take(path)
         return Program(file, "the program", *counts, self._kernels, self._native.writer())
+
+    def tune(
+        self,
+        path: PathLike,
+        target: Literal["vulkan"] = "vulkan",
+        *,
+        budget: float | None = None,
+        candidates: int | None = None,
+        device: int | None = None,
+        device_description: str | None = None,
+    ) -> str:
+        """Times schedules on the GPU for `budget` seconds, and returns a summary.
+
+        The best ones go to the file `path`, for `compile(tuning=path)`. If that is there already,
+        tuning goes on from what it holds.
+        """
+        choose("target", target, ["vulkan"])
+        if budget is not None and not 0 <= budget <= 1e6:
+            raise ValueError(f"budget must be from 0 to a million seconds, not {show(budget)}")
+        to_count("candidates", candidates, 1)
+        to_count("device", device, 0)
+        options = {
+            "--output": to_path(path),
+            "--target": target,
+            "--budget": budget,
+            "--candidates": candidates,
+            "--device": device,
+            "--device-description": device_description,
+        }
+        flags = [str(word) for pair in options.items() if pair[1] is not None for word in pair]
+        # Tuning forks, which no process that has used the GPU can.
+        with tempfile.TemporaryDirectory(prefix="xlakit") as folder:
+            self.save(f"{folder}/model.mlirbc")
+            return _commands.call("tune", f"{folder}/model.mlirbc", *flags).removesuffix("\n")
 
     def save(self, path: PathLike, *, narrow_float64: bool = False) -> None:
         """Writes a `.tflite`, `.mlir` or `.mlirbc`, as the extension says."""
@@ -137,6 +175,7 @@ class Model:
         threads: int | None = None,
         device: int | None = None,
         device_description: str | None = None,
+        tuning: PathLike | None = None,
         tolerance: float | None = None,
         fill_mode: FillMode | None = None,
     ) -> Verification:
@@ -147,10 +186,10 @@ class Model:
         random. `tolerance` is for floats, as a share of a tensor's largest value.
         """
         options = _compiler.VerifyOptions()
-        options.vulkan = is_vulkan(target, device, device_description)
+        options.vulkan = is_vulkan(target, device, device_description, tuning)
         options.threads = to_count("threads", threads, 1)
         options.device = to_count("device", device, 0)
-        options.gpu = _to_gpu_options(device_description)
+        options.gpu = _to_gpu_options(device_description, tuning)
         options.custom_op_libraries = self._libraries
         if tolerance is not None:
             if not 0 <= tolerance <= 1:

@@ -23,7 +23,17 @@ def test_demo_predicts_seven(tmp_path, path):
 
 @pytest.mark.parametrize(
     "page",
-    ["guides", "commands", "tflite", "tensorflow", "vulkan", "deploying", "tosa", "walkthrough"],
+    [
+        "guides",
+        "commands",
+        "tflite",
+        "tensorflow",
+        "vulkan",
+        "tuning",
+        "deploying",
+        "tosa",
+        "walkthrough",
+    ],
 )
 def test_manual(tmp_path, page):
     follow(f"{page}.md", shutil.copytree(ROOT / "examples", tmp_path / "examples"))

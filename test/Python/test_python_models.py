@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -57,6 +58,22 @@ def test_the_default_gpu_is_this_machines(tmp_path, options, is_for_this_gpu):
         }""")
     xlakit.load(tmp_path / "model.mlir").compile("vulkan", **options).save(tmp_path / "model.so")
     assert bool(vulkan.GPUProgram(tmp_path / "model.so").needs_int64) == is_for_this_gpu
+
+
+def test_tuning(model, tmp_path):
+    file = tmp_path / "tuning.json"
+    assert "for 1 of" in model.tune(file, budget=0)
+    with pytest.warns(xlakit.ModelWarning, match="1 of .* kernels are tuned"):
+        model.compile("vulkan", tuning=file)
+    # That Vulkan is open here does not hinder it.
+    program = model.compile("vulkan")
+    expected = program.run(SEVEN)["Identity"]
+    model.tune(file, candidates=2)
+    with warnings.catch_warnings(action="error"):
+        assert_matches(model.compile("vulkan", tuning=file).run(SEVEN)["Identity"], expected)
+    assert model.verify(target="vulkan", tuning=file).agrees
+    with pytest.raises(xlakit.Error, match="no device 9"):
+        model.tune(file, device=9)
 
 
 def test_shapes_and_cuts(tmp_path):

@@ -10,12 +10,16 @@
 #include <vulkan/vulkan_core.h>
 
 #include <atomic>
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <dlfcn.h>
+#include <fstream>
 #include <map>
 #include <mutex>
 #include <string>
+#include <unistd.h>
+#include <utility>
 
 static std::mutex mutex;
 static std::map<std::string, PFN_vkVoidFunction> reals;
@@ -73,6 +77,74 @@ static VkResult allocateOneType(VkDevice device,
   return REAL(vkAllocateMemory)(device, &first, allocator, memory);
 }
 
+// These befall one candidate of `xlakit tune`: the one whose shader is a part
+// of the file that the environment variable VICTIM names.
+
+static bool isVictim(const VkShaderModuleCreateInfo &info) {
+  const char *path = std::getenv("VICTIM");
+  std::ifstream file(path ? path : "", std::ios::binary);
+  std::string content(std::istreambuf_iterator<char>(file), {});
+  return content.find(reinterpret_cast<const char *>(info.pCode), 0,
+                      info.codeSize) != std::string::npos;
+}
+
+/// Holds if this thread last made a shader, or bound a pipeline, of the victim.
+static thread_local bool isVictimsTurn = false;
+static std::map<VkPipeline, bool> victims;
+
+static VkResult noteShader(VkDevice device,
+                           const VkShaderModuleCreateInfo *info,
+                           const VkAllocationCallbacks *allocator,
+                           VkShaderModule *shader) {
+  isVictimsTurn = isVictim(*info);
+  return REAL(vkCreateShaderModule)(device, info, allocator, shader);
+}
+template <VkResult (*Strike)()>
+static VkResult
+buildVictim(VkDevice device, VkPipelineCache cache, uint32_t count,
+            const VkComputePipelineCreateInfo *info,
+            const VkAllocationCallbacks *allocator, VkPipeline *pipeline) {
+  bool isHit = std::exchange(isVictimsTurn, false);
+  if (VkResult result = isHit ? Strike() : VK_SUCCESS)
+    return result;
+  VkResult result = REAL(vkCreateComputePipelines)(device, cache, count, info,
+                                                   allocator, pipeline);
+  std::scoped_lock lock(mutex);
+  victims[*pipeline] = isHit;
+  return result;
+}
+static void notePipeline(VkCommandBuffer commands, VkPipelineBindPoint point,
+                         VkPipeline pipeline) {
+  REAL(vkCmdBindPipeline)(commands, point, pipeline);
+  std::scoped_lock lock(mutex);
+  isVictimsTurn = victims[pipeline];
+}
+static void skipVictim(VkCommandBuffer commands, uint32_t x, uint32_t y,
+                       uint32_t z) {
+  if (!isVictimsTurn)
+    REAL(vkCmdDispatch)(commands, x, y, z);
+}
+/// A command takes 100 us, but half that in the victim's first `FastRuns`.
+template <VkResult (*Strike)(), int FastRuns>
+static VkResult timeVictim(VkDevice, VkQueryPool, uint32_t, uint32_t count,
+                           size_t, void *ticks, VkDeviceSize,
+                           VkQueryResultFlags) {
+  static int runs = 0;
+  bool isHit = std::exchange(isVictimsTurn, false);
+  uint64_t step = isHit && runs++ < FastRuns ? 50'000 : 100'000;
+  for (uint32_t i = 0; i < count; ++i)
+    static_cast<uint64_t *>(ticks)[i] = i * step;
+  return isHit ? Strike() : VK_SUCCESS;
+}
+
+static VkResult spare() { return VK_SUCCESS; }
+static VkResult loseDevice() { return VK_ERROR_DEVICE_LOST; }
+static VkResult crash() { std::abort(); }
+static VkResult hang() {
+  for (;;)
+    pause();
+}
+
 // With any fault, these say what the runtime asks for, on standard error.
 
 static VkResult logDevice(VkPhysicalDevice physical,
@@ -118,6 +190,15 @@ static Functions splitMemory() {
           {"vkAllocateMemory", erase(allocateOneType)}};
 }
 
+template <VkResult (*OnBuild)(), VkResult (*OnRun)(), int FastRuns = INT_MAX>
+static Functions rig(Functions more = {}) {
+  more.insert({{"vkCreateShaderModule", erase(noteShader)},
+               {"vkCreateComputePipelines", erase(buildVictim<OnBuild>)},
+               {"vkCmdBindPipeline", erase(notePipeline)},
+               {"vkGetQueryPoolResults", erase(timeVictim<OnRun, FastRuns>)}});
+  return more;
+}
+
 static Functions chooseFunctions() {
   const std::map<std::string, Functions> faults = {
       {"none", {}},
@@ -134,6 +215,15 @@ static Functions chooseFunctions() {
       {"vulkan-1.1",
        {{"vkEnumerateInstanceVersion",
          erase(giveVersion<VK_API_VERSION_1_1>)}}},
+      {"victim-fast", rig<spare, spare>()},
+      {"victim-lucky", rig<spare, spare, /*FastRuns=*/22>()},
+      {"victim-wrong",
+       rig<spare, spare>({{"vkCmdDispatch", erase(skipVictim)}})},
+      {"victim-refused", rig<runOutOfMemory, spare>()},
+      {"victim-crashes-build", rig<crash, spare>()},
+      {"victim-crashes", rig<spare, crash>()},
+      {"victim-hangs", rig<spare, hang>()},
+      {"victim-lost", rig<spare, loseDevice>()},
       {"hidden-memory", splitMemory<0>()},
       {"uncached-memory", splitMemory<VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
                                       VK_MEMORY_PROPERTY_HOST_COHERENT_BIT>()}};

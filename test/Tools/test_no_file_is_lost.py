@@ -26,6 +26,7 @@ def folder(tmp_path, digits, monkeypatch):
         DIGITS / "seven.npy",
         CUSTOM / "udo.json",
         ROOT / "profiles/tidl.json",
+        ROOT / "test/Target/Vulkan/Inputs/tuning.json",
     ]:
         shutil.copy(source, tmp_path)
     shutil.copy(BUILD / "test/kernels.so", tmp_path)
@@ -64,6 +65,7 @@ def get_mode(path):
         ("xla-translate --savedmodel-to-mlir sm -o", "sm/saved_model.pbtxt"),
         ("xla-opt tf.mlir --tf-functionalize=udo=udo.json -o", "tf.mlir udo.json"),
         ("xla-opt model.mlir --accel-partition=target=tidl.json -o", "tidl.json"),
+        ("xla-opt model.mlir --lower-to-vulkan=tuning=tuning.json -o", "tuning.json"),
     ],
 )
 def test_inputs_are_never_overwritten(folder, command, victims):

@@ -42,7 +42,8 @@ def test_wrong_usage_exits_with_2(arguments):
 
 
 @pytest.mark.parametrize(
-    "command", ["inspect", "convert", "compile", "run", "verify", "partition", "custom-op-template"]
+    "command",
+    ["inspect", "convert", "compile", "run", "verify", "tune", "partition", "custom-op-template"],
 )
 def test_help_is_short_and_has_an_example(command):
     text = xlakit(command, "--help").stdout

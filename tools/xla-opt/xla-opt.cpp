@@ -75,7 +75,7 @@ static void protectOptions(const PassManager &passes,
   llvm::raw_string_ostream stream(pipeline);
   passes.printAsTextualPipeline(stream);
   llvm::Regex option(
-      R"((udo|custom-op-lib|target)=(\{(\{[^}]*\}|[^{}])*\}|[^ }]*))");
+      R"((udo|custom-op-lib|target|tuning)=(\{(\{[^}]*\}|[^{}])*\}|[^ }]*))");
   SmallVector<StringRef> match;
   for (StringRef rest = pipeline; option.match(rest, &match);
        rest = rest.drop_front(match[0].end() - rest.begin()))

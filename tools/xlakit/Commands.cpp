@@ -21,6 +21,9 @@ compileTo(const std::string &path, const Arguments &arguments, bool runsHere) {
   absl::StatusOr<Model> model = loadModel(arguments.model, arguments.import);
   if (!model.ok())
     return model.status();
+  std::string notes;
+  // Notes wait until the progress line is gone.
+  llvm::scope_exit printNotes([&] { llvm::errs() << notes; });
   xlart::ProgressLine progress("compiling");
   CPUTargetOptions options{
       arguments.triple, arguments.cpu, arguments.reference,
@@ -33,8 +36,9 @@ compileTo(const std::string &path, const Arguments &arguments, bool runsHere) {
       resolveDescription(arguments.gpu, arguments.run.device, runsHere);
   if (!gpu.ok())
     return gpu.status();
-  absl::StatusOr<Placement> placement =
-      model->compileForVulkan(path, *gpu, options);
+  absl::StatusOr<Placement> placement = model->compileForVulkan(
+      path, *gpu, options,
+      [&](const std::string &note) { notes += note + "\n"; });
   if (!placement.ok())
     return placement.status();
   return placement->toText();
@@ -99,6 +103,7 @@ absl::Status xlakit::run(const Arguments &arguments) {
   options.signature = arguments.import.signature;
   options.customOpLibraries = arguments.import.customOpLibraries;
   options.writer = protectInputs(arguments.model, arguments.import);
+  options.writer.protect("tuning file", arguments.gpu.tuning);
   if (isCompiledModel(arguments.model)) {
     if (arguments.reference || arguments.vulkan ||
         !arguments.import.inputShapes.empty() ||

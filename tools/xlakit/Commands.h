@@ -4,6 +4,7 @@
 #define XLAKIT_TOOLS_XLAKIT_COMMANDS_H
 
 #include "Run/Run.h"
+#include "Run/Tune/Tune.h"
 #include "Support/ImportOptions.h"
 #include "Target/Vulkan/VulkanOptions.h"
 
@@ -26,6 +27,9 @@ struct Arguments {
   std::string otherModel;
   std::optional<double> tolerance;
   xlart::RunOptions run;
+  xlart::TuneOptions tune;
+  std::string bundle;
+  size_t candidates = 0;
 };
 
 absl::Status inspect(const Arguments &arguments);
@@ -34,6 +38,7 @@ absl::Status writeTemplate(const Arguments &arguments);
 absl::Status compile(const Arguments &arguments);
 absl::Status run(const Arguments &arguments);
 absl::Status verify(const Arguments &arguments);
+absl::Status tune(const Arguments &arguments);
 absl::Status partition(const Arguments &arguments);
 
 } // namespace mlir::xlakit

@@ -107,11 +107,43 @@ addTargetChoice(CLI::App &command, Arguments &arguments,
         !arguments.gpu.deviceDescription.value_or("").empty())
       throw CLI::ValidationError("--device-description",
                                  "needs --target vulkan");
+    if (!arguments.vulkan && !arguments.gpu.tuning.empty())
+      throw CLI::ValidationError("--tuning", "needs --target vulkan");
   });
+}
+
+static void addTuningOption(CLI::App &command, Arguments &arguments) {
+  command
+      .add_option("--tuning", arguments.gpu.tuning,
+                  "Use the GPU's schedules that 'xlakit tune' found")
+      ->type_name("FILE");
+}
+
+static void addTuneOptions(CLI::App &command, Arguments &arguments) {
+  addTargetChoice(command, arguments, {"vulkan"}, "What to tune for");
+  command.get_option("--target")->required();
+  xlart::addDeviceOption(command, arguments.run.device);
+  command
+      .add_option("-o,--output", arguments.output,
+                  "The tuning file to write, or to add to")
+      ->type_name("FILE");
+  command
+      .add_option("--bundle", arguments.bundle,
+                  "Instead write the candidates, for xla-run to time")
+      ->excludes("--output")
+      ->type_name("FILE");
+  command.callback([&] {
+    if (arguments.output.empty() && arguments.bundle.empty())
+      throw CLI::RequiredError("-o or --bundle");
+  });
+  xlart::addTuneOptions(command, arguments.tune);
+  xlart::addIntegerOption(command, "--candidates", arguments.candidates,
+                          "For each kernel; default: all, or 32 in a bundle");
 }
 
 static void addTargetOptions(CLI::App &command, Arguments &arguments) {
   addTargetChoice(command, arguments);
+  addTuningOption(command, arguments);
   command
       .add_option_function<int>(
           "-O", [&](int level) { arguments.reference = level == 0; },
@@ -191,6 +223,7 @@ int main(int argc, char **argv) {
       addCommand("verify", "Find the first node whose values differ from -O0's",
                  "verify model.tflite --inputs in.npz --target vulkan");
   addTargetChoice(*verifyCommand, arguments);
+  addTuningOption(*verifyCommand, arguments);
   xlart::addInputOptions(*verifyCommand, arguments.run);
   verifyCommand
       ->add_option("--reference", arguments.otherModel,
@@ -202,6 +235,11 @@ int main(int argc, char **argv) {
       ->check(CLI::Range(0.0, 1.0).description(""))
       ->type_name("X");
   verifyCommand->add_flag("--json", arguments.json, "Print JSON");
+
+  CLI::App *tuneCommand =
+      addCommand("tune", "Find the fastest schedules for a GPU, by timing them",
+                 "tune model.tflite --target vulkan -o tuning.json");
+  addTuneOptions(*tuneCommand, arguments);
 
   CLI::App *partitionCommand =
       addCommand("partition", "Split a model between an NPU and its host",
@@ -228,6 +266,7 @@ int main(int argc, char **argv) {
                        : *templateCommand  ? writeTemplate(arguments)
                        : *compileCommand   ? compile(arguments)
                        : *verifyCommand    ? verify(arguments)
+                       : *tuneCommand      ? tune(arguments)
                        : *partitionCommand ? partition(arguments)
                                            : run(arguments));
 }

@@ -14,6 +14,8 @@ struct LowerToVulkanOptions : PassPipelineOptions<LowerToVulkanOptions> {
   Option<std::string> device{
       *this, "device",
       llvm::cl::desc("What the device has beyond Vulkan 1.1's guarantees")};
+  Option<std::string> tuning{*this, "tuning",
+                             llvm::cl::desc("A file that 'xlakit tune' wrote")};
 };
 
 /// Adds the passes that take the graph dialect to host code in the LLVM

@@ -1,5 +1,7 @@
 //===- Pipeline.cpp - --lower-to-vulkan -----------------------------------===//
 
+#include "Target/Vulkan/Pipeline.h"
+
 #include "Conversion/InternalPasses.h"
 #include "Dialect/Exec/IR/Exec.h"
 #include "Dialect/Exec/Transforms/Passes.h"
@@ -27,9 +29,12 @@ static void addPlanning(OpPassManager &passes, const VulkanOptions &options) {
   parts.addPass(vulkan::createJoinKernelsPass({device}));
 }
 
-static void addGeneration(OpPassManager &passes, const VulkanOptions &options) {
+void vulkan::addGeneration(OpPassManager &passes,
+                           const VulkanOptions &options) {
   std::string device = options.deviceDescription.value_or("");
   OpPassManager &parts = passes.nest<ModuleOp>();
+  if (!options.tuning.empty())
+    parts.addPass(vulkan::createApplyTuningPass({device, options.tuning}));
   parts.addPass(vulkan::createChooseSchedulesPass({device}));
   parts.addPass(exec::createPlanArenaPass());
   parts.addPass(createVulkanToGPUPass({device}));
@@ -41,9 +46,10 @@ static void addGeneration(OpPassManager &passes, const VulkanOptions &options) {
 
 void xlakit::buildLowerToVulkanPipeline(OpPassManager &passes,
                                         const LowerToVulkanOptions &options) {
-  VulkanOptions gpu{options.device};
+  VulkanOptions gpu{.deviceDescription = options.device,
+                    .tuning = options.tuning};
   addPlanning(passes, gpu);
-  addGeneration(passes, gpu);
+  vulkan::addGeneration(passes, gpu);
   buildLowerToCPUPipeline(passes, {});
 }
 
@@ -52,7 +58,7 @@ void xlakit::registerVulkanPasses() {
   registerGraphToVulkanPass();
   registerVulkanToGPUPass();
   registerLegalizeScalarsPass();
-  vulkan::registerSerializePass();
+  vulkan::registerVulkanTargetPasses();
   PassPipelineRegistration<LowerToVulkanOptions>(
       "lower-to-vulkan",
       "Lower the graph dialect to SPIR-V and host code, for model.so",
@@ -72,7 +78,7 @@ FailureOr<Placement> xlakit::offloadToVulkan(ModuleOp module,
                                              const VulkanOptions &options) {
   FailureOr<Placement> placement = placeOnVulkan(module, options);
   PassManager passes(module.getContext());
-  addGeneration(passes, options);
+  vulkan::addGeneration(passes, options);
   if (failed(placement) || failed(passes.run(module)))
     return failure();
   return placement;
