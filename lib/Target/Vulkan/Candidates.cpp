@@ -9,6 +9,8 @@
 #include "Target/Vulkan/Pipeline.h"
 #include "Target/Vulkan/Tuning.h"
 
+#include "mlir/IR/DialectResourceBlobManager.h"
+
 using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::vulkan;
@@ -71,6 +73,15 @@ static void addParts(ImplicitLocOpBuilder &b, KernelOp kernel,
   });
 }
 
+static std::string takeProgram(ModuleOp model) {
+  Attribute attribute = model->getAttr(exec::ExecDialect::kGPUProgramAttr);
+  std::string program = *graph::getByteArray(attribute);
+  // The context would keep the bytes of thousands.
+  if (auto stored = dyn_cast<DenseResourceElementsAttr>(attribute))
+    stored.getRawHandle().getResource()->setBlob({});
+  return program;
+}
+
 /// Returns an empty program for each schedule that the pipeline refuses.
 static std::vector<std::string> compile(const Original &original,
                                         std::span<const size_t> schedules,
@@ -96,8 +107,7 @@ static std::vector<std::string> compile(const Original &original,
   std::vector<std::string> programs;
   if (succeeded(passes.run(*all)))
     for (auto model : all->getOps<ModuleOp>())
-      programs.push_back(*graph::getByteArray(
-          model->getAttr(exec::ExecDialect::kGPUProgramAttr)));
+      programs.push_back(takeProgram(model));
   else if (schedules.size() == 1)
     programs.emplace_back();
   else
