@@ -14,9 +14,16 @@
 
 namespace xlart {
 
+/// Returns how many parts a kernel is worth, from a rough estimate of its time.
+/// If they are fewer than `threads`, the other threads are left alone.
+int64_t countParts(int64_t threads, int64_t flops, int64_t bytes);
+
 /// Each thread is dealt the same share of every kernel, so it mostly reads what
 /// it wrote. One that is done takes what the others have not begun. So the
 /// caller never waits for a thread to wake up, or to get a core.
+///
+/// The caller writes one cache line to start a kernel, whatever the number of
+/// threads, and they have no counter in common.
 class Threads {
 public:
   ~Threads();
@@ -24,38 +31,54 @@ public:
   /// `threads` includes the caller. Returns false if they can't be made, or
   /// their scratch memory, and may then be called again.
   bool start(int64_t threads, int64_t scratchBytes);
-  int32_t size() const { return static_cast<int32_t>(shares.size()); }
+  int32_t size() const { return static_cast<int32_t>(members.size()); }
   /// As `abi::Context::dispatch`.
   void run(abi::Kernel kernel, const void *arguments, int64_t flops,
            int64_t bytes, int64_t maxParts);
 
 private:
-  /// The parts that nobody has begun.
-  struct alignas(4) Range {
-    uint16_t begin, end;
+  /// Some CPUs fetch cache lines in pairs.
+  static constexpr size_t kApart = 128;
+
+  struct alignas(8) Call {
+    uint64_t number : 48, parts : 16;
   };
-  /// One thread's share. Only who has taken a part may read the kernel.
-  struct alignas(128) Share {
-    std::atomic<Range> range;
-    abi::Kernel kernel = nullptr;
-    const void *arguments = nullptr;
-    int64_t parts = 0;
+  /// How many parts of a share were taken from its front and from its back. If
+  /// `call` is an earlier one, that is none.
+  struct alignas(8) Taken {
+    uint64_t call : 48, front : 8, back : 8;
+  };
+  struct Member {
+    alignas(kApart) std::atomic<Taken> taken;
+    /// The parts of its shares that were ever finished, by any thread.
+    std::atomic<uint32_t> finished;
+    /// Those that it was ever dealt. Only the caller uses this.
+    alignas(kApart) uint32_t dealt = 0;
+
+    alignas(kApart) std::atomic<bool> isAsleep;
+    std::mutex mutex;
+    std::condition_variable wakeUp;
+    AlignedMemory scratch;
   };
 
-  static bool runPart(Share &share, bool isOwner, void *scratch);
-  int64_t runParts(size_t thread);
-  void serve(size_t thread);
+  uint32_t countShares(Call call) const;
+  uint32_t getFirstPart(Call call, uint32_t share) const;
+  void runShare(Call call, uint32_t share, uint32_t thread);
+  void runShares(Call call, uint32_t thread);
+  template <typename Predicate>
+  void wait(uint32_t thread, Predicate isReady);
+  void wake(uint32_t thread);
+  void serve(uint32_t thread);
 
-  std::vector<Share> shares;
-  std::vector<AlignedMemory> scratches;
+  /// The caller, and then the workers.
+  std::vector<Member> members;
   std::vector<std::thread> workers;
   std::atomic<bool> isStopping = false;
-  std::atomic<int64_t> sleepers = 0;
-  std::mutex mutex;
-  std::condition_variable wakeUp;
-  /// The parts that workers have ever finished, and that they were left.
-  alignas(128) std::atomic<int64_t> finished = 0;
-  alignas(128) int64_t delegated = 0;
+
+  alignas(kApart) std::atomic<Call> latest;
+  /// Only who has taken a part may read these.
+  abi::Kernel latestKernel = nullptr;
+  const void *latestArguments = nullptr;
 };
 
 } // namespace xlart

@@ -8,7 +8,12 @@
 #include "Runner.h"
 
 #include <algorithm>
+#include <fstream>
 #include <latch>
+#include <map>
+#include <unistd.h>
+
+static constexpr int64_t kMuchWork = int64_t{1} << 40;
 
 /// Calls `work` on four threads at once, each with its number from 1.
 template <typename Work>
@@ -84,7 +89,7 @@ TEST(Threads, EachKernelSeesAllOfTheLast) {
   std::vector<int64_t> from(kSize), to(kSize);
   for (int64_t count = 0; count < kSteps; ++count) {
     Step step = {from.data(), to.data()};
-    threads.run(kernel, &step, /*flops=*/int64_t{1} << 40, 0, 1 + count % 7);
+    threads.run(kernel, &step, kMuchWork, 0, 1 + count % 7);
     // Now and then, the workers have gone to sleep.
     if (count % 100 == 0)
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
@@ -109,6 +114,74 @@ TEST(Threads, EachHasItsOwnScratch) {
   std::atomic<int> sound = 0, *argument = &sound;
   for (int run = 0; run < 20; ++run)
     threads.run(kernel, static_cast<void *>(&argument),
-                /*flops=*/int64_t{1} << 40, 0, 8);
+                kMuchWork, 0, 8);
   EXPECT_EQ(sound, 20 * 8);
+}
+
+/// The first part that starts is stuck until all the others are done.
+TEST(Threads, OthersMakeUpForOneThatIsStuck) {
+  constexpr int64_t kThreads = 4;
+  struct Counts {
+    mutable std::atomic<int64_t> started, done;
+  };
+  auto kernel = [](const void *arguments, int64_t, int64_t parts, void *) {
+    const auto &counts = *static_cast<const Counts *>(arguments);
+    if (counts.started++ == 0)
+      while (counts.done < parts - 1)
+        std::this_thread::yield();
+    ++counts.done;
+  };
+  xlart::Threads threads;
+  ASSERT_TRUE(threads.start(kThreads, /*scratchBytes=*/0));
+  int64_t parts = xlart::countParts(kThreads, kMuchWork, 0);
+  ASSERT_GT(parts, kThreads);
+  for (int run = 0; run < 20; ++run) {
+    Counts counts;
+    threads.run(kernel, &counts, kMuchWork, 0, INT64_MAX);
+    ASSERT_EQ(counts.done, parts);
+  }
+}
+
+/// Waits until all other threads sleep. Returns how often each has gone to.
+static std::map<std::string, std::string> awaitSleep() {
+  namespace fs = std::filesystem;
+  for (std::map<std::string, std::string> last;;) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    std::map<std::string, std::string> sleeps;
+    int awake = 0;
+    for (const fs::path &task : fs::directory_iterator("/proc/self/task")) {
+      std::ifstream status(task / "status");
+      for (std::string line; std::getline(status, line);) {
+        awake += line.starts_with("State:") && !line.ends_with("(sleeping)");
+        if (line.starts_with("voluntary") &&
+            task.filename() != std::to_string(gettid()))
+          sleeps[task.filename()] = line;
+      }
+    }
+    if (awake == 1 && sleeps == last)
+      return sleeps;
+    last = sleeps;
+  }
+}
+
+TEST(Threads, SleepWhenIdleAndWakeOnlyForTheirShare) {
+  // A sanitizer starts a thread of its own along with the first other one.
+  std::thread([] {}).join();
+  auto strangers = awaitSleep();
+  xlart::Threads threads;
+  ASSERT_TRUE(threads.start(8, /*scratchBytes=*/0));
+  for (int64_t parts : {1, 3, 8}) {
+    auto before = awaitSleep();
+    threads.run([](const void *, int64_t, int64_t, void *) {}, nullptr,
+                kMuchWork, 0, parts);
+    int64_t woken = 0;
+    for (const auto &[thread, sleeps] : awaitSleep())
+      woken += !strangers.contains(thread) && before[thread] != sleeps;
+    EXPECT_EQ(woken, parts - 1);
+  }
+}
+
+TEST(Threads, SmallKernelsHaveFewParts) {
+  EXPECT_EQ(xlart::countParts(16, /*flops=*/1000, /*bytes=*/4000), 1);
+  EXPECT_EQ(xlart::countParts(1, kMuchWork, kMuchWork), 1);
 }
