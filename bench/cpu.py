@@ -54,10 +54,10 @@ class Case:
         runner.run()
         return runner.get_outputs()
 
-    def check(self, outputs: Sequence[Array]) -> None:
+    def check(self, outputs: Sequence[Array], tolerance: float = harness.TOLERANCE) -> None:
         for actual, expected in zip(outputs, self.expected, strict=True):
             if expected.dtype.kind == "f":
-                harness.require_agreement(actual, expected)
+                harness.require_agreement(actual, expected, tolerance)
             elif np.ptp(expected.astype(int)) <= self.steps:
                 raise SystemExit("the outputs are too flat to prove anything")
             elif (steps := count_steps(actual, expected)) > self.steps:

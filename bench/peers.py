@@ -7,6 +7,7 @@ import hashlib
 import importlib.metadata
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,11 +15,10 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-import flatbuffers
 import harness
-from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
 from harness import Array
 
@@ -47,6 +47,33 @@ def load_litert(model: Path, inputs: Sequence[Array], threads: int, **options: A
         interpreter.set_tensor(tensor["index"], array)
     outputs = [tensor["index"] for tensor in interpreter.get_output_details()]
     return Runner(interpreter.invoke, lambda: [interpreter.get_tensor(i) for i in outputs])
+
+
+def copy_model(model: Path, output: Path) -> None:
+    shutil.copyfile(model, output)
+
+
+def load_openvino(model: Path, inputs: Sequence[Array], threads: int) -> Runner:
+    # Importing its converter, which is not needed, would send usage statistics.
+    sys.modules.setdefault("openvino.tools.ovc", ModuleType("ovc"))
+    import openvino
+
+    settings = {
+        "PERFORMANCE_HINT": "LATENCY",
+        "INFERENCE_NUM_THREADS": threads,
+        # Where a CPU has bfloat16, that is the default for float32 layers.
+        "INFERENCE_PRECISION_HINT": "f32",
+    }
+    core = openvino.Core()
+    graph = core.read_model(model)
+    graph.reshape({i: list(array.shape) for i, array in enumerate(inputs)})
+    request = core.compile_model(graph, "CPU", settings).create_infer_request()
+    for tensor, array in zip(request.input_tensors, inputs, strict=True):
+        tensor.data[...] = array
+    return Runner(
+        lambda: request.infer(share_outputs=True),
+        lambda: [tensor.data.copy() for tensor in request.output_tensors],
+    )
 
 
 def convert_to_onnx(model: Path, output: Path) -> None:
@@ -134,6 +161,7 @@ class Peer:
 PEERS = {
     "IREE": Peer("iree-base-compiler", ".vmfb", compile_with_iree, load_iree),
     "ONNXRuntime": Peer("onnxruntime", ".onnx", convert_to_onnx, load_onnx_runtime),
+    "OpenVINO": Peer("openvino", ".tflite", copy_model, load_openvino),
     "TVM": Peer("apache-tvm", ".so", compile_with_tvm, load_tvm),
 }
 
@@ -161,6 +189,9 @@ def prepare(name: str, model: Path) -> tuple[Path | None, float | None]:
 
 def fix_shapes(model: Path) -> bytes:
     """Drops any dynamic batch, which would slow the peers and which xlakit and LiteRT ignore."""
+    import flatbuffers
+    from ai_edge_litert import schema_py_generated as schema
+
     root = schema.ModelT.InitFromPackedBuf(model.read_bytes())
     for graph in root.subgraphs:
         for tensor in graph.tensors:
