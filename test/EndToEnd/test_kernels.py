@@ -81,9 +81,16 @@ class Image:
         tensor = self.model.result(code, [self.tensor, *operands], table, grid)
         return Image(self.model, tensor, grid, channels or self.channels)
 
-    def conv(self, channels, size=(1, 1), **settings):
-        weights = self.model.weights(self.grid, (channels, *size, self.channels), 0)
+    def conv(self, channels, size=(1, 1), groups=1, **settings):
+        weights = self.model.weights(self.grid, (channels, *size, self.channels // groups), 0)
         return self.then("CONV_2D", weights, window("Conv2D", **settings), channels)
+
+    def transposed(self, shape, size, grid=None, **settings):
+        weights, bias = self.model.weights(self.grid, (shape[-1], *size, self.channels), 0)
+        grid = grid or self.model.grid()
+        operands = [i32(*shape), weights, self.tensor, bias]
+        tensor = self.model.result("TRANSPOSE_CONV", operands, window("TransposeConv", **settings), grid)
+        return Image(self.model, tensor, grid, shape[-1])
 
     def depthwise(self, size=(3, 3), **settings):
         weights = self.model.weights(self.grid, (1, *size, self.channels), 3)
@@ -113,6 +120,22 @@ def single_layers(m):
     # Winograd's tiles hang over both edges.
     yield Image.feed(m, 2, 14, 15, 67).conv(70, (3, 3), activation=RELU)
     yield Image.feed(m, 1, 12, 4, 96).conv(96, (3, 3), padding=VALID)
+    # With rows this long, its steps run as a chain.
+    yield Image.feed(m, 2, 27, 55, 16).conv(15, (3, 3))
+    # Groups that share a vector, that fill a narrower one, and that fill several.
+    for groups, inputs, outputs in (5, 4, 4), (3, 7, 8), (9, 1, 2), (3, 3, 1), (2, 17, 4), (2, 6, 96):
+        yield Image.feed(m, 1, 6, 5, groups * inputs).conv(groups * outputs, (3, 2), groups)
+    yield Image.feed(m, 2, 7, 5, 10).conv(24, (3, 3), 2, strides=(2, 1), dilations=(1, 2))
+    # Phases with one tap and with several, and an output that is smaller than a stride.
+    x = Image.feed(m, 2, 5, 4, 6)
+    yield x.transposed((2, 9, 8, 19), (3, 4), strides=(2, 2))
+    yield x.transposed((2, 17, 6, 3), (4, 3), strides=(3, 1), padding=VALID)
+    yield Image.feed(m, 1, 1, 9, 2).transposed((1, 1, 18, 7), (2, 2), strides=(2, 2))
+    # The phases go straight to their places in a padded concatenation.
+    skip = Image.feed(m, 2, 10, 8, 3)
+    up = x.transposed((2, 10, 8, 5), (2, 2), skip.grid, strides=(2, 2))
+    table = options("Concatenation", axis=3)
+    yield up.then("CONCATENATION", [skip.tensor], table, 8, skip.grid).conv(4, (3, 2))
 
 
 def network(m):
@@ -143,9 +166,34 @@ def test_float_layers(execute, tmp_path):
     actual, kinds = execute(path, m.feeds)
     assert {"chain", "to_winograd", "depthwise", "gemm"} <= kinds.keys()
     # Only the test of Winograd's tiles runs on general loops.
-    assert kinds["reduction"] == kinds["to_winograd"]
+    assert kinds["to_winograd"] <= kinds["reduction"] <= kinds["to_winograd"] | kinds["chain"]
     for name, expected in run_litert(path, m.feeds).items():
         assert_matches(actual[name], expected)
+
+
+def test_results_do_not_depend_on_the_threads(tmp_path):
+    m = Floats()
+    late = Image.feed(m, 1, 7, 7, 160).conv(500).depthwise((5, 5)).conv(72)
+    layers = [late, list(network(m))[-1], Image.feed(m, 1, 13, 14, 128).conv(136, (3, 3))]
+    layers.append(Image.feed(m, 1, 14, 14, 288).conv(288, (3, 3), 72))
+    layers.append(Image.feed(m, 1, 64, 64, 16).conv(16, (3, 3)))
+    # Some of that chain's tiles fail the test for Winograd's form.
+    list(m.feeds.values())[-1][:, 20:40, 9:30] = 0
+    for shape in (1, 70, 65, 40), (1, 14, 14, 700):
+        layers.append(Image.feed(m, *shape).then("MEAN", [i32(1, 2)], options("Reducer")))
+    product = m.op("BATCH_MATMUL", [m.feed(3, 70, 64), m.feed(3, 64, 150)], options("BatchMatMul"))
+    path = m.save(tmp_path, [*(x.tensor for x in layers), product])
+    compiled, inputs = compile_model(path, tmp_path), save_inputs(tmp_path, m.feeds)
+    results = []
+    for threads in 1, 2, 4, 7, 8, 16, 61:
+        files = ["--inputs", inputs, "--outputs", tmp_path / f"{threads}.npz"]
+        subprocess.run([BUILD / "bin/xla-run", compiled, *files, f"--threads={threads}"], check=True)
+        with np.load(files[-1]) as arrays:
+            results.append(dict(arrays))
+    for name, expected in run_litert(path, m.feeds).items():
+        assert_matches(results[0][name], expected)
+        for result in results[1:]:
+            np.testing.assert_array_equal(result[name], results[0][name])
 
 
 def assert_within_a_step(actual, expected):

@@ -5,7 +5,7 @@ find_package(Threads REQUIRED)
 if(XLAKIT_BUILD_COMPILER)
   set(XLAKIT_TEST_COMPILER xlakit)
 endif()
-set(models Cache.so Dynamic.so Faulty.so Static.so)
+set(models Cache.so Dynamic.so Faulty.so Layers.so Static.so)
 set(objects Dynamic.o Weights.o)
 foreach(file ${models} ${objects})
   cmake_path(GET file STEM name)
@@ -18,6 +18,7 @@ add_custom_target(runtime-test-models DEPENDS ${models})
 
 add_executable(runtime-tests
   AllocationTest.cpp
+  BalanceTest.cpp
   BuffersTest.cpp
   HostTest.cpp
   InstanceTest.cpp

@@ -7,6 +7,7 @@ xlakit_add_library(XlaKitCPUToVector
   GenerateLoopNest.cpp
   GenerateWinograd.cpp
   KernelBuilder.cpp
+  Patches.cpp
   Polynomials.cpp
   VectorizeBody.cpp
   LINK XlaKitConversionPasses XlaKitCPUDialect XlaKitExecUtils

@@ -46,17 +46,17 @@ static SmallVector<Value> emitRow(KernelBuilder &b, ArrayRef<Stage> stages,
 void cpu::generate(ChainOp op) {
   KernelBuilder b(op);
   SmallVector<Stage> stages;
-  Value output;
+  Shape rows;
   for (KernelOp layer : op.getOps<KernelOp>()) {
-    output = layer.getOutput();
-    auto gemm = dyn_cast<GemmOp>(*layer);
-    stages.push_back({gemm ? makeGenerator(b, gemm)
-                           : makeGenerator(b, cast<DepthwiseOp>(*layer)),
-                      getRowWindow(layer).value(),
-                      cast<MemRefType>(output.getType()).getDimSize(1)});
+    // The last step of Winograd's form goes by the rows of its input.
+    bool isLastStep = isa<FromWinogradOp, GuardedFromWinogradOp>(layer);
+    Shape sizes =
+        b.getBuffer(isLastStep ? layer.getInput() : layer.getOutput()).sizes;
+    rows = {sizes.end()[-4], sizes.end()[-3]};
+    stages.push_back({makeGenerator(b, layer),
+                      getRowWindow(layer).value_or(kSameRow),
+                      rows[1].toStatic()});
   }
-  Shape rows = b.getBuffer(output).sizes;
-  rows.truncate(2);
   auto [begin, end] = b.getShare(getProduct(rows));
   b.loop(begin, end, 1, SmallVector<Value>(stages.size() - 1, b.toIndex(0)),
          [&](Dim task, ValueRange ends) {

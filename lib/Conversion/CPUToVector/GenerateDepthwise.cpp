@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/CPUToVector/KernelBuilder.h"
+#include "Conversion/CPUToVector/Patches.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -21,7 +21,8 @@ public:
   DepthwiseGenerator(KernelBuilder &builder, DepthwiseOp op)
       : op(op), b(builder), epilogue(b, op), lanes(op.getLanes()),
         input(b.getBuffer(op.getInput())),
-        weights(b.getBuffer(op.getWeights())), bias(b.getBuffer(op.getBias())) {
+        weights(b.getBuffer(op.getWeights())), bias(b.getBuffer(op.getBias())),
+        endVector(llvm::divideCeilSigned(epilogue.channels, lanes)) {
   }
 
   void emitShare() override;
@@ -57,13 +58,20 @@ private:
   /// The current output row, the input row of its first taps, and which rows of
   /// taps are inside the image.
   Dim batch, row, top, firstTapRow, endTapRow;
+  /// The vectors of channels that are emitted.
+  Dim firstVector = 0, endVector;
 };
 
 } // namespace
 
 void DepthwiseGenerator::emitShare() {
   ArrayRef<Dim> rows = ArrayRef(epilogue.pixelSizes).take_front(2);
-  b.forEachTask(rows, [&](ArrayRef<Dim> at) { emitRow(at[0], at[1]); });
+  forEachRowOfVectors(b, rows, epilogue.pixelSizes[2], endVector.toStatic(),
+                      [&](ArrayRef<Dim> at, Dim begin, Dim end) {
+                        firstVector = begin;
+                        endVector = end;
+                        emitRow(at[0], at[1]);
+                      });
 }
 
 void DepthwiseGenerator::emitRow(Dim image, Dim outputRow) {
@@ -107,11 +115,10 @@ void DepthwiseGenerator::emitTiles() {
 }
 
 void DepthwiseGenerator::emitTile(Tile tile) {
-  int64_t rest = epilogue.channels % lanes, whole = epilogue.channels - rest;
-  b.loop(0, whole, lanes,
-         [&](Dim channel) { emitVector(tile, channel, lanes); });
-  if (rest)
-    emitVector(tile, whole, rest);
+  forEachBlock(b, firstVector, endVector, epilogue.channels, lanes,
+               [&](Dim vector, int64_t width) {
+                 emitVector(tile, vector * lanes, width);
+               });
 }
 
 void DepthwiseGenerator::emitVector(Tile tile, Dim channel, int64_t width) {
@@ -170,7 +177,7 @@ SmallVector<Value> DepthwiseGenerator::emitTaps(Tile tile, Dim inputAt,
   return next;
 }
 
-std::unique_ptr<LayerGenerator> cpu::makeGenerator(KernelBuilder &b,
+std::unique_ptr<LayerGenerator> cpu::makeDepthwise(KernelBuilder &b,
                                                    DepthwiseOp op) {
   return std::make_unique<DepthwiseGenerator>(b, op);
 }

@@ -7,7 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/CPUToVector/KernelBuilder.h"
+#include "Conversion/CPUToVector/Patches.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -32,7 +32,10 @@ private:
   };
 
   void selectPart(ArrayRef<Dim> indices);
-  void emitTileRow(Dim tile, Dim firstBlock, int64_t blocks);
+  Dim countBands(Dim parts);
+  void emitPatch(const Patch &patch);
+  void planPrefetch(Dim distance);
+  void emitTileRow(Dim tile, Dim firstBlock, Dim endBlock);
   SmallVector<Row> locateRows(Dim first, int64_t count, bool mayOverhang);
   void emitTile(ArrayRef<Row> rows, Dim block, int64_t width);
   SmallVector<Value> emitRun(ArrayRef<Row> rows, Dim block, Dim run,
@@ -41,11 +44,14 @@ private:
                               Dim weightsAt, ValueRange sums);
   void emitPrefetch(Dim block, Dim step, int64_t unroll);
   Value loadInputs(Dim runAt, Dim position);
+  Value spreadInputs(Dim runAt, int64_t position);
+  int64_t getGroupWidth() const { return wholeEpilogue.channels / groups; }
   Value loadWeights(Dim at);
   Value emitDot(Value inputs, Value column, Value sum);
 
   GemmOp op;
   KernelBuilder &b;
+  int64_t groups;
   DepthSteps steps;
   int64_t lanes, blockWidth, stepSize, blockSize;
   Buffer wholeInput, weights, bias;
@@ -57,16 +63,27 @@ private:
   Buffer input;
   std::optional<Epilogue> epilogue;
   Dim rowCount, tileCount;
-  /// The current tile, if tiles fetch weights ahead.
-  std::optional<Dim> prefetchingTile;
+  /// How many groups the current block spans.
+  int64_t blockGroups = 1;
+  /// How far past its own weights the current tile fetches, if it does.
+  std::optional<Dim> prefetchDistance;
   bool prefetchesRows = false;
 };
 
 } // namespace
 
+static int64_t countGroups(GemmOp op) {
+  int64_t channels =
+      cast<ShapedType>(op.getInput().getType()).getShape().back();
+  return op.getWindow().empty()
+             ? 1
+             : channels / static_cast<int64_t>(op.getChannels());
+}
+
 GemmGenerator::GemmGenerator(KernelBuilder &builder, GemmOp op)
-    : op(op), b(builder),
-      steps(op.getWindow(), op.getDilations(), op.getChannels(), op.getDot()),
+    : op(op), b(builder), groups(countGroups(op)),
+      steps(op.getWindow(), op.getDilations(), op.getChannels(), groups,
+            op.getDot()),
       lanes(op.getLanes()), blockWidth(op.getVectors() * lanes),
       stepSize(blockWidth * steps.products),
       blockSize(blockWidth * steps.getPackedDepth()),
@@ -97,55 +114,106 @@ void GemmGenerator::selectPart(ArrayRef<Dim> indices) {
 }
 
 void GemmGenerator::emitShare() {
-  // With more tiles, the first one's wait for the weights doesn't matter.
-  constexpr int64_t kMaxPrefetchingTiles = 160;
   size_t batchRank = weights.sizes.size() - 1;
-  ArrayRef<Dim> sizes = wholeEpilogue.pixelSizes;
+  ArrayRef<Dim> sizes = wholeEpilogue.pixelSizes,
+                batch = sizes.take_front(batchRank);
   rowCount = getProduct(sizes.drop_front(batchRank));
   tileCount = ceilDiv(rowCount, op.getRows());
-  int64_t group = op.getGroup();
   // A tile's results lie far apart, so the processor doesn't foresee them. If
   // they are too many for the cache, each tile asks for the next one's.
   constexpr int64_t kMaxCachedResults = 1 << 16;
   prefetchesRows =
       !lt(getProduct(sizes) * wholeEpilogue.channels, kMaxCachedResults)
            .isKnownTrue();
-  Shape tasks(sizes.take_front(batchRank));
-  tasks.append(
-      {ceilDiv(Dim(wholeEpilogue.channels), blockWidth * group), tileCount});
-  b.forEachTask(tasks, [&](Shape at) {
-    Dim tile = at.pop_back_val(), firstBlock = at.pop_back_val() * group;
-    if (tasks[batchRank].isKnownEqual(1))
-      firstBlock = 0;
+  Grid grid{getProduct(batch), tileCount,
+            llvm::divideCeilSigned(wholeEpilogue.channels, lanes),
+            static_cast<int64_t>(op.getVectors())};
+  Dim bands = countBands(ceilDiv(b.getParts(), max(grid.count, 1)));
+  forEachPatch(b, grid, bands, [&](const Patch &patch) {
+    Shape at = delinearize(patch.matrix, batch);
     selectPart(at);
     weights = weights.getPart(at);
-    if (le(tileCount, kMaxPrefetchingTiles).isKnownTrue())
-      prefetchingTile = tile;
-    emitTileRow(tile, firstBlock, group);
+    emitPatch(patch);
   });
+}
+
+/// Returns the bands of one matrix with which each of its `parts` fetches the
+/// fewest bytes from beyond its own core.
+Dim GemmGenerator::countBands(Dim parts) {
+  constexpr int64_t kMaxBands = 16;
+  Dim weightBytes = weights.sizes.back() * weights.getElementBytes(),
+      inputBytes = rowCount * (op.getChannels() * wholeInput.getElementBytes()),
+      outputBytes = rowCount * (wholeEpilogue.channels *
+                                wholeEpilogue.buffers[0].getElementBytes());
+  // A part reads the inputs of its band, and the weights of its columns.
+  Dim bands = 1;
+  for (int64_t more = 2; more <= kMaxBands; more *= 2)
+    bands = choose(le(weightBytes * (more * more / 2), inputBytes * parts),
+                   more, bands);
+  // Split by rows, it reads all weights. But it mostly has the inputs that it
+  // wrote in the layer before, and the next layer finds its results in place.
+  Dim fetched = (weightBytes * bands + (inputBytes + outputBytes) * 2) / parts +
+                inputBytes / bands;
+  return choose(le(weightBytes, fetched), parts, min(bands, parts));
+}
+
+void GemmGenerator::emitPatch(const Patch &patch) {
+  // Nothing hides the wait for a part's first group. With few tiles, that is
+  // much of its time, so each block is a group.
+  constexpr int64_t kFewTiles = 16;
+  Dim group = choose(both(lt(1, b.getParts()), le(patch.height, kFewTiles)), 1,
+                     static_cast<int64_t>(op.getGroup()));
+  Dim end = patch.lastColumn + 1;
+  Dim hasAll = eq((end - patch.firstColumn) * blockSize, weights.sizes.back());
+  b.loop(patch.firstColumn, end, group, [&](Dim first) {
+    Dim next = min(first + group, end);
+    // A part that has all of a matrix will also need what lies after it.
+    Dim ahead = choose(either(lt(next, end), hasAll), group * blockSize, 0),
+        share = blockSize / patch.height;
+    patch.forEachRow(b, first, next, [&](Dim tile, Dim from, Dim to) {
+      planPrefetch(ahead + (tile - patch.top) * share);
+      emitTileRow(tile, from, to);
+    });
+  });
+}
+
+/// Weights come from memory once, and the first tile to use them would wait for
+/// all. So each tile fetches its share of the next group, at `distance`.
+void GemmGenerator::planPrefetch(Dim distance) {
+  // With more tiles, the first one's wait doesn't matter. A lone tile has no
+  // time to spare, but can cross the end of a page early.
+  constexpr int64_t kMaxTiles = 160, kLoneTileLines = 32;
+  if (tileCount.isKnownEqual(1))
+    prefetchDistance = kLoneTileLines * weights.getLineSize();
+  else if (le(tileCount, kMaxTiles).isKnownTrue())
+    prefetchDistance = distance;
 }
 
 void GemmGenerator::emitRow(Dim image, Dim row) {
-  selectPart({image, row});
-  rowCount = getProduct(epilogue->pixelSizes);
-  tileCount = ceilDiv(rowCount, op.getRows());
-  b.loop(0, tileCount, 1, [&](Dim tile) {
-    emitTileRow(tile, 0,
-                llvm::divideCeilSigned(epilogue->channels, blockWidth));
+  // In Winograd's form, each plane has such a row, and weights of its own.
+  bool hasPlanes = weights.sizes.size() > 1;
+  b.loop(0, hasPlanes ? weights.sizes[0] : 1, 1, [&](Dim plane) {
+    Shape at = {image, row};
+    if (hasPlanes) {
+      at.insert(at.begin(), plane);
+      weights = weights.getPart(plane);
+    }
+    selectPart(at);
+    rowCount = getProduct(epilogue->pixelSizes);
+    tileCount = ceilDiv(rowCount, op.getRows());
+    b.loop(0, tileCount, 1, [&](Dim tile) {
+      emitTileRow(tile, 0,
+                  llvm::divideCeilSigned(epilogue->channels, blockWidth));
+    });
   });
 }
 
-void GemmGenerator::emitTileRow(Dim tile, Dim firstBlock, int64_t blocks) {
+void GemmGenerator::emitTileRow(Dim tile, Dim firstBlock, Dim endBlock) {
   auto emitRows = [&](Dim first, int64_t count, bool mayOverhang = false) {
     SmallVector<Row> rows = locateRows(first, count, mayOverhang);
-    int64_t wholeBlocks = epilogue->channels / blockWidth;
-    Dim end = firstBlock + blocks;
-    if (wholeBlocks > 0)
-      b.loop(firstBlock, min(end, wholeBlocks), 1,
-             [&](Dim block) { emitTile(rows, block, blockWidth); });
-    if (int64_t rest = epilogue->channels % blockWidth)
-      b.branch(lt(wholeBlocks, end),
-               [&] { emitTile(rows, wholeBlocks, rest); });
+    forEachBlock(
+        b, firstBlock, endBlock, epilogue->channels, blockWidth,
+        [&](Dim block, int64_t width) { emitTile(rows, block, width); });
   };
   if (!rowCount.getConstant()) {
     // Rows past the end repeat the last one, so a short tile is only a saving.
@@ -178,6 +246,7 @@ GemmGenerator::locateRows(Dim first, int64_t count, bool mayOverhang) {
 void GemmGenerator::emitTile(ArrayRef<Row> rows, Dim block, int64_t width) {
   int64_t vectors = llvm::divideCeilSigned(width, lanes);
   Dim channel = block * blockWidth;
+  blockGroups = llvm::divideCeilSigned(width, getGroupWidth());
   if (prefetchesRows)
     for (const Row &row : rows)
       epilogue->prefetch(row.outputs, channel + blockWidth, width);
@@ -211,11 +280,16 @@ SmallVector<Value> GemmGenerator::emitRun(ArrayRef<Row> rows, Dim block,
   Shape taps(op.getWindow().drop_back(steps.runsAreRows));
   Dim runAt =
       dot(delinearize(run, taps), ArrayRef(tapStrides).take_front(taps.size()));
+  if (groups > 1)
+    runAt = runAt + block * blockWidth / getGroupWidth() * tapStrides.back() *
+                        static_cast<int64_t>(op.getChannels());
   Dim firstStep = run * steps.getStepsPerRun();
   Dim weightsAt = block * blockSize + firstStep * stepSize;
 
   int64_t whole = steps.length / steps.products;
   int64_t unroll = whole % 2 == 0 ? 2 : whole % 3 == 0 ? 3 : 1;
+  if (blockGroups > 1)
+    unroll = whole;
   SmallVector<Value> next =
       b.loop(0, whole, unroll, sums, [&](Dim step, ValueRange carried) {
         emitPrefetch(block, firstStep + step, unroll);
@@ -232,20 +306,15 @@ SmallVector<Value> GemmGenerator::emitRun(ArrayRef<Row> rows, Dim block,
                   weightsAt + whole * stepSize, next);
 }
 
-/// Weights come from memory once, and the first tile to use them would wait for
-/// all. So each tile fetches its share of those of the next group.
 void GemmGenerator::emitPrefetch(Dim block, Dim step, int64_t unroll) {
-  if (!prefetchingTile)
+  if (!prefetchDistance)
     return;
   int64_t lineSize = weights.getLineSize();
-  int64_t tiles = tileCount.toStatic(), ahead = op.getGroup() * blockSize;
-  // A lone tile has no time to spare, but can cross the end of a page early.
-  constexpr int64_t kLoneTileLines = 32;
-  if (tiles == 1)
-    ahead = kLoneTileLines * lineSize;
-  int64_t share = llvm::divideCeilSigned(stepSize, tiles);
-  Dim at = block * blockSize + ahead + *prefetchingTile * (blockSize / tiles) +
-           step * share;
+  // A part may have only a few of the tiles, so each trip asks for a new line.
+  int64_t share =
+      std::max(llvm::divideCeilSigned(stepSize, tileCount.toStatic()),
+               std::min(lineSize / unroll, stepSize));
+  Dim at = block * blockSize + *prefetchDistance + step * share;
   for (int64_t line = 0; line < unroll * share; line += lineSize)
     b.prefetch(weights, at + line);
 }
@@ -260,7 +329,9 @@ SmallVector<Value> GemmGenerator::emitStep(ArrayRef<Row> rows, Dim runAt,
                                                   steps.products));
   for (auto [r, row] : llvm::enumerate(rows)) {
     b.separateLoads();
-    Value inputs = loadInputs(row.input + runAt, position);
+    Value inputs = blockGroups > 1
+                       ? spreadInputs(row.input + runAt, position.toStatic())
+                       : loadInputs(row.input + runAt, position);
     for (auto [v, column] : llvm::enumerate(columns)) {
       Value &sum = next[v * rows.size() + r];
       sum = emitDot(inputs, column, sum);
@@ -302,6 +373,20 @@ Value GemmGenerator::loadInputs(Dim runAt, Dim position) {
       b.widen(lane, lanes));
 }
 
+/// Returns one step's inputs, where each lane has those of its own group.
+Value GemmGenerator::spreadInputs(Dim runAt, int64_t position) {
+  int64_t channels = op.getChannels();
+  Value inputs =
+      b.load(input, runAt, blockGroups * channels, tapStrides.back());
+  SmallVector<int64_t> places;
+  for (int64_t lane = 0; lane < lanes; ++lane)
+    for (int64_t i = 0; i < steps.products; ++i)
+      places.push_back(lane / getGroupWidth() % blockGroups * channels +
+                       position + i);
+  inputs = b.widen(inputs, blockGroups * channels);
+  return vector::ShuffleOp::create(b, inputs, inputs, places);
+}
+
 Value GemmGenerator::loadWeights(Dim at) {
   Value column = b.load(weights, at, lanes * steps.products);
   auto type = cast<VectorType>(column.getType())
@@ -334,7 +419,6 @@ Value GemmGenerator::emitDot(Value inputs, Value column, Value sum) {
   llvm_unreachable("unknown instruction");
 }
 
-std::unique_ptr<LayerGenerator> cpu::makeGenerator(KernelBuilder &b,
-                                                   GemmOp op) {
+std::unique_ptr<LayerGenerator> cpu::makeGemm(KernelBuilder &b, GemmOp op) {
   return std::make_unique<GemmGenerator>(b, op);
 }

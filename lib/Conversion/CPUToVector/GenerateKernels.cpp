@@ -48,6 +48,32 @@ static LogicalResult checkSizes(KernelOp op) {
   return success();
 }
 
+std::unique_ptr<LayerGenerator> cpu::makeGenerator(KernelBuilder &b,
+                                                   KernelOp op) {
+  if (auto gemm = dyn_cast<GemmOp>(*op))
+    return makeGemm(b, gemm);
+  if (auto depthwise = dyn_cast<DepthwiseOp>(*op))
+    return makeDepthwise(b, depthwise);
+  return makeTransform(b, op);
+}
+
+/// Also takes the place of the fill that starts a reduction.
+static void generateNest(linalg::LinalgOp nest, int64_t vectorBytes) {
+  auto fill = dyn_cast_if_present<linalg::FillOp>(nest->getPrevNode());
+  if (failed(generateLoopNest(nest, fill ? fill.value() : nullptr,
+                              vectorBytes))) {
+    // It will become plain loops, which one part must run whole.
+    KernelBuilder b(nest);
+    b.branch(eq(b.getPart(), 0), [&] {
+      if (fill)
+        b.clone(*fill);
+      b.clone(*nest);
+    });
+  }
+  if (fill)
+    fill.erase();
+}
+
 namespace {
 struct CPUToVectorPass : xlakit::impl::CPUToVectorPassBase<CPUToVectorPass> {
   using Base::Base;
@@ -61,19 +87,12 @@ struct CPUToVectorPass : xlakit::impl::CPUToVectorPassBase<CPUToVectorPass> {
           }).wasInterrupted())
       return signalPassFailure();
     llvm::TypeSwitch<Operation *>(op)
-        .Case<GemmOp, DepthwiseOp>([](auto layer) {
+        .Case([](KernelOp layer) {
           KernelBuilder b(layer);
           makeGenerator(b, layer)->emitShare();
         })
-        .Case<ChainOp, ToWinogradOp, FromWinogradOp, GuardedFromWinogradOp>(
-            [](auto kernel) { generate(kernel); })
-        .Case([&](linalg::LinalgOp nest) {
-          if (succeeded(generateLoopNest(nest, vectorBytes)))
-            return;
-          // It will become plain loops, which one part must run whole.
-          KernelBuilder b(op);
-          b.branch(eq(b.getPart(), 0), [&] { b.clone(*op); });
-        });
+        .Case([](ChainOp chain) { generate(chain); })
+        .Case([&](linalg::LinalgOp nest) { generateNest(nest, vectorBytes); });
     op->erase();
   }
 };

@@ -20,7 +20,7 @@ namespace {
 
 class LoopNestGenerator {
 public:
-  LoopNestGenerator(linalg::LinalgOp op, int64_t vectorBytes);
+  LoopNestGenerator(linalg::LinalgOp op, Value initial, int64_t vectorBytes);
   void generate();
 
 private:
@@ -62,12 +62,14 @@ private:
   SmallVector<int64_t> widths;
   /// The one op that adds to the result, if its order doesn't matter.
   Operation *combiner;
+  /// What each result starts as, or null for what the output holds.
+  Value initial;
 };
 
 } // namespace
 
-LoopNestGenerator::LoopNestGenerator(linalg::LinalgOp op, int64_t vectorBytes)
-    : op(op), b(op), combiner(findCombiner(op)) {
+LoopNestGenerator::LoopNestGenerator(linalg::LinalgOp op, Value initial, int64_t vectorBytes)
+    : op(op), b(op), combiner(findCombiner(op)), initial(initial) {
   Shape allSizes;
   for (OpOperand &operand : op->getOpOperands()) {
     Buffer buffer =
@@ -152,18 +154,22 @@ void LoopNestGenerator::generate() {
   while (split < parallelLoops.size() &&
          !le(kMinTasks, getProduct(taskSizes)).isKnownTrue())
     taskSizes.push_back(sizes[parallelLoops[split++]]);
+  // Each result of a reduction stands for many elements.
+  int64_t chunk = kChunk;
+  if (vectorLoop && !reductionLoops.empty())
+    chunk = widths.front();
   bool isChunked = vectorLoop && !isReduction(*vectorLoop) &&
                    !le(kMinTasks, getProduct(taskSizes)).isKnownTrue() &&
-                   !le(sizes[*vectorLoop], kChunk).isKnownTrue();
+                   !le(sizes[*vectorLoop], chunk).isKnownTrue();
   if (isChunked)
-    taskSizes.push_back(ceilDiv(sizes[*vectorLoop], kChunk));
+    taskSizes.push_back(ceilDiv(sizes[*vectorLoop], chunk));
 
   b.forEachTask(taskSizes, [&](ArrayRef<Dim> at) {
     for (size_t i = 0; i < split; ++i)
       indices[parallelLoops[i]] = at[i];
     if (vectorLoop) {
-      vectorBegin = isChunked ? at.back() * kChunk : 0;
-      vectorEnd = isChunked ? min(vectorBegin + kChunk, sizes[*vectorLoop])
+      vectorBegin = isChunked ? at.back() * chunk : 0;
+      vectorEnd = isChunked ? min(vectorBegin + chunk, sizes[*vectorLoop])
                             : sizes[*vectorLoop];
     }
     emitParallelLoops(ArrayRef(parallelLoops).drop_front(split));
@@ -184,8 +190,10 @@ void LoopNestGenerator::emitParallelLoops(ArrayRef<size_t> loops) {
     emitVectorLoop(begin, end, width);
     begin = end;
   }
-  std::optional<int64_t> rest = (vectorEnd - begin).getConstant();
-  emitVectorLoop(begin, vectorEnd, std::max<int64_t>(rest.value_or(1), 1));
+  // Only the last chunk can have a rest.
+  int64_t rest = (sizes[*vectorLoop] % widths.back()).getConstant().value_or(1);
+  if (rest > 0)
+    emitVectorLoop(begin, vectorEnd, rest);
 }
 
 void LoopNestGenerator::emitVectorLoop(Dim begin, Dim end, int64_t width) {
@@ -204,7 +212,7 @@ void LoopNestGenerator::emitResults(int64_t width) {
   SmallVector<Value> results;
   Shape places;
   for (const Buffer &output : outputs) {
-    results.push_back(b.widen(load(output, width), width));
+    results.push_back(b.widen(initial ? initial : load(output, width), width));
     places.push_back(output.locate(indices));
   }
   results = emitReductions(reductionLoops, width, results);
@@ -227,8 +235,8 @@ SmallVector<Value> LoopNestGenerator::emitReductions(ArrayRef<size_t> loops,
 }
 
 Value LoopNestGenerator::emitLaneReduction(Value sum) {
-  auto run = [&](Dim begin, Dim end, int64_t width, Value initial) {
-    return b.loop(begin, end, width, initial,
+  auto run = [&](Dim begin, Dim end, int64_t width, Value start) {
+    return b.loop(begin, end, width, start,
                   [&](Dim index, ValueRange carried) {
                     indices[*vectorLoop] = index;
                     return emitBody(width, carried);
@@ -268,10 +276,10 @@ SmallVector<Value> LoopNestGenerator::emitBody(int64_t width,
   return results;
 }
 
-LogicalResult cpu::generateLoopNest(linalg::LinalgOp op, int64_t vectorBytes) {
+LogicalResult cpu::generateLoopNest(linalg::LinalgOp op, Value initial, int64_t vectorBytes) {
   if (!isVectorizable(*op.getBlock()) ||
       !llvm::all_of(op.getIndexingMapsArray(), isLinear))
     return failure();
-  LoopNestGenerator(op, vectorBytes).generate();
+  LoopNestGenerator(op, initial, vectorBytes).generate();
   return success();
 }

@@ -1,6 +1,6 @@
 //===- GenerateWinograd.cpp - Transforms to and from Winograd's domain ----===//
 
-#include "Conversion/CPUToVector/KernelBuilder.h"
+#include "Conversion/CPUToVector/Patches.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
@@ -53,75 +53,115 @@ transform(KernelBuilder &b, ArrayRef<float> matrix, int64_t n,
   }
 }
 
-/// Calls `body` with each of this call's share of `tiles`, and each vector of
-/// channels: its first one, and its width.
-static void
-forEachVector(KernelBuilder &b, ArrayRef<Dim> tiles, int64_t channels,
-              int64_t lanes,
-              function_ref<void(ArrayRef<Dim>, Dim, int64_t)> body) {
-  b.forEachTask(tiles, [&](ArrayRef<Dim> tile) {
-    int64_t rest = channels % lanes, whole = channels - rest;
-    b.loop(0, whole, lanes, [&](Dim channel) { body(tile, channel, lanes); });
-    if (rest)
-      body(tile, whole, rest);
-  });
-}
-
-void cpu::generate(ToWinogradOp op) {
-  KernelBuilder b(op);
-  Buffer image = b.getBuffer(op.getInput());
-  Epilogue epilogue(b, op);
-  int64_t step = op.getTile(), n = step + 2;
-  auto emit = [&](ArrayRef<Dim> tile, Dim channel, int64_t width) {
-    Buffer patch = image.getPart({tile[0], tile[1] * step, tile[2] * step});
-    patch.offset = patch.offset + channel * image.strides[3];
-    Shape first = epilogue.locate({0, tile[0], tile[1], tile[2]});
-    transform(
-        b, op.getMatrix(), n,
-        [&](int64_t y, int64_t x) {
-          return b.load(patch, image.locate({0, y, x}), width,
-                        image.strides[3]);
-        },
-        epilogue,
-        [&](int64_t y, int64_t x, Value value) {
-          Shape pixel = epilogue.locate({y * n + x});
-          for (auto [place, start] : llvm::zip_equal(pixel, first))
-            place = start + place;
-          return Epilogue::Sum{value, pixel, channel, width};
-        });
-  };
-  forEachVector(b, ArrayRef(epilogue.pixelSizes).drop_front(),
-                epilogue.channels, op.getLanes(), emit);
-}
-
 namespace {
-/// Emits the tiles of the output image.
-class TileWriter {
+
+/// Goes through a transform's tiles, and each vector of their channels.
+class TransformGenerator : public LayerGenerator {
 public:
+  void emitShare() override;
+  void emitRow(Dim image, Dim row) override;
+
+protected:
   template <typename OpTy>
-  explicit TileWriter(OpTy op)
-      : b(op), sums(b.getBuffer(op.getInput())), epilogue(b, op),
-        matrix(op.getMatrix()), step(op.getTile()), lanes(op.getLanes()) {}
+  TransformGenerator(KernelBuilder &builder, OpTy op)
+      : b(builder), input(b.getBuffer(op.getInput())), epilogue(b, op),
+        matrix(op.getMatrix()), step(op.getTile()), lanes(op.getLanes()),
+        vectors(llvm::divideCeilSigned(epilogue.channels, lanes)) {}
 
-  void forEachVector(function_ref<void(ArrayRef<Dim>, Dim, int64_t)> body) {
-    ::forEachVector(b, ArrayRef(sums.sizes).slice(1, 3), epilogue.channels,
-                    lanes, body);
-  }
-  void emitTransform(ArrayRef<Dim> tile, Dim channel, int64_t width);
-  void emitConvolution(const Buffer &image, const Buffer &weights,
-                       ArrayRef<Dim> tile, Dim channel, int64_t width);
+  /// Returns the images, the rows of tiles, and the tiles in a row.
+  virtual ArrayRef<Dim> getTiles() = 0;
+  virtual void emitVector(ArrayRef<Dim> tile, Dim channel, int64_t width) = 0;
 
-  KernelBuilder b;
-
-private:
-  Shape getPixel(ArrayRef<Dim> tile, Dim y, Dim x);
-
-  Buffer sums;
+  KernelBuilder &b;
+  Buffer input;
   Epilogue epilogue;
   ArrayRef<float> matrix;
-  int64_t step, lanes;
+  int64_t step, lanes, vectors;
+
+private:
+  void emitTile(ArrayRef<Dim> tile, Dim begin, Dim end);
 };
+
+class PatchReader : public TransformGenerator {
+public:
+  PatchReader(KernelBuilder &b, ToWinogradOp op) : TransformGenerator(b, op) {}
+
+private:
+  ArrayRef<Dim> getTiles() override {
+    return ArrayRef(epilogue.pixelSizes).drop_front();
+  }
+  void emitVector(ArrayRef<Dim> tile, Dim channel, int64_t width) override;
+};
+
+class TileWriter : public TransformGenerator {
+public:
+  template <typename OpTy>
+  TileWriter(KernelBuilder &b, OpTy op) : TransformGenerator(b, op) {}
+
+protected:
+  ArrayRef<Dim> getTiles() override {
+    return ArrayRef(input.sizes).slice(1, 3);
+  }
+  void emitVector(ArrayRef<Dim> tile, Dim channel, int64_t width) override;
+  Shape getPixel(ArrayRef<Dim> tile, Dim y, Dim x);
+};
+
+class GuardedTileWriter : public TileWriter {
+public:
+  GuardedTileWriter(KernelBuilder &b, GuardedFromWinogradOp op)
+      : TileWriter(b, op), safe(b.getBuffer(op.getSafe())),
+        image(b.getBuffer(op.getImage())),
+        weights(b.getBuffer(op.getWeights())) {}
+
+private:
+  void emitVector(ArrayRef<Dim> tile, Dim channel, int64_t width) override {
+    b.branch(
+        b.toDim(b.load(safe, safe.locate(tile))),
+        [&] { TileWriter::emitVector(tile, channel, width); },
+        [&] { emitConvolution(tile, channel, width); });
+  }
+  void emitConvolution(ArrayRef<Dim> tile, Dim channel, int64_t width);
+
+  Buffer safe, image, weights;
+};
+
 } // namespace
+
+void TransformGenerator::emitShare() {
+  forEachRowOfVectors(b, getTiles(), step * step, vectors,
+                      std::bind_front(&TransformGenerator::emitTile, this));
+}
+
+void TransformGenerator::emitRow(Dim image, Dim row) {
+  b.loop(0, getTiles()[2], 1,
+         [&](Dim column) { emitTile({image, row, column}, 0, vectors); });
+}
+
+void TransformGenerator::emitTile(ArrayRef<Dim> tile, Dim begin, Dim end) {
+  forEachBlock(b, begin, end, epilogue.channels, lanes,
+               [&](Dim vector, int64_t width) {
+                 emitVector(tile, vector * lanes, width);
+               });
+}
+
+void PatchReader::emitVector(ArrayRef<Dim> tile, Dim channel, int64_t width) {
+  int64_t n = step + 2;
+  Buffer patch = input.getPart({tile[0], tile[1] * step, tile[2] * step});
+  patch.offset = patch.offset + channel * input.strides[3];
+  Shape first = epilogue.locate({0, tile[0], tile[1], tile[2]});
+  transform(
+      b, matrix, n,
+      [&](int64_t y, int64_t x) {
+        return b.load(patch, input.locate({0, y, x}), width, input.strides[3]);
+      },
+      epilogue,
+      [&](int64_t y, int64_t x, Value value) {
+        Shape pixel = epilogue.locate({y * n + x});
+        for (auto [place, start] : llvm::zip_equal(pixel, first))
+          place = start + place;
+        return Epilogue::Sum{value, pixel, channel, width};
+      });
+}
 
 /// A pixel past the edge lands on the last one.
 Shape TileWriter::getPixel(ArrayRef<Dim> tile, Dim y, Dim x) {
@@ -134,13 +174,13 @@ Shape TileWriter::getPixel(ArrayRef<Dim> tile, Dim y, Dim x) {
 }
 
 /// The last pixel is stored after those that land on it.
-void TileWriter::emitTransform(ArrayRef<Dim> tile, Dim channel, int64_t width) {
-  Buffer patch = sums.getPart({0, tile[0], tile[1], tile[2], channel});
+void TileWriter::emitVector(ArrayRef<Dim> tile, Dim channel, int64_t width) {
+  Buffer patch = input.getPart({0, tile[0], tile[1], tile[2], channel});
   int64_t n = step + 2;
   transform(
       b, matrix, n,
       [&](int64_t y, int64_t x) {
-        return b.load(patch, sums.locate({y * n + x}), width, sums.strides[4]);
+        return b.load(patch, input.locate({y * n + x}), width, input.strides[4]);
       },
       epilogue,
       [&](int64_t y, int64_t x, Value value) {
@@ -149,9 +189,8 @@ void TileWriter::emitTransform(ArrayRef<Dim> tile, Dim channel, int64_t width) {
       });
 }
 
-void TileWriter::emitConvolution(const Buffer &image, const Buffer &weights,
-                                 ArrayRef<Dim> tile, Dim channel,
-                                 int64_t width) {
+void GuardedTileWriter::emitConvolution(ArrayRef<Dim> tile, Dim channel,
+                                        int64_t width) {
   // The sums of two rows fit the registers of any CPU.
   constexpr int64_t kRows = 2, kSide = 3, kTaps = kSide * kSide;
   Dim channels = image.sizes[3];
@@ -182,20 +221,11 @@ void TileWriter::emitConvolution(const Buffer &image, const Buffer &weights,
   });
 }
 
-void cpu::generate(FromWinogradOp op) {
-  TileWriter writer(op);
-  writer.forEachVector(std::bind_front(&TileWriter::emitTransform, &writer));
-}
-
-void cpu::generate(GuardedFromWinogradOp op) {
-  TileWriter writer(op);
-  KernelBuilder &b = writer.b;
-  Buffer safe = b.getBuffer(op.getSafe()), image = b.getBuffer(op.getImage()),
-         weights = b.getBuffer(op.getWeights());
-  writer.forEachVector([&](ArrayRef<Dim> tile, Dim channel, int64_t width) {
-    b.branch(
-        b.toDim(b.load(safe, safe.locate(tile))),
-        [&] { writer.emitTransform(tile, channel, width); },
-        [&] { writer.emitConvolution(image, weights, tile, channel, width); });
-  });
+std::unique_ptr<LayerGenerator> cpu::makeTransform(KernelBuilder &b,
+                                                   KernelOp op) {
+  if (auto to = dyn_cast<ToWinogradOp>(*op))
+    return std::make_unique<PatchReader>(b, to);
+  if (auto guarded = dyn_cast<GuardedFromWinogradOp>(*op))
+    return std::make_unique<GuardedTileWriter>(b, guarded);
+  return std::make_unique<TileWriter>(b, cast<FromWinogradOp>(*op));
 }

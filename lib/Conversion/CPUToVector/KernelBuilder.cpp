@@ -21,6 +21,10 @@ int64_t Buffer::getLineSize() const {
          getElementTypeOrSelf(memory).getIntOrFloatBitWidth();
 }
 
+int64_t Buffer::getElementBytes() const {
+  return getElementTypeOrSelf(memory).getIntOrFloatBitWidth() / 8;
+}
+
 SmallVector<Layout *> cpu::getLayouts(MutableArrayRef<Buffer> buffers) {
   return llvm::to_vector_of<Layout *>(llvm::make_pointer_range(buffers));
 }
@@ -38,13 +42,20 @@ KernelBuilder::KernelBuilder(Operation *op) : PositionBuilder(op) {
 /// Each thread has lines of its own.
 static Buffer allocateLines(KernelBuilder &b, LinesOp op) {
   ArrayRef<int64_t> shape = op.getType().getShape();
-  int64_t rows = op.getRows(), rowSize = shape[2] * shape[3];
-  Value memory = memref::AllocaOp::create(
-      b, MemRefType::get(rows * rowSize, op.getType().getElementType()),
-      b.getI64IntegerAttr(kCacheLineBytes));
-  return {
-      {0, llvm::to_vector_of<Dim, 4>(shape), {0, rowSize, shape[3], 1}, rows},
-      memory};
+  Type element = op.getType().getElementType();
+  int64_t rows = op.getRows(), channels = shape.back(),
+          rowSize = shape.end()[-2] * channels;
+  Layout layout{0, Shape(shape), {0, rowSize, channels, 1}, rows};
+  if (shape.size() == 5) {
+    // With an odd number of cache lines, planes don't meet in a set of the L1.
+    int64_t lineSize = kCacheLineBytes * 8 / element.getIntOrFloatBitWidth();
+    rowSize = (llvm::divideCeilSigned(rowSize, lineSize) | 1) * lineSize;
+    rows = shape[0];
+    layout = {0, Shape(shape), {rowSize, 0, 0, channels, 1}};
+  }
+  return {layout,
+          memref::AllocaOp::create(b, MemRefType::get(rows * rowSize, element),
+                                   b.getI64IntegerAttr(kCacheLineBytes))};
 }
 
 Buffer KernelBuilder::getBuffer(Value memref) {

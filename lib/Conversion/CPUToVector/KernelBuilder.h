@@ -16,6 +16,7 @@ struct Buffer : Layout {
 
   /// Returns how many elements a cache line holds.
   int64_t getLineSize() const;
+  int64_t getElementBytes() const;
   Buffer getPart(ArrayRef<Dim> indices) const { return {at(indices), memory}; }
   Buffer getView(AffineMap map) const { return {through(map), memory}; }
 };
@@ -34,6 +35,7 @@ public:
   /// Builds a loop over this call's share of a grid of `tasks`.
   void forEachTask(ArrayRef<Dim> tasks, function_ref<void(Shape)> body);
   Dim getPart() { return part; }
+  Dim getParts() { return parts; }
 
   /// Loads `width` elements, `stride` apart, from `at` past the buffer's
   /// offset. With a stride of 0 the result is a scalar.
@@ -117,19 +119,20 @@ public:
   virtual ~LayerGenerator() = default;
   /// Emits this call's share of the whole layer.
   virtual void emitShare() = 0;
-  /// Emits one row of an output image.
+  /// Emits one row of an output image, or of its patches in Winograd's form.
   virtual void emitRow(Dim image, Dim row) = 0;
 };
 
-std::unique_ptr<LayerGenerator> makeGenerator(KernelBuilder &b, GemmOp op);
-std::unique_ptr<LayerGenerator> makeGenerator(KernelBuilder &b, DepthwiseOp op);
+std::unique_ptr<LayerGenerator> makeGenerator(KernelBuilder &b, KernelOp op);
+std::unique_ptr<LayerGenerator> makeGemm(KernelBuilder &b, GemmOp op);
+std::unique_ptr<LayerGenerator> makeDepthwise(KernelBuilder &b, DepthwiseOp op);
+std::unique_ptr<LayerGenerator> makeTransform(KernelBuilder &b, KernelOp op);
 
 void generate(ChainOp op);
-void generate(ToWinogradOp op);
-void generate(FromWinogradOp op);
-void generate(GuardedFromWinogradOp op);
 /// Fails, and changes nothing, if the op is not of a form that it knows.
-LogicalResult generateLoopNest(linalg::LinalgOp op, int64_t vectorBytes);
+/// Unless `initial` is null, each result starts as that.
+LogicalResult generateLoopNest(linalg::LinalgOp op, Value initial,
+                               int64_t vectorBytes);
 
 } // namespace mlir::xlakit::cpu
 

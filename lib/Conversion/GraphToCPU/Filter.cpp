@@ -11,6 +11,27 @@ using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::graph;
 
+/// Each phase of the output gets a kernel of its own, which needs a tap.
+static bool hasPhases(TransposeConv2DOp op) {
+  constexpr int64_t kMaxPhases = 16;
+  ShapeContext context;
+  return llvm::product_of(op.getStrides()) <= kMaxPhases &&
+         ShapedType::isStaticShape(
+             getTensorType(op.getInput()).getShape().drop_front()) &&
+         ShapedType::isStaticShape(op.getType().getShape().drop_front()) &&
+         llvm::all_of(op.getWindow(context), [](const WindowAxis &axis) {
+           return axis.dilation == 1 && lt(0, axis.output).isKnownTrue() &&
+                  le(axis.stride, axis.size).isKnownTrue();
+         });
+}
+
+/// A group must fill vectors of at least 4 lanes, or share one with others.
+static bool hasRegularGroups(const Filter &filter) {
+  int64_t width = filter.columns / filter.groups;
+  return filter.groups == 1 || width % 4 == 0 ||
+         (width <= 2 && filter.channels <= kMaxSharingChannels);
+}
+
 std::optional<Filter> Filter::match(Operation *op) {
   // A splat this large stands for no real model, and packing would expand it.
   constexpr int64_t kMaxSplatElements = 1 << 24, kMaxDepthwiseTaps = 64;
@@ -49,7 +70,12 @@ std::optional<Filter> Filter::match(Operation *op) {
   if (auto matmul = dyn_cast<MatMulOp>(op);
       matmul && shape.size() == 2 && !matmul.getTransposeLhs())
     return describe(matmul.getTransposeRhs());
-  if (auto conv = dyn_cast<Conv2DOp>(op); conv && input[3] == shape[3])
+  if (auto conv = dyn_cast<Conv2DOp>(op); conv && input[3] >= shape[3]) {
+    Filter filter = describeWindow(conv, true);
+    filter.groups = input[3] / shape[3];
+    return hasRegularGroups(filter) ? std::optional(filter) : std::nullopt;
+  }
+  if (auto conv = dyn_cast<TransposeConv2DOp>(op); conv && hasPhases(conv))
     return describeWindow(conv, true);
   if (auto conv = dyn_cast<DepthwiseConv2DOp>(op);
       conv && input[3] == shape[3] && shape[2] <= kMaxDepthwiseTaps &&
@@ -68,9 +94,16 @@ void Filter::readColumn(int64_t column, MutableArrayRef<float> values) const {
   Value tensor = ConstantOp(constant);
   HostTensor data = HostTensor::match(tensor).value();
   int64_t step = data.isSplat() ? 0 : 1;
-  WeightFormat::findHeld(getElementTypeOrSelf(tensor))
-      ->read(data.getBytes().data(), step * column * columnStride,
-             step * depthStride, values);
+  auto read = [&](int64_t first, MutableArrayRef<float> part) {
+    WeightFormat::findHeld(getElementTypeOrSelf(tensor))
+        ->read(data.getBytes().data(),
+               step * (column * columnStride + first * depthStride),
+               step * depthStride, part);
+  };
+  if (taps.empty())
+    read(0, values);
+  for (auto [i, tap] : llvm::enumerate(taps))
+    read(tap * channels, values.slice(i * channels, channels));
   if (int64_t zeroPoint = getZeroPoint(tensor))
     for (float &value : values)
       value -= static_cast<float>(zeroPoint);

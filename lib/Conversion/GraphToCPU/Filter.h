@@ -27,7 +27,14 @@ public:
   ArrayRef<int64_t> window, strides, dilations;
   /// The input channels that each column reads.
   int64_t channels;
+  /// The columns are so many groups, each with channels of its own.
+  int64_t groups = 1;
+  /// If the window has only some of the constant's taps, their numbers there.
+  ArrayRef<int64_t> taps = {};
 };
+
+/// With more channels, a group does not share a vector with other groups.
+constexpr int64_t kMaxSharingChannels = 16;
 
 /// Returns the sum of the magnitudes of a column.
 double getNorm(ArrayRef<float> column);

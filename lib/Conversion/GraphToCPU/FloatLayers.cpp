@@ -23,7 +23,7 @@ static std::optional<std::pair<Value, Value>> matchGate(Operation *op) {
   if (image.getType() != product.getType())
     std::swap(image, gate);
   RankedTensorType type = getTensorType(gate);
-  if (filter.depth != filter.channels || image.getType() != product.getType() ||
+  if (filter.depth != filter.channels || filter.groups > 1 || image.getType() != product.getType() ||
       !type.hasStaticShape() || type.getNumElements() != filter.channels ||
       type.getRank() == 0 || type.getShape().back() != filter.channels ||
       2 * filter.depth * filter.columns > product.getType().getNumElements())
@@ -62,7 +62,7 @@ static bool isWorthPacking(Operation *op) {
 }
 
 void xlakit::addFloatKernels(LoweringSet &set, KernelFactory &kernels) {
-  set.add<Conv2DOp, DepthwiseConv2DOp, DenseOp, MatMulOp>(
+  set.add<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, DenseOp, MatMulOp>(
       [&](Lowering &l, Operation *op) { return lowerLayer(kernels, l, op); },
       [](Operation *op) { return isOnFloats(op) && Filter::match(op); });
   set.add<MatMulOp>(

@@ -5,6 +5,8 @@
 #include "Conversion/GraphToCPU/Winograd.h"
 #include "Conversion/GraphToLinalg/Arithmetic.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::graph;
@@ -46,13 +48,14 @@ Value KernelFactory::pack(Lowering &l, const Filter &filter,
                           const Packing &packing) {
   const Winograd *winograd = packing.winograd;
   cpu::DepthSteps steps(winograd ? ArrayRef<int64_t>() : filter.window,
-                        filter.dilations, filter.channels, packing.dot);
+                        filter.dilations, filter.channels, filter.groups, packing.dot);
   ConstantOp constant = filter.constant;
   int64_t width = packing.blockWidth;
-  ElementsAttr &result = packed[{
-      constant.getValue(), constant.getType(), packing.element,
-      l.getDenseI64ArrayAttr({filter.depthStride, width, steps.length,
-                              steps.products, winograd ? winograd->tile : 0})}];
+  SmallVector<int64_t> key = {filter.depthStride, width, steps.length,
+                              steps.products, winograd ? winograd->tile : 0};
+  llvm::append_range(key, filter.taps);
+  ElementsAttr &result = packed[{constant.getValue(), constant.getType(),
+                                 packing.element, l.getDenseI64ArrayAttr(key)}];
   if (result)
     return lowerConstant(l, result);
 
@@ -162,9 +165,10 @@ KernelFactory::KernelFactory(Machine machine, ModuleOp module)
   });
 }
 
-Value KernelFactory::makeGemm(Lowering &l, Value input, const Filter &filter,
-                              Dot dot, ArrayRef<double> bias) {
-  std::optional<int64_t> rows = countRows(l.shape);
+Value KernelFactory::makeGemm(Lowering &l, ArrayRef<Dim> shape, Value input,
+                              const Filter &filter, Dot dot,
+                              ArrayRef<double> bias) {
+  std::optional<int64_t> rows = countRows(shape);
   Uses all = uses.lookup_or(identify(filter), Uses{rows.value_or(0), rows});
   // Widening weights as they are loaded halves their size, but costs each row a
   // little.
@@ -175,15 +179,26 @@ Value KernelFactory::makeGemm(Lowering &l, Value input, const Filter &filter,
     element = l.getI8Type();
   // With few rows, the weights' size sets the speed, and hardly their layout.
   int64_t columnBytes = filter.depth * getElementBytes(element);
-  GemmTile busiest =
-      chooseGemmTile(machine, dot, all.mostRows, filter.columns, columnBytes);
-  GemmTile tile = chooseGemmTile(machine, dot, rows, filter.columns,
-                                 columnBytes, busiest.vectors);
-  Value weights = pack(l, filter, {element, tile.vectors * machine.lanes, dot});
+  Machine target = machine;
+  int64_t groupVectors = 0;
+  if (filter.groups > 1) {
+    // A block lies within one group, or is one vector of whole groups.
+    int64_t width = filter.columns / filter.groups;
+    if (machine.lanes % width != 0 || filter.channels > kMaxSharingChannels)
+      target.lanes = std::gcd(width, machine.lanes);
+    groupVectors = llvm::divideCeilSigned(width, target.lanes);
+  }
+  GemmTile busiest = chooseGemmTile(
+      target, dot, all.mostRows, filter.columns, columnBytes,
+      [&](int64_t vectors) { return groupVectors % vectors == 0; });
+  GemmTile tile = chooseGemmTile(
+      target, dot, rows, filter.columns, columnBytes,
+      [&](int64_t vectors) { return vectors == busiest.vectors; });
+  Value weights = pack(l, filter, {element, tile.vectors * target.lanes, dot});
   Value initial = makeConstantVector(
-      l, sum, bias, llvm::alignTo(filter.columns, machine.lanes));
-  return makeKernel<cpu::GemmOp>(l, l.shape, sum, {input, weights, initial},
-                                 machine.lanes, filter.window, filter.strides,
+      l, sum, bias, llvm::alignTo(filter.columns, target.lanes));
+  return makeKernel<cpu::GemmOp>(l, shape, sum, {input, weights, initial},
+                                 target.lanes, filter.window, filter.strides,
                                  filter.dilations, filter.channels, tile.rows,
                                  tile.vectors, tile.group, dot);
 }
@@ -256,14 +271,65 @@ static SmallVector<double> cancelOffset(const Filter &filter, int64_t zero,
   return result;
 }
 
+/// A phase is the output pixels that are whole strides apart. It meets only some
+/// of the taps, so it is a plain convolution with those, in reverse.
+Value KernelFactory::makeTransposed(Lowering &l, Value input,
+                                    const Filter &filter, const Window &window,
+                                    int64_t zero, Dot dot,
+                                    ArrayRef<double> bias) {
+  // The window is that of a convolution from the output to the input.
+  Window padding = window;
+  for (WindowAxis &axis : padding) {
+    Dim last = (axis.input - 1 + axis.padBefore) / axis.stride;
+    axis.padAfter = max(last + 1 - axis.output, 0);
+    axis.padBefore = ceilDiv(axis.size, axis.stride) - 1;
+  }
+  input = l.padImage(
+      input, padding,
+      l.number(getElementTypeOrSelf(input), static_cast<double>(zero)));
+  Value sums = l.empty(l.shape, getSumElement(input));
+  Shape phases = {min(window[0].stride, l.shape[1]),
+                  min(window[1].stride, l.shape[2])};
+  for (int64_t number : llvm::seq(getProduct(phases).toStatic())) {
+    Shape phase = delinearize(number, phases), shape = l.shape;
+    SmallVector<Span> read = {{0, shape[0]}}, written = read;
+    SmallVector<int64_t> sizes, taps = {0}, ones = {1, 1};
+    for (auto [i, axis] : llvm::enumerate(window)) {
+      Dim at = phase[i] + axis.padBefore, firstTap = at % axis.stride;
+      int64_t size = ceilDiv(axis.size - firstTap, axis.stride).toStatic();
+      shape[i + 1] = ceilDiv(shape[i + 1] - phase[i], axis.stride);
+      read.push_back({padding[i].padBefore + at / axis.stride - (size - 1),
+                      shape[i + 1] + (size - 1)});
+      written.push_back({phase[i], shape[i + 1], axis.stride});
+      sizes.push_back(size);
+      for (int64_t outer : std::exchange(taps, {}))
+        for (int64_t tap = size; tap-- > 0;)
+          taps.push_back((axis.size * outer + firstTap + tap * axis.stride).toStatic());
+    }
+    read.push_back({0, filter.channels});
+    written.push_back({0, filter.columns});
+    Filter part = filter;
+    part.window = sizes;
+    part.strides = ones;
+    part.taps = taps;
+    part.depth = std::ssize(taps) * filter.channels;
+    sums = l.insert(makeGemm(l, shape, l.slice(input, read), part, dot,
+                             cancelOffset(part, zero, bias)),
+                    sums, written);
+  }
+  return sums;
+}
+
 Value KernelFactory::makeLayer(Lowering &l, Operation *op, Value input,
                                int64_t zero, Dot dot, ArrayRef<double> bias) {
   Filter filter = Filter::match(op).value();
   if (filter.window.empty())
-    return makeGemm(l, input, filter, dot, cancelOffset(filter, zero, bias));
+    return makeGemm(l, l.shape, input, filter, dot, cancelOffset(filter, zero, bias));
   Window window = getUnpaddedWindow(op, l);
   if (isa<DepthwiseConv2DOp>(op))
     return makeDepthwise(l, input, filter, window, bias);
+  if (isa<TransposeConv2DOp>(op))
+    return makeTransposed(l, input, filter, window, zero, dot, bias);
 
   std::optional<Winograd> winograd =
       Winograd::choose(machine, dot, filter, toStatic(l.shape));
@@ -276,7 +342,7 @@ Value KernelFactory::makeLayer(Lowering &l, Operation *op, Value input,
       input, window,
       l.number(getElementTypeOrSelf(input), static_cast<double>(zero)));
   if (!winograd)
-    return makeGemm(l, input, filter, dot, cancelOffset(filter, zero, bias));
+    return makeGemm(l, l.shape, input, filter, dot, cancelOffset(filter, zero, bias));
 
   Value sums = makeWinograd(l, input, filter, dot, *winograd);
   if (bias.empty())
@@ -293,7 +359,7 @@ Value KernelFactory::makeGatedLayer(Lowering &l, Operation *op, Value input,
                                     Value gate, ArrayRef<double> bias) {
   Filter filter = Filter::match(op).value();
   auto gemm =
-      makeGemm(l, input, filter, Dot::Plain, bias).getDefiningOp<cpu::GemmOp>();
+      makeGemm(l, l.shape, input, filter, Dot::Plain, bias).getDefiningOp<cpu::GemmOp>();
   OpBuilder::InsertionGuard guard(l);
   l.setInsertionPoint(gemm);
   Dim size = l.shapeOf(gemm.getWeights())[0];

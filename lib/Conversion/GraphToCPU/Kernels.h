@@ -49,8 +49,11 @@ private:
   };
 
   Value pack(Lowering &l, const Filter &filter, const Packing &packing);
-  Value makeGemm(Lowering &l, Value input, const Filter &filter, cpu::Dot dot,
-                 ArrayRef<double> bias);
+  Value makeGemm(Lowering &l, ArrayRef<Dim> shape, Value input,
+                 const Filter &filter, cpu::Dot dot, ArrayRef<double> bias);
+  Value makeTransposed(Lowering &l, Value input, const Filter &filter,
+                       const graph::Window &window, int64_t zero, cpu::Dot dot,
+                       ArrayRef<double> bias);
   Value makeWinograd(Lowering &l, Value input, const Filter &filter,
                      cpu::Dot dot, const Winograd &winograd);
   Value makeDepthwise(Lowering &l, Value input, const Filter &filter,

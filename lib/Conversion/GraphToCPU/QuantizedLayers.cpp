@@ -100,9 +100,12 @@ static Value convert(Lowering &l, const Encoded &source, Encoding to) {
 Dot QuantizedLowering::chooseDot(Operation *layer) {
   Filter filter = Filter::match(layer).value();
   Dot dot = isa<DepthwiseConv2DOp>(layer) ? Dot::Plain : kernels.machine.dot;
-  int64_t run =
-      cpu::DepthSteps(filter.window, filter.dilations, filter.channels, dot)
-          .length;
+  // A phase of a transposed convolution may have a single tap.
+  int64_t run = isa<TransposeConv2DOp>(layer)
+                    ? filter.channels
+                    : cpu::DepthSteps(filter.window, filter.dilations,
+                                      filter.channels, filter.groups, dot)
+                          .length;
   if (cpu::countProducts(dot) == 4 && (run < 4 || !filter.fitsBytes()))
     dot = dot == Dot::Vpdpbusd ? Dot::Pmaddwd : Dot::Plain;
   return run < 2 ? Dot::Plain : dot;
@@ -236,7 +239,7 @@ Value QuantizedLowering::lowerArithmetic(Lowering &l, Operation *op) {
 }
 
 void QuantizedLowering::addTo(LoweringSet &set) {
-  set.add<Conv2DOp, DepthwiseConv2DOp, DenseOp, MatMulOp>(
+  set.add<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, DenseOp, MatMulOp>(
       std::bind_front(&QuantizedLowering::lowerLayer, this), isLayer);
   set.add<AddOp, SubOp, MulOp, ClampOp, QuantizeOp>(
       std::bind_front(&QuantizedLowering::lowerArithmetic, this), isArithmetic);

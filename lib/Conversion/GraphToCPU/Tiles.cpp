@@ -32,7 +32,7 @@ static double estimateStep(int64_t rows, int64_t vectors) {
 GemmTile mlir::xlakit::chooseGemmTile(const Machine &machine, cpu::Dot dot,
                                       std::optional<int64_t> rows,
                                       int64_t columns, int64_t columnBytes,
-                                      int64_t onlyVectors) {
+                                      function_ref<bool(int64_t)> allows) {
   // Each row may need a general register for its address.
   constexpr int64_t kMaxRows = 8, kMaxVectors = 8, kTypicalRows = 48;
   int64_t rowCount = rows.value_or(kTypicalRows);
@@ -41,7 +41,7 @@ GemmTile mlir::xlakit::chooseGemmTile(const Machine &machine, cpu::Dot dot,
   double bestCost = HUGE_VAL;
   for (int64_t vectors = 1; vectors <= std::min(kMaxVectors, vectorCount);
        ++vectors) {
-    if (onlyVectors != 0 && vectors != onlyVectors)
+    if (allows && !allows(vectors))
       continue;
     // Besides the sums: one register for each column, and one for the input.
     // An instruction that doesn't add to a sum needs one for its products.

@@ -22,10 +22,10 @@ struct GemmTile {
 };
 
 /// `rows` is absent if it is known only at run time. `columnBytes` is the size
-/// of one output channel's weights. `onlyVectors`, unless 0, settles `vectors`.
+/// of one output channel's weights. `allows`, if given, limits `vectors`.
 GemmTile chooseGemmTile(const Machine &machine, cpu::Dot dot,
                         std::optional<int64_t> rows, int64_t columns,
-                        int64_t columnBytes, int64_t onlyVectors = 0);
+                        int64_t columnBytes, function_ref<bool(int64_t)> allows = nullptr);
 
 /// The attributes of the same names on `cpu.depthwise`.
 struct DepthwiseTile {

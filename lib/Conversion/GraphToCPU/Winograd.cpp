@@ -91,7 +91,7 @@ std::optional<Winograd> Winograd::choose(const Machine &machine, cpu::Dot dot,
   // Products of bytes leave no room for the transforms' growth.
   int64_t products = cpu::countProducts(dot);
   if (!isAll(filter.window, 3) || !isAll(filter.strides, 1) ||
-      !isAll(filter.dilations, 1) || products > 2 ||
+      !isAll(filter.dilations, 1) || filter.groups > 1 || products > 2 ||
       filter.channels < products || ShapedType::isDynamicShape(outputShape))
     return std::nullopt;
 

@@ -4,6 +4,7 @@
 #include "ModuleABI.h"
 #include "Target/CPU/Backend.h"
 
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
@@ -72,6 +73,16 @@ static StringRef chooseDot(const CPUDescription &cpu) {
              : "plain";
 }
 
+/// Returns the L2 cache that each core of that name has at least.
+static int64_t getCacheBytes(StringRef name) {
+  return llvm::StringSwitch<int64_t>(name)
+      .Cases({"sapphirerapids", "emeraldrapids", "graniterapids"}, 2 << 20)
+      .Case("icelake-server", 1280 << 10)
+      .Cases({"skylake-avx512", "cascadelake", "znver4", "znver5"}, 1 << 20)
+      .Cases({"znver1", "znver2", "znver3"}, 512 << 10)
+      .Default(256 << 10);
+}
+
 llvm::Expected<CPUDescription>
 xlakit::describeCPU(const CPUTargetOptions &options) {
   llvm::Triple host(llvm::sys::getProcessTriple());
@@ -118,7 +129,7 @@ xlakit::describeCPU(const CPUTargetOptions &options) {
                                                               : 16;
   cpu.registers = hasAVX512 || cpu.triple.isAArch64() ? 32 : 16;
   int64_t cacheBytes = isHost ? sysconf(_SC_LEVEL2_CACHE_SIZE) : 0;
-  cpu.cacheBytes = cacheBytes > 0 ? cacheBytes : 256 << 10;
+  cpu.cacheBytes = cacheBytes > 0 ? cacheBytes : getCacheBytes(cpu.tuneFor);
   cpu.dot = chooseDot(cpu);
   return cpu;
 }

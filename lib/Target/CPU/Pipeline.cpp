@@ -30,6 +30,7 @@ static void addTunedLowering(OpPassManager &passes,
   // No CSE until there are buffers: it would make unrelated ops share one.
   passes.addPass(exec::createCleanUpPass());
   passes.addNestedPass<func::FuncOp>(cpu::createFusePass());
+  passes.addNestedPass<func::FuncOp>(cpu::createSplitReductionsPass());
   passes.addNestedPass<func::FuncOp>(cpu::createWriteInPlacePass());
 }
 

@@ -22,7 +22,6 @@ func.func private @inputs_are_loaded_once(%x: memref<1x2x6x8xf32>, %w: memref<24
 // its top or bottom has a shorter loop over the window.
 // CHECK-LABEL: @edges
 // CHECK-NOT: memref.alloc
-// CHECK: %[[FIRST:.*]] = arith.maxsi
 // CHECK: %[[END:.*]] = arith.minsi %{{.*}}, %c3
 // CHECK: scf.if
 // CHECK-COUNT-6: vector.fma
@@ -35,7 +34,7 @@ func.func private @inputs_are_loaded_once(%x: memref<1x2x6x8xf32>, %w: memref<24
 // CHECK-COUNT-6: vector.fma
 // CHECK-NOT: vector.fma
 // CHECK: } else {
-// CHECK: scf.for %{{.*}} = %[[FIRST]] to %[[END]] step %c1
+// CHECK: scf.for %{{.*}} = %{{.*}} to %[[END]] step %c1
 // CHECK-COUNT-2: vector.fma
 // CHECK-NEXT: scf.yield
 !image = memref<1x6x6x8xf32>
@@ -67,7 +66,7 @@ func.func private @offsets(%x: !image, %w: memref<24xf32>, %b: memref<8xf32>, %y
 // A window of 25 taps is not unrolled, and 19 channels end in a vector of 3.
 // CHECK-LABEL: @large_window
 // CHECK-NOT: scf.if
-// CHECK: scf.for %{{.*}} = %c0 to %c16 step %c8
+// CHECK-COUNT-3: scf.for
 // CHECK: scf.for
 // CHECK-COUNT-5: vector.fma {{.*}} : vector<8xf32>
 // CHECK-NEXT: scf.yield
@@ -89,6 +88,7 @@ func.func private @large_window(%x: memref<1x7x5x19xf32>, %w: memref<600xf32>, %
 // CHECK-LABEL: @run_time_batch_and_height
 // CHECK: %[[TASKS:.*]] = arith.muli %[[SIZES:sizes[_0-9]*]]#0, %[[SIZES]]#1
 // CHECK: arith.muli %[[TASKS]], %arg4
+// CHECK: scf.for
 // CHECK: scf.for %[[TASK:.*]] =
 // CHECK-DAG: arith.remui %[[TASK]], %[[SIZES]]#1
 // CHECK-DAG: arith.divui %[[TASK]], %[[SIZES]]#1

@@ -29,18 +29,18 @@ func.func @convolutions(%x: tensor<1x12x12x8xf32>) -> tensor<1x12x12x16xf32> {
   return %1 : tensor<1x12x12x16xf32>
 }
 
-// Weights that are not constant, another type, and groups all go to linalg.
+// Weights that are not constant, another type, and groups of three columns all go to linalg.
 // CHECK-LABEL: @no_kernel
 // CHECK-NOT: cpu.
 // CHECK: return
 func.func @no_kernel(%a: tensor<2x2xf32>, %b: tensor<2x2xf64>, %c: tensor<1x2x2x4xf32>)
-    -> (tensor<2x2xf32>, tensor<2x2xf64>, tensor<1x2x2x4xf32>) {
+    -> (tensor<2x2xf32>, tensor<2x2xf64>, tensor<1x2x2x6xf32>) {
   %wide = graph.constant dense<1.0> : tensor<2x2xf64>
-  %grouped = graph.constant dense<1.0> : tensor<4x1x1x2xf32>
+  %grouped = graph.constant dense<1.0> : tensor<6x1x1x2xf32>
   %0 = graph.dense %a, %a : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xf32>
   %1 = graph.dense %b, %wide : (tensor<2x2xf64>, tensor<2x2xf64>) -> tensor<2x2xf64>
-  %2 = graph.conv2d %c, %grouped same : (tensor<1x2x2x4xf32>, tensor<4x1x1x2xf32>) -> tensor<1x2x2x4xf32>
-  return %0, %1, %2 : tensor<2x2xf32>, tensor<2x2xf64>, tensor<1x2x2x4xf32>
+  %2 = graph.conv2d %c, %grouped same : (tensor<1x2x2x4xf32>, tensor<6x1x1x2xf32>) -> tensor<1x2x2x6xf32>
+  return %0, %1, %2 : tensor<2x2xf32>, tensor<2x2xf64>, tensor<1x2x2x6xf32>
 }
 
 // CHECK-LABEL: @padding_is_absorbed

@@ -20,8 +20,30 @@ func.func @main(%a: memref<100xf32>, %b: memref<100xf32>, %tiny: memref<4xf32>, 
   return
 }
 
+// A fill that starts a reduction is in its kernel, unless it is read in between.
+// CHECK-LABEL: @sums
+// CHECK-NOT: "fill"
+// CHECK: exec.dispatch "reduction" @[[SUM:[a-z_0-9]*]]
+// CHECK: exec.dispatch "fill"
+// CHECK: exec.dispatch "elementwise"
+// CHECK: exec.dispatch "reduction"
+func.func @sums(%a: memref<100x9xf32>, %b: memref<100xf32>, %c: memref<100xf32>) {
+  %zero = arith.constant 0.0 : f32
+  linalg.fill ins(%zero : f32) outs(%b : memref<100xf32>)
+  linalg.reduce { arith.addf } ins(%a : memref<100x9xf32>) outs(%b : memref<100xf32>) dimensions = [1]
+  linalg.fill ins(%zero : f32) outs(%b : memref<100xf32>)
+  linalg.exp ins(%b : memref<100xf32>) outs(%c : memref<100xf32>)
+  linalg.reduce { arith.addf } ins(%a : memref<100x9xf32>) outs(%b : memref<100xf32>) dimensions = [1]
+  return
+}
+
 // CHECK: func.func private @[[EXP]](%arg0: memref<100xf32>, %arg1: memref<100xf32>, %arg2: index, %arg3: index)
 // CHECK-NEXT: linalg.exp
 // CHECK: func.func private @[[FILL]]
 // CHECK-NEXT: arith.constant 0.0
+// CHECK: func.func private @[[SUM]]
+// CHECK: linalg.fill
+// CHECK-NEXT: linalg.reduce
+// CHECK: func.func private
+// CHECK-NEXT: linalg.reduce
 // CHECK-NOT: func.func

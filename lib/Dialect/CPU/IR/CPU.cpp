@@ -57,10 +57,10 @@ int64_t xlakit::cpu::countProducts(Dot dot) {
 }
 
 DepthSteps::DepthSteps(ArrayRef<int64_t> window, ArrayRef<int64_t> dilations,
-                       int64_t channels, Dot dot)
+                       int64_t channels, int64_t groups, Dot dot)
     : runs(computeProduct(window)), length(channels),
       products(countProducts(dot)),
-      runsAreRows(!window.empty() && dilations.back() == 1) {
+      runsAreRows(!window.empty() && dilations.back() == 1 && groups == 1) {
   if (runsAreRows) {
     runs /= window.back();
     length *= window.back();
@@ -79,7 +79,19 @@ std::optional<RowWindow> xlakit::cpu::getRowWindow(Operation *op) {
   return std::nullopt;
 }
 
+bool xlakit::cpu::isWinograd(ArrayRef<KernelOp> steps) {
+  if (steps.size() != 3)
+    return false;
+  KernelOp to = steps[0], gemm = steps[1], from = steps[2];
+  return isa<ToWinogradOp>(to) && isa<GemmOp>(gemm) &&
+         isa<FromWinogradOp, GuardedFromWinogradOp>(from) &&
+         gemm.getInput() == to.getOutput() &&
+         from.getInput() == gemm.getOutput();
+}
+
 LogicalResult ChainOp::verifyRegions() {
+  if (isWinograd(llvm::to_vector(getOps<KernelOp>())))
+    return success();
   Value previous;
   for (Operation &op : *getBody()) {
     // Upstream's deallocation leaves a constant beside each buffer.

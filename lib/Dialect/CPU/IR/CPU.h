@@ -30,11 +30,11 @@ int64_t countProducts(Dot dot);
 
 /// How a `cpu.gemm` steps through the products of one sum. They come in runs,
 /// which are contiguous in a dense input: a row of the window, or with a
-/// dilation one pixel. A step takes `products` of them. If that doesn't divide
+/// dilation or groups one pixel. A step takes `products` of them. If that doesn't divide
 /// a run, its last step overlaps the one before, with zeros for the repeats.
 struct DepthSteps {
   DepthSteps(ArrayRef<int64_t> window, ArrayRef<int64_t> dilations,
-             int64_t channels, Dot dot);
+             int64_t channels, int64_t groups, Dot dot);
 
   int64_t getStepsPerRun() const { return (length + products - 1) / products; }
   /// Returns the number of weights that are stored for one output channel.
@@ -49,8 +49,12 @@ struct DepthSteps {
 struct RowWindow {
   int64_t count, stride, padding;
 };
+constexpr RowWindow kSameRow = {1, 1, 0};
 /// Returns nothing unless `op` is a layer on images, which can be in a chain.
 std::optional<RowWindow> getRowWindow(Operation *op);
+
+/// Returns true if the three are the steps of Winograd's form, in order.
+bool isWinograd(ArrayRef<KernelOp> steps);
 
 } // namespace mlir::xlakit::cpu
 

@@ -91,6 +91,9 @@ def CPU_GemmOp : CPU_Layer<"gemm",
     with the steps of `DepthSteps`. Any dimensions before it are a batch, and
     match the first ones of the input and the output. Integer weights are widened
     as they are loaded, and their sums are i32, which wrap.
+
+    If the input has a multiple of `channels`, the convolution is grouped. Then a
+    block lies within one group, or else is one vector that holds whole groups.
   }];
 }
 
@@ -146,7 +149,8 @@ def CPU_ChainOp : Op<CPU_Dialect, "chain",
   let summary = "Layers on buffers that run together, a row of pixels at a time";
   let description = [{
     Each layer but the last writes to `cpu.lines`, which the next one reads. A row
-    is computed just before it is first read, so it is still in the cache.
+    is computed just before it is first read, so it is still in the cache. The
+    layers may also be the three steps of Winograd's form, with rows of patches.
   }];
   let regions = (region SizedRegion<1>:$layers);
   let assemblyFormat = "$layers attr-dict";
@@ -155,8 +159,11 @@ def CPU_ChainOp : Op<CPU_Dialect, "chain",
 
 def CPU_LinesOp : Op<CPU_Dialect, "lines", [HasParent<"ChainOp">]> {
   let summary = "An image of which each thread keeps only the latest `rows` rows";
+  let description = [{
+    In Winograd's domain, that is one row of patches in each of the planes.
+  }];
   let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$rows);
-  let results = (outs Res<MemRefRankOf<[AnyType], [4]>, "",
+  let results = (outs Res<MemRefRankOf<[AnyType], [4, 5]>, "",
                           [MemAlloc<AutomaticAllocationScopeResource>]>:$result);
   let assemblyFormat = "$rows attr-dict `:` type($result)";
 }

@@ -4,6 +4,7 @@ xlakit_add_library(XlaKitCPUTransforms
   ChainLayers.cpp
   Fuse.cpp
   OutlineKernels.cpp
+  SplitReductions.cpp
   WriteInPlace.cpp
-  LINK XlaKitCPUDialect XlaKitExecDialect XlaKitGraphUtils
+  LINK XlaKitCPUDialect XlaKitExecDialect XlaKitExecUtils XlaKitGraphUtils
 )

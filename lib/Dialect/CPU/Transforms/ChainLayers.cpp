@@ -18,6 +18,8 @@ using namespace mlir::xlakit::cpu;
 
 /// Each thread has its own lines, in its scratch memory.
 static constexpr int64_t kMaxLineBytes = 256 << 10;
+/// A shorter row would not fill a layer's tiles.
+static constexpr int64_t kMinWidth = 14;
 
 static MemRefType getType(Value buffer) {
   return cast<MemRefType>(buffer.getType());
@@ -35,20 +37,24 @@ static bool isImageLayer(KernelOp op) {
          getType(op.getOutput()).hasStaticShape();
 }
 
-/// Returns the layer that alone reads the output of `layer`, if it can do so
-/// from lines.
+/// Returns the later kernel whose input is the only use of the output of
+/// `layer`, or null.
 static KernelOp findReader(KernelOp layer) {
   Value image = layer.getOutput();
   if (!image.getDefiningOp<memref::AllocOp>() || !image.hasNUses(2))
     return nullptr;
   for (Operation *user : image.getUsers()) {
     auto reader = dyn_cast<KernelOp>(user);
-    if (isImageLayer(reader) && reader.getInput() == image &&
-        user->getBlock() == layer->getBlock() && layer->isBeforeInBlock(user) &&
-        (isa<DepthwiseOp>(user) || getRowWindow(user).value().count == 1))
+    if (reader && reader.getInput() == image &&
+        user->getBlock() == layer->getBlock() && layer->isBeforeInBlock(user))
       return reader;
   }
   return nullptr;
+}
+
+static bool canReadLines(KernelOp op) {
+  return isImageLayer(op) &&
+         (isa<DepthwiseOp>(op) || getRowWindow(op).value().count == 1);
 }
 
 static Operation *getAllocation(Value buffer) {
@@ -83,8 +89,7 @@ static bool canDelay(ArrayRef<KernelOp> layers, KernelOp next) {
 
 /// Returns true if `layers` are worth running as one chain.
 static bool isProfitable(ArrayRef<KernelOp> layers, int64_t cacheBytes) {
-  // A shorter row would not fill a layer's tiles.
-  constexpr int64_t kMinWidth = 14, kMinRowsPerOverlap = 12;
+  constexpr int64_t kMinRowsPerOverlap = 12;
   int64_t weights = 0, lines = 0, overlap = 0;
   for (KernelOp layer : llvm::reverse(layers)) {
     if (getType(layer.getOutput()).getDimSize(2) < kMinWidth)
@@ -105,6 +110,46 @@ static bool isProfitable(ArrayRef<KernelOp> layers, int64_t cacheBytes) {
   return lines <= kMaxLineBytes && weights + lines <= cacheBytes / 2;
 }
 
+/// Returns the layers from `first` on that are worth running as one chain.
+static SmallVector<KernelOp> findLayers(KernelOp first, int64_t cacheBytes) {
+  SmallVector<KernelOp> layers = {first};
+  while (KernelOp next = findReader(layers.back())) {
+    if (!canReadLines(next) || !canDelay(layers, next))
+      break;
+    layers.push_back(next);
+    if (!isProfitable(layers, cacheBytes)) {
+      layers.pop_back();
+      break;
+    }
+  }
+  return layers;
+}
+
+/// Returns the steps of Winograd's form from `first` on, if they are worth it.
+/// Apart, they would pass over twice the image through memory, and each would
+/// be shared among threads in another way than the one before.
+static SmallVector<KernelOp> findWinograd(KernelOp first, int64_t cacheBytes) {
+  SmallVector<KernelOp> steps = {first};
+  while (steps.size() < 3) {
+    KernelOp next = findReader(steps.back());
+    if (!next || !canDelay(steps, next) ||
+        !getType(next.getInput()).hasStaticShape())
+      return {};
+    steps.push_back(next);
+  }
+  if (!isWinograd(steps))
+    return {};
+  // Planes, images, rows of patches, patches in a row, and channels.
+  ArrayRef<int64_t> shape = getType(first.getOutput()).getShape();
+  int64_t lines = 0;
+  for (KernelOp step : ArrayRef(steps).drop_front())
+    lines += shape[0] * countBytes(step.getInput(), 3);
+  if (std::min(shape[1] * shape[2], shape[3]) < kMinWidth ||
+      countBytes(steps[1]->getOperand(1)) + lines > cacheBytes / 2)
+    return {};
+  return steps;
+}
+
 static void makeChain(ArrayRef<KernelOp> layers) {
   OpBuilder b(layers.back());
   auto chain = ChainOp::create(
@@ -115,7 +160,7 @@ static void makeChain(ArrayRef<KernelOp> layers) {
     Operation *image = layer.getInput().getDefiningOp();
     image->replaceAllUsesWith(
         LinesOp::create(b, image->getLoc(), layer.getInput().getType(),
-                        getRowWindow(layer).value().count));
+                        getRowWindow(layer).value_or(kSameRow).count));
     image->erase();
   }
   for (KernelOp layer : layers)
@@ -129,22 +174,16 @@ struct ChainLayersPass : cpu::impl::ChainLayersPassBase<ChainLayersPass> {
   void runOnOperation() override {
     SmallVector<KernelOp> candidates;
     getOperation().walk([&](KernelOp op) {
-      if (isImageLayer(op))
+      if (isImageLayer(op) ||
+          (isa<ToWinogradOp>(op) && op.hasPureBufferSemantics()))
         candidates.push_back(op);
     });
     for (KernelOp first : candidates) {
       if (isa<ChainOp>(first->getParentOp()))
         continue;
-      SmallVector<KernelOp> layers = {first};
-      while (KernelOp next = findReader(layers.back())) {
-        if (!canDelay(layers, next))
-          break;
-        layers.push_back(next);
-        if (!isProfitable(layers, cacheBytes)) {
-          layers.pop_back();
-          break;
-        }
-      }
+      SmallVector<KernelOp> layers = isa<ToWinogradOp>(first)
+                                         ? findWinograd(first, cacheBytes)
+                                         : findLayers(first, cacheBytes);
       if (layers.size() > 1)
         makeChain(layers);
     }

@@ -51,6 +51,25 @@ static void dropLoops(linalg::LinalgOp op) {
     std::ignore = cast<scf::ForOp>(loop).promoteIfSingleIteration(b);
 }
 
+/// Returns the fill that gives all results of the reduction `op` their first
+/// value, if nothing with an effect lies between the two. They share a kernel.
+static linalg::FillOp findFill(Operation *op) {
+  auto nest = dyn_cast<linalg::LinalgOp>(op);
+  if (!nest || nest.getNumReductionLoops() == 0 || nest.getNumDpsInits() != 1 ||
+      !nest.getIndexingMapsArray().back().isProjectedPermutation())
+    return nullptr;
+  do
+    op = op->getPrevNode();
+  while (op && (isMemoryEffectFree(op) || isa<memref::AllocOp>(op)));
+  auto fill = dyn_cast_if_present<linalg::FillOp>(op);
+  Value output = nest.getDpsInits()[0];
+  return fill && fill.output() == output &&
+                 fill.value().getType() == getElementTypeOrSelf(output) &&
+                 !llvm::is_contained(nest.getDpsInputs(), output)
+             ? fill
+             : nullptr;
+}
+
 /// Returns the ops of `function` that become kernels, in order.
 static SmallVector<Operation *> findKernels(func::FuncOp function) {
   // Up to this many iterations, a call costs more than the loop. But LLVM takes
@@ -72,6 +91,9 @@ static SmallVector<Operation *> findKernels(func::FuncOp function) {
   });
   DenseSet<Operation *> staying(llvm::from_range,
                                 ArrayRef(small).take_front(kMaxLoops));
+  for (Operation *op : ops)
+    if (linalg::FillOp fill = findFill(op); fill && !staying.contains(op))
+      staying.insert(fill);
   llvm::erase_if(ops, [&](Operation *op) { return staying.contains(op); });
   return ops;
 }
@@ -150,6 +172,9 @@ func::FuncOp Outliner::keepOrReuse(func::FuncOp kernel, StringRef kind) {
 void Outliner::outline(Operation *op) {
   SetVector<Value> used(op->operand_begin(), op->operand_end());
   getUsedValuesDefinedAbove(op->getRegions(), used);
+  linalg::FillOp fill = findFill(op);
+  if (fill)
+    used.insert(fill.value());
   SmallVector<Value> arguments, constants;
   for (Value value : used)
     (value.getDefiningOp<arith::ConstantOp>() ? constants : arguments)
@@ -165,6 +190,10 @@ void Outliner::outline(Operation *op) {
   mapping.map(arguments, kernel.getArguments());
   for (Value constant : constants)
     inside.clone(*constant.getDefiningOp(), mapping);
+  if (fill) {
+    inside.clone(*fill, mapping);
+    fill.erase();
+  }
   inside.clone(*op, mapping);
   func::ReturnOp::create(inside, op->getLoc());
 

@@ -13,6 +13,18 @@ def FusePass : Pass<"cpu-fuse", "func::FuncOp"> {
   }];
 }
 
+def SplitReductionsPass : Pass<"cpu-split-reductions", "func::FuncOp"> {
+  let summary = "Internal: reduce each row of an image, and then the rows' results";
+  let description = [{
+    Where a reduction has few results and runs over several dimensions, the first
+    of those becomes parallel. Threads can then share it out as they did the op
+    before. The order of the terms does not depend on the number of threads.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "linalg::LinalgDialect", "tensor::TensorDialect"
+  ];
+}
+
 def WriteInPlacePass : Pass<"cpu-write-in-place", "func::FuncOp"> {
   let summary = "Internal: compute a padded or concatenated tensor where it goes";
   let description = [{

@@ -27,6 +27,40 @@ static bool isUnderConstruction(Value tensor) {
   return tensor.getDefiningOp<tensor::EmptyOp>();
 }
 
+/// If `outer` inserts a new tensor that is put together from parts, as a pad of
+/// a concat does, inserts those parts instead.
+static void insertParts(tensor::InsertSliceOp outer) {
+  auto isPlain = [](tensor::InsertSliceOp insert) {
+    return insert.getOffsets().empty() && insert.getStrides().empty() &&
+           insert.getSourceType().getRank() == insert.getType().getRank();
+  };
+  SmallVector<tensor::InsertSliceOp> parts;
+  Value source = outer.getSource();
+  while (auto part = source.getDefiningOp<tensor::InsertSliceOp>()) {
+    if (!part->hasOneUse() || part->getBlock() != outer->getBlock() ||
+        !isPlain(part))
+      return;
+    source = parts.emplace_back(part).getDest();
+  }
+  if (parts.empty() || !source.getDefiningOp<tensor::EmptyOp>() ||
+      !isPlain(outer) || !outer.hasUnitStride() ||
+      !isUnderConstruction(outer.getDest()))
+    return;
+  Value whole = outer.getDest();
+  for (tensor::InsertSliceOp part : llvm::reverse(parts)) {
+    SmallVector<int64_t> offsets(part.getStaticOffsets());
+    for (auto [offset, more] : llvm::zip(offsets, outer.getStaticOffsets()))
+      offset += more;
+    part->moveBefore(outer);
+    part.setStaticOffsets(offsets);
+    part.getDestMutable().assign(whole);
+    whole = part.getResult();
+    whole.setType(outer.getType());
+  }
+  outer.replaceAllUsesWith(whole);
+  outer.erase();
+}
+
 static void writeInPlace(tensor::InsertSliceOp insert) {
   auto producer =
       insert.getSource().getDefiningOp<DestinationStyleOpInterface>();
@@ -35,7 +69,7 @@ static void writeInPlace(tensor::InsertSliceOp insert) {
       producer->getNumResults() != 1 || !producer->hasOneUse() ||
       producer->getBlock() != insert->getBlock() ||
       !producer.getDpsInits()[0].getDefiningOp<tensor::EmptyOp>() ||
-      !insert.hasUnitStride() || !isUnderConstruction(insert.getDest()))
+      !isUnderConstruction(insert.getDest()))
     return;
   producer->moveBefore(insert);
   OpBuilder b(producer);
@@ -48,6 +82,8 @@ static void writeInPlace(tensor::InsertSliceOp insert) {
 
 namespace {
 struct WriteInPlacePass : cpu::impl::WriteInPlacePassBase<WriteInPlacePass> {
-  void runOnOperation() override { getOperation().walk(writeInPlace); }
+  void runOnOperation() override {
+ getOperation().walk(insertParts);
+ getOperation().walk(writeInPlace); }
 };
 } // namespace
