@@ -5,10 +5,12 @@ xlakit_add_library(XlaKitVulkanToGPU
   Functions.cpp
   GenerateKernels.cpp
   GenerateThread.cpp
+  Halves.cpp
   Join.cpp
   KernelBuilder.cpp
   Layouts.cpp
   LegalizeScalars.cpp
+  Matrices.cpp
   Reduction.cpp
   Staging.cpp
   Tile.cpp

@@ -14,6 +14,7 @@ namespace mlir::xlakit::vulkan {
 
 /// Each returns the replacement of `op`, or null if it stays.
 Value expandFunction(ImplicitLocOpBuilder &b, Operation *op);
+Value expandHalf(ImplicitLocOpBuilder &b, Operation *op);
 Value expandDivision(ImplicitLocOpBuilder &b, Operation *op, bool hasInt64);
 
 /// The fields of an f32. A device need not compare NaNs, infinities or

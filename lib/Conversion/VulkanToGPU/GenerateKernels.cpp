@@ -23,15 +23,23 @@ using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::vulkan;
 
-static spirv::TargetEnvAttr getTarget(MLIRContext *context,
-                                      const Device &device) {
-  SmallVector<spirv::Capability> capabilities = {spirv::Capability::Shader};
+/// Only what the kernel uses of this is asked of a device.
+static spirv::TargetEnvAttr getTarget(MLIRContext *context, const Device &device,
+                                      const Schedule &s) {
+  using spirv::Capability, spirv::Extension;
+  SmallVector<Capability> capabilities = {Capability::Shader};
+  SmallVector<Extension> extensions = {
+      Extension::SPV_KHR_storage_buffer_storage_class};
   if (device.hasInt64)
-    capabilities.push_back(spirv::Capability::Int64);
+    capabilities.push_back(Capability::Int64);
+  if (s.usesMatrices) {
+    capabilities.append({Capability::Float16, Capability::GroupNonUniform,
+                         Capability::CooperativeMatrixKHR});
+    extensions.push_back(Extension::SPV_KHR_cooperative_matrix);
+  }
   return spirv::TargetEnvAttr::get(
-      spirv::VerCapExtAttr::get(
-          spirv::Version::V_1_3, capabilities,
-          spirv::Extension::SPV_KHR_storage_buffer_storage_class, context),
+      spirv::VerCapExtAttr::get(s.usesMatrices ? spirv::Version::V_1_6 : spirv::Version::V_1_3, capabilities, extensions,
+                                context),
       spirv::getDefaultResourceLimits(context), spirv::ClientAPI::Vulkan);
 }
 
@@ -111,15 +119,18 @@ static Code generate(OpBuilder &inModule, KernelOp kernel,
                      const SmallVector<Place> &places, const Device &device,
                      const Twine &name) {
   auto module = ModuleOp::create(inModule, kernel.getLoc(), name.str());
+  Schedule schedule = kernel.getSchedule()->getValue();
   module->setAttr(spirv::getTargetEnvAttrName(),
-                  getTarget(kernel.getContext(), device));
+                  getTarget(kernel.getContext(), device, schedule));
+  if (schedule.usesMatrices)
+    module->setAttr(VulkanDialect::kSubgroupSizeAttr,
+                    inModule.getI64IntegerAttr(device.subgroupSize));
   SetVector<int64_t> readOnly;
   for (Place place : ArrayRef(places).take_front(kernel.getInputs().size()))
     readOnly.insert(place.binding);
   module->setAttr(VulkanDialect::kReadOnlyAttr,
                   inModule.getDenseI64ArrayAttr(readOnly.getArrayRef()));
-  Schedule schedule = kernel.getSchedule()->getValue();
-  KernelBuilder b(module, schedule.getWorkgroupSize(), schedule.countWorkgroups());
+  KernelBuilder b(module, device, schedule.getWorkgroupSize(), schedule.countWorkgroups());
   generateThread(b, kernel, places);
   return {kernel, places, module, b.grid, countTrips(b, module).toStatic()};
 }

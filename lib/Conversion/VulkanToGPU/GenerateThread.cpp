@@ -33,24 +33,29 @@ static void reduce(const Tile &tile, Elements &elements, linalg::GenericOp op,
     });
   };
   Operation *combiner = findCombiner(op);
-  Sums sums;
-  if (s.splits > 1)
-    sums.assign(s.height * s.width,
-                arith::ConstantOp::create(b, *arith::getNeutralElement(combiner)));
-  for (int64_t run = 0; s.splits == 1 && run < s.countRuns(); ++run)
-    sums.append(getStart(tile.getRun(run)));
   Steps steps(elements, op);
-  sums = s.isStaged ? reduceStaged(tile, steps, sums, scratch)
-                    : reduceDirectly(tile, steps, sums);
-
-  int64_t length = s.getRunLength();
-  if (s.splits == 1) {
+  auto reduceFrom = [&](const Sums &start) {
+    return s.isStaged ? reduceStaged(tile, steps, start, scratch)
+                      : reduceDirectly(tile, steps, start);
+  };
+  Sums sums;
+  if (!s.joins()) {
     for (int64_t run = 0; run < s.countRuns(); ++run)
+      sums.append(getStart(tile.getRun(run)));
+    sums = reduceFrom(sums);
+    for (int64_t run = 0, length = s.getRunLength(); run < s.countRuns(); ++run)
       use(tile.getRun(run), ArrayRef(sums).slice(run * length, length));
     return;
   }
-  if (s.isStaged)
-    b.barrier();
+  if (s.usesMatrices) {
+    reduceInMatrices(tile, steps, scratch);
+  } else {
+    Value neutral =
+        arith::ConstantOp::create(b, *arith::getNeutralElement(combiner));
+    sums = reduceFrom(Sums(s.height * s.width, neutral));
+    if (s.isStaged)
+      b.barrier();
+  }
   joinShares(tile, combiner, sums, scratch,
              [&](const Run &run, ArrayRef<Value> totals) {
                Sums whole = getStart(run);
@@ -93,7 +98,7 @@ static void generateBlock(const Tile &tile, Elements &elements,
         run, llvm::map_to_vector(positions, [&](const Position &at) {
           return elements.get(phase.tensor, at);
         }));
-    if (s.splits > 1)
+    if (s.joins())
       storeFinished();
   };
 

@@ -11,10 +11,12 @@ void vulkan::joinShares(const Tile &tile, Operation *combiner,
   constexpr int64_t kMaxUnrolledTerms = 32;
   KernelBuilder &b = tile.b;
   const Schedule &s = tile.s;
-  Type type = shares.front().getType();
+  Type type = combiner->getResult(0).getType();
   int64_t length = s.getRunLength(), runs = s.countRuns();
   Position number = tile.down * s.blockWidth + tile.across;
   auto locate = [&](const Position &run, const Position &split) {
+    if (s.usesMatrices)
+      return locateMatrixSum(s, tile.getRun(run), split);
     Position thread = s.splitsAreNeighbors
                           ? number * s.splits + split
                           : split * (s.blockHeight * s.blockWidth) + number;
@@ -43,7 +45,7 @@ void vulkan::joinShares(const Tile &tile, Operation *combiner,
     return sums;
   };
 
-  for (int64_t run = 0; run < runs; ++run)
+  for (int64_t run = 0; run * length < std::ssize(shares); ++run)
     b.storeShared(scratch, locate(run, tile.split),
                   ArrayRef(shares).slice(run * length, length));
   b.barrier();

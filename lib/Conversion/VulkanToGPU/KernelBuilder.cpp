@@ -14,10 +14,10 @@ using namespace mlir::xlakit::vulkan;
 
 static constexpr int64_t kWordBits = 32, kWordBytes = 4;
 
-KernelBuilder::KernelBuilder(ModuleOp module, int64_t workgroupSize,
+KernelBuilder::KernelBuilder(ModuleOp module, const Device &device, int64_t workgroupSize,
                              int64_t workgroups)
     : PositionBuilder(module.getLoc(),
-                      OpBuilder::atBlockEnd(module.getBody())) {
+                      OpBuilder::atBlockEnd(module.getBody())), device(device) {
   setInsertionPointToEnd(gpu::GPUModuleOp::create(*this, "kernel").getBody());
   auto kernel = gpu::GPUFuncOp::create(*this, "main", getFunctionType({}, {}));
   kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), getUnitAttr());
@@ -52,12 +52,15 @@ static int64_t countWords(Type type) {
   return llvm::divideCeil(type.getIntOrFloatBitWidth(), kWordBits);
 }
 
-static bool holdsVectors(Value memory) {
-  return isa<VectorType>(cast<MemRefType>(memory.getType()).getElementType());
+/// Returns the words in one element of `memory`.
+static int64_t countLanes(Value memory) {
+  auto vector = dyn_cast<VectorType>(
+      cast<MemRefType>(memory.getType()).getElementType());
+  return vector ? vector.getNumElements() : 1;
 }
 
-static Type getUnit(Builder &b, bool inVectors) {
-  return inVectors ? Type(VectorType::get(kLanes, b.getI32Type()))
+static Type getUnit(Builder &b, int64_t lanes) {
+  return lanes > 1 ? Type(VectorType::get(lanes, b.getI32Type()))
                    : b.getI32Type();
 }
 
@@ -73,6 +76,23 @@ SmallVector<Value> KernelBuilder::toWords(Value element) {
                                       number(element.getType(), kWordBits));
   return {arith::TruncIOp::create(*this, word, element),
           arith::TruncIOp::create(*this, word, high)};
+}
+
+SmallVector<Value> KernelBuilder::pack(ArrayRef<Value> elements) {
+  int64_t bits = elements.front().getType().getIntOrFloatBitWidth();
+  SmallVector<Value> words;
+  for (auto [i, element] : llvm::enumerate(elements)) {
+    SmallVector<Value> own = toWords(element);
+    int64_t shift = static_cast<int64_t>(i) * bits % kWordBits;
+    if (shift == 0) {
+      words.append(own);
+      continue;
+    }
+    Value moved = arith::ShLIOp::create(
+        *this, own[0], number(getI32Type(), static_cast<double>(shift)));
+    words.back() = arith::OrIOp::create(*this, words.back(), moved);
+  }
+  return words;
 }
 
 Value KernelBuilder::fromWords(Type type,
@@ -97,9 +117,9 @@ Value KernelBuilder::loadWord(Value memory, const Position &at) {
       return memref::LoadOp::create(*this, memory, materialize(unit));
     });
   };
-  if (!holdsVectors(memory))
+  if (countLanes(memory) == 1)
     return loadUnit(at);
-  auto [unit, lane] = divide(at, kLanes);
+  auto [unit, lane] = divide(at, countLanes(memory));
   Value vector = loadUnit(unit);
   if (std::optional<int64_t> known = lane.getConstant())
     return vector::ExtractOp::create(*this, vector, *known);
@@ -108,11 +128,11 @@ Value KernelBuilder::loadWord(Value memory, const Position &at) {
 
 void KernelBuilder::storeWords(Value memory, const Position &at,
                                ArrayRef<Value> words) {
-  int64_t step = holdsVectors(memory) ? kLanes : 1;
+  int64_t step = countLanes(memory);
   for (int64_t i = 0; i < std::ssize(words); i += step) {
     Value unit = step == 1 ? words[i]
                            : vector::FromElementsOp::create(
-                                 *this, getUnit(*this, /*inVectors=*/true),
+                                 *this, getUnit(*this, step),
                                  words.slice(i, step));
     memref::StoreOp::create(*this, unit, memory,
                             materialize(divide(at + i, step).first));
@@ -124,8 +144,8 @@ void KernelBuilder::storeWords(Value memory, const Position &at,
 //===----------------------------------------------------------------------===//
 
 /// A binding may be seen both as words and as vectors.
-Value KernelBuilder::getBuffer(int64_t binding, bool inVectors) {
-  Value &buffer = buffers[{binding, inVectors}];
+Value KernelBuilder::getBuffer(int64_t binding, int64_t lanes) {
+  Value &buffer = buffers[{binding, lanes}];
   if (buffer)
     return buffer;
   unsigned position = function.getNumArguments();
@@ -135,7 +155,7 @@ Value KernelBuilder::getBuffer(int64_t binding, bool inVectors) {
                                                           getContext()));
   std::ignore = function.insertArgument(
       position,
-      MemRefType::get(ShapedType::kDynamic, getUnit(*this, inVectors)),
+      MemRefType::get(ShapedType::kDynamic, getUnit(*this, lanes)),
       getDictionaryAttr(descriptor), getLoc());
   return buffer = function.getArgument(position);
 }
@@ -147,8 +167,10 @@ Value KernelBuilder::load(Place place, Type type, const Position &at) {
     std::tie(first, part) = divide(at, kWordBits / bits);
   return fromWords(type, [&](int64_t i) -> Value {
     Position position = first + place.offset / kWordBytes + i;
-    bool inVectors = position.getRemainder(kLanes).has_value();
-    Value word = loadWord(getBuffer(place.binding, inVectors), position);
+    int64_t lanes = kLanes;
+    while (lanes > 1 && !position.getRemainder(lanes))
+      lanes /= 2;
+    Value word = loadWord(getBuffer(place.binding, lanes), position);
     if (part == 0)
       return word;
     return arith::ShRUIOp::create(
@@ -161,30 +183,19 @@ Value KernelBuilder::load(Place place, Type type, const Position &at) {
 void KernelBuilder::store(Place place, const Position &at,
                           ArrayRef<Value> elements) {
   Type type = elements.front().getType();
-  int64_t bits = type.getIntOrFloatBitWidth();
-  SmallVector<Value> words;
-  for (auto [i, element] : llvm::enumerate(elements)) {
-    SmallVector<Value> own = toWords(element);
-    int64_t shift = static_cast<int64_t>(i) * bits % kWordBits;
-    if (shift == 0) {
-      words.append(own);
-      continue;
-    }
-    Value moved = arith::ShLIOp::create(
-        *this, own[0], number(getI32Type(), static_cast<double>(shift)));
-    words.back() = arith::OrIOp::create(*this, words.back(), moved);
-  }
+  int64_t bits = type.getIntOrFloatBitWidth(), lanes = kLanes;
+  SmallVector<Value> words = pack(elements);
   Position first = bits < kWordBits ? divide(at, kWordBits / bits).first
                                     : at * countWords(type);
-  bool inVectors =
-      words.size() % kLanes == 0 && first.getRemainder(kLanes) == 0;
-  storeWords(getBuffer(place.binding, inVectors),
-             first + place.offset / kWordBytes, words);
+  while (std::ssize(words) % lanes != 0 || first.getRemainder(lanes) != 0)
+    lanes /= 2;
+  storeWords(getBuffer(place.binding, lanes), first + place.offset / kWordBytes,
+             words);
 }
 
 void KernelBuilder::storeMin(Place place, Value word) {
   memref::AtomicRMWOp::create(*this, arith::AtomicRMWKind::minu, word,
-                              getBuffer(place.binding, /*inVectors=*/false),
+                              getBuffer(place.binding, /*lanes=*/1),
                               materialize(place.offset / kWordBytes));
 }
 
@@ -195,12 +206,12 @@ void KernelBuilder::storeMin(Place place, Value word) {
 Value KernelBuilder::allocateShared(Type type, int64_t count, bool inVectors) {
   // What upstream's conversion maps to the Workgroup storage class.
   constexpr unsigned kWorkgroupSpace = 3;
+  int64_t lanes = inVectors ? kLanes : 1;
   InsertionGuard guard(*this);
   setInsertionPointToStart(&function.front());
   return memref::AllocOp::create(
       *this,
-      MemRefType::get(count * countWords(type) / (inVectors ? kLanes : 1),
-                      getUnit(*this, inVectors), AffineMap(), kWorkgroupSpace));
+      MemRefType::get(count * countWords(type) / lanes, getUnit(*this, lanes), AffineMap(), kWorkgroupSpace));
 }
 
 Value KernelBuilder::loadShared(Value memory, Type type, const Position &at) {

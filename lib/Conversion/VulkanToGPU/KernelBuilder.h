@@ -4,7 +4,7 @@
 #define XLAKIT_CONVERSION_VULKANTOGPU_KERNELBUILDER_H
 
 #include "Dialect/Exec/Utils/PositionBuilder.h"
-#include "Dialect/Vulkan/IR/Schedule.h"
+#include "Dialect/Vulkan/IR/Device.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -21,8 +21,9 @@ struct Place {
 class KernelBuilder : public PositionBuilder {
 public:
   /// Adds the function to the empty `module`.
-  KernelBuilder(ModuleOp module, int64_t workgroupSize, int64_t workgroups);
+  KernelBuilder(ModuleOp module, const Device &device, int64_t workgroupSize, int64_t workgroups);
 
+  const Device &device;
   /// The workgroups along both axes. There may be more than were asked for.
   std::array<int64_t, 2> grid;
   /// This thread's workgroup, and its position in it.
@@ -39,6 +40,8 @@ public:
   /// Stores neighbors. Unless they are `kLanes` aligned ones, each must fill
   /// whole words.
   void store(Place place, const Position &at, ArrayRef<Value> elements);
+  /// Returns neighbors as the words that they take in a buffer.
+  SmallVector<Value> pack(ArrayRef<Value> elements);
   /// Lowers the word at `place` to `word`, atomically.
   void storeMin(Place place, Value word);
 
@@ -50,14 +53,14 @@ public:
   void barrier();
 
 private:
-  Value getBuffer(int64_t binding, bool inVectors);
+  Value getBuffer(int64_t binding, int64_t lanes);
   Value loadWord(Value memory, const Position &at);
   void storeWords(Value memory, const Position &at, ArrayRef<Value> words);
   SmallVector<Value> toWords(Value element);
   Value fromWords(Type type, function_ref<Value(int64_t)> getWord);
 
   FunctionOpInterface function;
-  DenseMap<std::pair<int64_t, int>, Value> buffers;
+  DenseMap<std::pair<int64_t, int64_t>, Value> buffers;
   int64_t barriers = 0;
 };
 

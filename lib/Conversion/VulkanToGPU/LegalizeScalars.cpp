@@ -78,29 +78,6 @@ static Value convertIndex(IndexBuilder &b, Operation *op) {
   return type == word.getType() ? word : TruncIOp::create(b, type, word);
 }
 
-static Value widenHalf(IndexBuilder &b, ExtFOp op) {
-  auto stored = op.getIn().getDefiningOp<BitcastOp>();
-  if (!stored || !stored.getType().isF16())
-    return nullptr;
-  Value bits = ExtUIOp::create(b, b.getI32Type(), stored.getIn());
-  Value sign =
-      withConstant<ShLIOp>(b, withConstant<AndIOp>(b, bits, 0x8000), 16);
-  Value size = withConstant<AndIOp>(b, bits, 0x7fff);
-  // The exponent's bias grows by 112, and that of an infinity or NaN by 224.
-  Value moved = withConstant<ShLIOp>(b, size, 13);
-  Value normal = withConstant<AddIOp>(b, moved, 112 << 23);
-  Value special = withConstant<AddIOp>(b, moved, 224 << 23);
-  Value tiny = BitcastOp::create(
-      b, b.getI32Type(),
-      withConstant<MulFOp>(b, SIToFPOp::create(b, op.getType(), size),
-                           0x1p-24));
-  Value result = SelectOp::create(
-      b, compare(b, CmpIPredicate::ult, size, 0x7c00), normal, special);
-  result = SelectOp::create(b, compare(b, CmpIPredicate::ult, size, 0x400),
-                            tiny, result);
-  return BitcastOp::create(b, op.getType(), OrIOp::create(b, result, sign));
-}
-
 /// Upstream counts only in 32 bits.
 static Value countLeadingZeros(IndexBuilder &b, math::CountLeadingZerosOp op) {
   Value x = op.getOperand();
@@ -125,7 +102,6 @@ static Value replace(IndexBuilder &b, Operation *op, bool hasInt64) {
       .Case<IndexCastOp, IndexCastUIOp>(
           [&](auto) { return castToIndex(b, op); })
       .Case<SIToFPOp, TruncIOp>([&](auto) { return convertIndex(b, op); })
-      .Case([&](ExtFOp op) { return widenHalf(b, op); })
       .Case([&](math::CountLeadingZerosOp op) {
         return countLeadingZeros(b, op);
       })
@@ -156,6 +132,19 @@ static void keepRounding(ArithFastMathInterface op) {
     forbidRewriting<spirv::FSubOp>(op);
   else if (isa<MulFOp>(*op))
     forbidRewriting<spirv::FMulOp>(op);
+}
+
+/// Last first, so that each op finds its operands as they were.
+static void removeHalves(ModuleOp module) {
+  SmallVector<Operation *> ops;
+  module.walk([&](Operation *op) { ops.push_back(op); });
+  for (Operation *op : llvm::reverse(ops)) {
+    IndexBuilder b(op);
+    if (isOpTriviallyDead(op) && op->getNumRegions() == 0)
+      op->erase();
+    else if (Value result = vulkan::expandHalf(b, op))
+      IRRewriter(op).replaceOp(op, result);
+  }
 }
 
 static bool hasType(Operation *op, function_ref<bool(Type)> matches) {
@@ -296,6 +285,7 @@ struct LegalizeScalarsPass
     cleanUp.addPass(createCSEPass());
     if (!gpu || failed(runPipeline(cleanUp, module)))
       return signalPassFailure();
+    removeHalves(module);
     module.walk([&](Operation *op) {
       IndexBuilder b(op);
       if (Value result = replace(b, op, gpu->hasInt64))

@@ -27,11 +27,20 @@ Sums reduceDirectly(const Tile &tile, const Steps &steps, const Sums &sums);
 
 /// The same for a product whose factors the workgroup copies to `scratch`. All
 /// its threads must get here.
-Sums reduceStaged(const Tile &tile, const Steps &steps, const Sums &sums,
+Sums reduceStaged(const Tile &tile, const Steps &steps, const Sums &start,
                   Value scratch);
 
+/// Has subgroups take their shares of a product, and leave the sums in `scratch`.
+void reduceInMatrices(const Tile &tile, const Steps &steps, Value scratch);
+/// Returns where in it those of `run` lie.
+inline Position locateMatrixSum(const Schedule &s, const Run &run,
+                                const Position &split) {
+  return (split * s.getBlockRows() + run.row) * s.getSumStride() + run.column;
+}
+
 /// Combines the shares of the threads of each tile through `scratch`, and has
-/// them take turns at the runs. All threads of the workgroup must get here.
+/// them take turns at the runs. With no `shares`, it takes the matrices' sums.
+/// All threads of the workgroup must get here.
 void joinShares(const Tile &tile, Operation *combiner, const Sums &shares,
                 Value scratch, RunUser use);
 

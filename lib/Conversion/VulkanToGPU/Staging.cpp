@@ -1,6 +1,6 @@
-//===- Staging.cpp - Multiplies through shared memory ---------------------===//
+//===- Staging.cpp - A product's factors in shared memory -----------------===//
 
-#include "Conversion/VulkanToGPU/Reduction.h"
+#include "Conversion/VulkanToGPU/Staging.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -8,137 +8,117 @@ using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::vulkan;
 
+std::array<Panel, 2> vulkan::getPanels(const Schedule &s) {
+  return {{{s.getBlockRows(), s.getRound(), s.getLeftStride(), 0},
+           {s.getRound(), s.getBlockColumns(), s.getRightStride(),
+            s.getBlockRows() * s.getLeftStride()}}};
+}
+
 namespace {
-/// The factors of one side for one trip, as a matrix in shared memory.
-struct Panel {
-  int64_t rows, columns, stride, offset;
-};
-
-class StagedProduct {
-public:
-  StagedProduct(const Tile &tile, const Steps &steps, Value scratch);
-  Sums run(const Sums &sums);
-
-private:
-  /// Calls `visit` for each vector of the panels that this thread copies.
-  void forEachVector(function_ref<void(unsigned side, const Position &row,
-                                       const Position &column, Value isOwn)>
-                         visit);
-  SmallVector<Value> fetch(const Position &trip);
-  void publish(ValueRange fetched);
-  Sums multiply(Sums sums);
-
-  KernelBuilder &b;
-  const Schedule &s;
-  const Tile &tile;
-  const Steps &steps;
-  Value scratch;
-  Product product;
-  int64_t depth;
-  std::array<Panel, 2> panels;
+/// A vector of a panel that a thread copies.
+struct Slot {
+  unsigned side;
+  Position row, column;
+  /// Unless this holds or is null, it only repeats another thread's load.
+  Value isOwn;
 };
 } // namespace
 
-StagedProduct::StagedProduct(const Tile &tile, const Steps &steps,
-                             Value scratch)
-    : b(tile.b), s(tile.s), tile(tile), steps(steps), scratch(scratch),
-      product(Product::match(steps.op).value()),
-      depth(getDepth(steps.op).value()),
-      panels{{{s.getBlockRows(), s.getRound(), s.getStagedStride(), 0},
-              {s.getRound(), s.getBlockColumns(), s.getBlockColumns(),
-               s.getBlockRows() * s.getStagedStride()}}} {}
-
-void StagedProduct::forEachVector(
-    function_ref<void(unsigned, const Position &, const Position &, Value)>
-        visit) {
-  for (auto [side, panel] : llvm::enumerate(panels)) {
-    int64_t size = panel.rows * panel.columns;
-    for (int64_t done = 0; done < size; done += s.getWorkgroupSize() * kLanes) {
-      Position first = b.thread * kLanes + done;
+static SmallVector<Slot> findSlots(KernelBuilder &b, const Schedule &s) {
+  SmallVector<Slot> slots;
+  for (unsigned side : {0, 1}) {
+    Panel panel = getPanels(s)[side];
+    int64_t size = panel.rows * panel.columns, lanes = s.getStagedLanes();
+    for (int64_t done = 0; done < size; done += s.getWorkgroupSize() * lanes) {
+      Position first = b.thread * lanes + done;
       auto [row, column] = b.divide(b.keepWithin(first, size), panel.columns);
-      visit(side, row, column, b.isWithin(first, size));
+      slots.push_back({side, row, column, b.isWithin(first, size)});
     }
   }
+  return slots;
 }
 
-/// Steps past the last have factors of zero.
-SmallVector<Value> StagedProduct::fetch(const Position &trip) {
-  SmallVector<Value> fetched;
+/// Returns `kLanes` values for each slot. Steps past the last have zeros.
+static SmallVector<Value> fetch(const Tile &tile, const Steps &steps,
+                                ArrayRef<Slot> slots, const Position &trip) {
+  KernelBuilder &b = tile.b;
+  const Schedule &s = tile.s;
   linalg::GenericOp op = steps.op;
-  forEachVector([&](unsigned side, const Position &row, const Position &first,
-                    Value) {
-    for (int64_t lane = 0; lane < kLanes; ++lane) {
+  Product product = Product::match(op).value();
+  int64_t depth = getDepth(op).value();
+  SmallVector<Value> fetched;
+  for (const auto &[side, row, first, isOwn] : slots) {
+    SmallVector<Value> factors;
+    for (int64_t lane = 0; lane < s.getStagedLanes(); ++lane) {
       Position column = first + lane;
       Position step = trip * s.getRound() + (side == 0 ? column : row);
       Position at = side == 0 ? tile.locate(row, 0) : tile.locate(0, column);
-      Value factor = product.widen(
-          b, side,
-          steps.elements.read(
-              *op.getDpsInputOperand(side),
-              steps.findIteration(b, at, b.keepWithin(step, depth))));
+      Value factor = steps.elements.read(
+          *op.getDpsInputOperand(side),
+          steps.findIteration(b, at, b.keepWithin(step, depth)));
       if (Value exists = b.isWithin(step, depth))
         factor = arith::SelectOp::create(b, exists, factor,
                                          b.number(factor.getType(), 0));
-      fetched.push_back(factor);
+      factors.push_back(s.usesMatrices ? factor
+                                       : product.widen(b, side, factor));
     }
-  });
+    fetched.append(s.usesMatrices ? b.pack(factors) : factors);
+  }
   return fetched;
 }
 
-void StagedProduct::publish(ValueRange fetched) {
-  forEachVector([&](unsigned side, const Position &row, const Position &column,
-                    Value isOwn) {
-    const Panel &panel = panels[side];
-    b.when(isOwn, [&] {
-      b.storeShared(scratch, row * panel.stride + column + panel.offset,
-                    llvm::to_vector(fetched.take_front(kLanes)));
-    });
-    fetched = fetched.drop_front(kLanes);
-  });
-}
-
-Sums StagedProduct::multiply(Sums sums) {
-  auto load = [&](const Panel &panel, const Position &row,
-                  const Position &column) {
-    return b.loadShared(scratch, sums.front().getType(),
-                        row * panel.stride + column + panel.offset);
-  };
-  for (int64_t i = 0; i < s.steps; ++i) {
-    Position step = (tile.split + i / kLanes * s.splits) * kLanes + i % kLanes;
-    for (int64_t element = 0; element < std::ssize(sums); ++element) {
-      Run run = tile.getRun(element / kLanes);
-      Value lhs = load(panels[0], run.row, step);
-      Value rhs = load(panels[1], step, run.column + element % kLanes);
-      sums[element] = product.accumulate(b, sums[element], lhs, rhs);
-    }
-  }
-  return sums;
-}
-
 /// Each trip begins to load the next one's factors before it multiplies.
-Sums StagedProduct::run(const Sums &sums) {
-  int64_t trips = llvm::divideCeil(depth, s.getRound());
-  if (trips == 1) {
-    publish(fetch(0));
+Sums vulkan::stage(const Tile &tile, const Steps &steps, const Sums &sums,
+                   Value scratch, function_ref<Sums(Sums)> multiply) {
+  KernelBuilder &b = tile.b;
+  const Schedule &s = tile.s;
+  SmallVector<Slot> slots = findSlots(b, s);
+  auto publish = [&](ValueRange fetched) {
+    for (const Slot &slot : slots) {
+      Position at = getPanels(s)[slot.side].locate(slot.row, slot.column);
+      b.when(slot.isOwn, [&] {
+        b.storeShared(scratch, b.divide(at, s.getStagedLanes()).first * kLanes,
+                      llvm::to_vector(fetched.take_front(kLanes)));
+      });
+      fetched = fetched.drop_front(kLanes);
+    }
     b.barrier();
+  };
+  int64_t trips = llvm::divideCeil(getDepth(steps.op).value(), s.getRound());
+  Sums carries = fetch(tile, steps, slots, 0);
+  if (trips == 1) {
+    publish(carries);
     return multiply(sums);
   }
-  Sums carries = sums;
-  carries.append(fetch(0));
+  carries.append(sums);
   carries = b.repeat(trips, carries, [&](const Position &trip, ValueRange in) {
     b.barrier();
-    publish(in.drop_front(sums.size()));
-    b.barrier();
-    SmallVector<Value> fetched = fetch(b.confine(trip + 1, trips));
-    Sums next = multiply(in.take_front(sums.size()));
-    next.append(fetched);
+    publish(in);
+    Sums next = fetch(tile, steps, slots, b.confine(trip + 1, trips));
+    next.append(multiply(in.take_back(sums.size())));
     return next;
   });
-  carries.resize(sums.size());
-  return carries;
+  return Sums(ArrayRef(carries).take_back(sums.size()));
 }
 
 Sums vulkan::reduceStaged(const Tile &tile, const Steps &steps,
-                          const Sums &sums, Value scratch) {
-  return StagedProduct(tile, steps, scratch).run(sums);
+                          const Sums &start, Value scratch) {
+  KernelBuilder &b = tile.b;
+  const Schedule &s = tile.s;
+  Product product = Product::match(steps.op).value();
+  Type type = start.front().getType();
+  std::array<Panel, 2> panels = getPanels(s);
+  return stage(tile, steps, start, scratch, [&](Sums sums) {
+    for (int64_t i = 0; i < s.steps; ++i) {
+      Position step = (tile.split + i / kLanes * s.splits) * kLanes + i % kLanes;
+      for (int64_t at = 0; at < std::ssize(sums); ++at) {
+        Run run = tile.getRun(at / kLanes);
+        Value lhs = b.loadShared(scratch, type, panels[0].locate(run.row, step));
+        Value rhs = b.loadShared(
+            scratch, type, panels[1].locate(step, run.column + at % kLanes));
+        sums[at] = product.accumulate(b, sums[at], lhs, rhs);
+      }
+    }
+    return sums;
+  });
 }

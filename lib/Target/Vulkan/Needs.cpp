@@ -2,6 +2,8 @@
 
 #include "Target/Vulkan/Needs.h"
 
+#include "Dialect/Vulkan/IR/Vulkan.h"
+
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -47,17 +49,17 @@ static std::optional<uint32_t> getFeatures(spirv::Capability capability) {
 }
 
 /// With the padding that a driver may put after a member or a short vector.
-static uint64_t countBytes(Type type) {
+static uint64_t countSharedBytes(Type type) {
   constexpr uint64_t kMaxAlignment = 16;
   if (auto array = dyn_cast<spirv::ArrayType>(type))
-    return array.getNumElements() * countBytes(array.getElementType());
+    return array.getNumElements() * countSharedBytes(array.getElementType());
   if (auto vector = dyn_cast<VectorType>(type))
     return llvm::PowerOf2Ceil(vector.getNumElements()) *
-           countBytes(vector.getElementType());
+           countSharedBytes(vector.getElementType());
   if (auto structure = dyn_cast<spirv::StructType>(type)) {
     uint64_t bytes = 0;
     for (Type member : structure.getElementTypes())
-      bytes += llvm::alignTo(countBytes(member), kMaxAlignment);
+      bytes += llvm::alignTo(countSharedBytes(member), kMaxAlignment);
     return bytes;
   }
   return type.isInteger(1) ? 4 : type.getIntOrFloatBitWidth() / 8;
@@ -106,7 +108,7 @@ static LogicalResult addNeeds(ShaderNeeds &needs, Operation *op) {
   } else if (auto variable = dyn_cast<spirv::GlobalVariableOp>(op)) {
     auto pointer = cast<spirv::PointerType>(variable.getType());
     if (pointer.getStorageClass() == spirv::StorageClass::Workgroup)
-      needs.kernel.sharedBytes += countBytes(pointer.getPointeeType());
+      needs.kernel.sharedBytes += countSharedBytes(pointer.getPointeeType());
   } else if (auto mode = dyn_cast<spirv::ExecutionModeOp>(op)) {
     if (mode.getExecutionMode() == spirv::ExecutionMode::LocalSize)
       for (auto [size, value] :
@@ -128,7 +130,7 @@ FailureOr<ShaderNeeds> xlakit::vulkan::findNeeds(ModuleOp kernel) {
                 [&](Operation *op) { return WalkResult(addNeeds(needs, op)); })
             .wasInterrupted())
       return failure();
-  auto size = kernel->getAttrOfType<IntegerAttr>("vulkan.subgroup_size");
+  auto size = kernel->getAttrOfType<IntegerAttr>(VulkanDialect::kSubgroupSizeAttr);
   if (!size)
     return needs;
   if (!llvm::isPowerOf2_64(size.getInt()) ||

@@ -27,6 +27,8 @@ static void addPlanning(OpPassManager &passes, const VulkanOptions &options) {
   parts.addPass(vulkan::createPackWeightsPass());
   parts.addPass(vulkan::createFormKernelsPass());
   parts.addPass(vulkan::createJoinKernelsPass({device}));
+  if (options.precision == Precision::F16)
+    parts.addPass(vulkan::createHalvePrecisionPass());
 }
 
 void vulkan::addGeneration(OpPassManager &passes,

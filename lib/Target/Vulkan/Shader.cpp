@@ -9,6 +9,7 @@
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "mlir/Dialect/SPIRV/Transforms/Passes.h"
 #include "mlir/Target/SPIRV/Serialization.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
@@ -21,11 +22,51 @@ void vulkan::addSPIRVConversion(OpPassManager &passes) {
   shader.addPass(spirv::createSPIRVUpdateVCEPass());
 }
 
+/// Cooperative matrices need that model, and upstream converts only to GLSL's,
+/// in which shared memory is coherent without being told to be. They also need
+/// a subgroup's number, whose capability upstream leaves out.
+static void useVulkanMemoryModel(spirv::ModuleOp shader) {
+  using namespace spirv;
+  VerCapExtAttr needs = shader.getVceTriple().value();
+  SetVector<Capability> capabilities(llvm::from_range, needs.getCapabilities());
+  SetVector<Extension> extensions(llvm::from_range, needs.getExtensions());
+  capabilities.insert_range(
+      std::array{Capability::VulkanMemoryModel, Capability::GroupNonUniform});
+  extensions.insert(Extension::SPV_KHR_vulkan_memory_model);
+  shader.setVceTripleAttr(
+      VerCapExtAttr::get(needs.getVersion(), capabilities.getArrayRef(),
+                         extensions.getArrayRef(), shader.getContext()));
+  shader.setMemoryModel(MemoryModel::Vulkan);
+  auto isShared = [](Value pointer) {
+    return cast<PointerType>(pointer.getType()).getStorageClass() ==
+           StorageClass::Workgroup;
+  };
+  shader.walk([&](Operation *op) {
+    llvm::TypeSwitch<Operation *>(op)
+        .Case<LoadOp, StoreOp>([&](auto access) {
+          if (isShared(access.getPtr()))
+            access.setMemoryAccess(MemoryAccess::NonPrivatePointer);
+        })
+        .Case<KHRCooperativeMatrixLoadOp, KHRCooperativeMatrixStoreOp>(
+            [](auto access) {
+              access.setMemoryOperand(MemoryAccess::NonPrivatePointer);
+            })
+        .Case([](ControlBarrierOp barrier) {
+          barrier.setMemorySemantics(barrier.getMemorySemantics() |
+                                     MemorySemantics::MakeAvailable |
+                                     MemorySemantics::MakeVisible);
+        });
+  });
+}
+
 FailureOr<SmallVector<uint32_t, 0>> vulkan::serializeShader(ModuleOp kernel) {
   auto shaders = kernel.getOps<spirv::ModuleOp>();
   if (shaders.empty())
     return kernel.emitOpError("has no spirv.module");
   spirv::ModuleOp shader = *shaders.begin();
+  if (llvm::is_contained(shader.getVceTriple()->getCapabilities(),
+                         spirv::Capability::CooperativeMatrixKHR))
+    useVulkanMemoryModel(shader);
   // Drivers read such a buffer through their faster caches.
   ArrayRef<int64_t> readOnly =
       kernel->getAttrOfType<DenseI64ArrayAttr>(VulkanDialect::kReadOnlyAttr);

@@ -89,9 +89,9 @@ func.func @reshaped_rows(%x: tensor<4096x2x32xf32>, %bias: tensor<256xf32>) -> t
 
 // A 64-bit element is two words.
 // CHECK-LABEL: @two_words
-// CHECK-COUNT-2: memref.load {{.*}} : memref<?xi32>
+// CHECK: memref.load {{.*}} : memref<?xvector<2xi32>>
 // CHECK: arith.shli {{.*}} : i64
-// CHECK-COUNT-2: memref.store {{.*}} : memref<?xi32>
+// CHECK: memref.store {{.*}} : memref<?xvector<2xi32>>
 // CHECK-NOT: memref.store
 func.func @two_words(%x: tensor<5xi64>) -> tensor<5xi64> {
   %0 = graph.neg %x : tensor<5xi64>

@@ -64,3 +64,24 @@ func.func @floor_of_quotient(%x: f32, %y: f32) -> f32 {
   %1 = math.floor %0 : f32
   return %1 : f32
 }
+
+// A padded half is chosen as bits, and only a float that is none is rounded.
+// CHECK-LABEL: @halves
+// CHECK-NOT: f16
+// CHECK: arith.select {{.*}} : i32
+// CHECK-NOT: PackHalf
+// CHECK: spirv.GL.UnpackHalf2x16
+// CHECK: spirv.GL.PackHalf2x16
+// CHECK-NOT: f16
+// CHECK: return
+func.func @halves(%bits: i16, %inside: i1, %x: f32) -> (f32, i16) {
+  %zero = arith.constant 0.0 : f32
+  %0 = arith.bitcast %bits : i16 to f16
+  %1 = arith.extf %0 fastmath<afn> : f16 to f32
+  %2 = arith.select %inside, %1, %zero : f32
+  %3 = arith.truncf %2 : f32 to f16
+  %4 = arith.extf %3 fastmath<afn> : f16 to f32
+  %5 = arith.truncf %x : f32 to f16
+  %6 = arith.bitcast %5 : f16 to i16
+  return %4, %6 : f32, i16
+}

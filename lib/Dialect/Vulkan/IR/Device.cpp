@@ -121,3 +121,21 @@ std::optional<Device> Device::parse(StringRef description,
   error.attachNote() << "'xla-run --list-devices' describes each device";
   return std::nullopt;
 }
+
+std::optional<MatrixGrid> Device::divideIntoMatrices(const Schedule &s) const {
+  int64_t tiles = s.blockHeight * s.blockWidth;
+  if (!matrix || !hasFloat16 || tiles % subgroupSize != 0 ||
+      s.steps % matrix->depth != 0)
+    return std::nullopt;
+  std::optional<MatrixGrid> best;
+  for (int64_t across = 1, all = tiles / subgroupSize; across <= all; ++across) {
+    int64_t rows = all / across * matrix->rows, columns = across * matrix->columns;
+    if (all % across != 0 || s.getBlockRows() % rows != 0 ||
+        s.getBlockColumns() % columns != 0)
+      continue;
+    MatrixGrid grid{across, s.getBlockRows() / rows, s.getBlockColumns() / columns};
+    if (!best || grid.height + grid.width < best->height + best->width)
+      best = grid;
+  }
+  return best;
+}

@@ -3,6 +3,8 @@
 #ifndef XLAKIT_DIALECT_VULKAN_IR_DEVICE_H
 #define XLAKIT_DIALECT_VULKAN_IR_DEVICE_H
 
+#include "Dialect/Vulkan/IR/Schedule.h"
+
 #include "mlir/IR/MLIRContext.h"
 
 #include <optional>
@@ -12,6 +14,12 @@ namespace mlir::xlakit::vulkan {
 /// The sizes of a cooperative matrix product, of float16 with float32 sums.
 struct MatrixShape {
   int64_t rows, columns, depth;
+};
+
+/// How subgroups divide a block, in cooperative matrices.
+struct MatrixGrid {
+  /// The subgroups across the block, and the matrices that each has.
+  int64_t across, height, width;
 };
 
 /// By default, what Vulkan 1.1 guarantees.
@@ -32,6 +40,9 @@ struct Device {
   bool hasInt64 = false, hasFloat16 = false, hasIntegerDot = false;
   bool hasSubgroupArithmetic = false;
   std::optional<MatrixShape> matrix;
+
+  /// Returns the squarest way to cut a block of `s` into matrices, if any does.
+  std::optional<MatrixGrid> divideIntoMatrices(const Schedule &s) const;
 
   /// Reads, for example, "mali,compute-units=10". Reports what is wrong.
   static std::optional<Device> parse(StringRef description,

@@ -29,7 +29,10 @@ int64_t Schedule::countJoinGroups() const {
 
 int64_t Schedule::countSharedElements() const {
   int64_t factors =
-      getBlockRows() * getStagedStride() + getRound() * getBlockColumns();
+      (getBlockRows() * getLeftStride() + getRound() * getRightStride()) /
+      getStagedLanes() * kLanes;
+  if (usesMatrices)
+    return std::max(factors, splits * getBlockRows() * getSumStride());
   return std::max(isStaged ? factors : 0,
                   splits > 1 ? getJoinStride() * height * width : 0);
 }
@@ -37,14 +40,14 @@ int64_t Schedule::countSharedElements() const {
 ScheduleAttr ScheduleAttr::get(MLIRContext *context, const Schedule &s) {
   return get(context, s.batches, s.rows, s.columns, s.height, s.width,
              s.blockHeight, s.blockWidth, s.splits, s.splitsAreNeighbors,
-             s.steps, s.isStaged, s.parts);
+             s.steps, s.isStaged, s.usesMatrices, s.parts);
 }
 
 Schedule ScheduleAttr::getValue() const {
   return {getBatches(),    getRows(),   getColumns(),
           getHeight(),     getWidth(),  getBlockHeight(),
           getBlockWidth(), getSplits(), getSplitsAreNeighbors(),
-          getSteps(),      getStaged(), getParts()};
+          getSteps(),      getStaged(), getMatrices(), getParts()};
 }
 
 LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
@@ -52,7 +55,7 @@ LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                    int64_t columns, int64_t height,
                                    int64_t width, int64_t blockHeight,
                                    int64_t blockWidth, int64_t splits, bool,
-                                   int64_t steps, bool staged, int64_t parts) {
+                                   int64_t steps, bool staged, bool matrices, int64_t parts) {
   // No device has a use for more, and products of these stay small.
   constexpr int64_t kMost = 1024, kMostUnrolled = 8192;
   if (std::min({batches, rows, columns}) < 1)
@@ -68,5 +71,7 @@ LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                        << kMostUnrolled << " terms in all";
   if (staged && (steps % kLanes != 0 || width % kLanes != 0))
     return emitError() << "can be staged only with steps and a width in fours";
+  if (matrices && !staged)
+    return emitError() << "can use matrices only if it is staged";
   return success();
 }

@@ -28,6 +28,9 @@ struct Schedule {
   int64_t steps = 1;
   /// Whether the workgroup copies each trip's factors to shared memory.
   bool isStaged = false;
+  /// Whether subgroups multiply those as cooperative matrices of float16. A tile
+  /// then says only which sums a thread finishes.
+  bool usesMatrices = false;
   /// The workgroups that share the reduction of one block. A second kernel then
   /// adds up their results.
   int64_t parts = 1;
@@ -44,6 +47,9 @@ struct Schedule {
   /// The steps that a workgroup takes in one trip.
   int64_t getRound() const { return steps * splits; }
 
+  /// Returns true if the sums go through shared memory before they are finished.
+  bool joins() const { return splits > 1 || usesMatrices; }
+
   /// A row of a tile is made of runs of so many neighbors.
   int64_t getRunLength() const { return width % kLanes == 0 ? kLanes : 1; }
   int64_t countRuns() const { return height * width / getRunLength(); }
@@ -53,17 +59,23 @@ struct Schedule {
            (batches * rows == 1 || columns % kLanes == 0);
   }
 
-  /// In shared memory, the distance from one row of the left factors to the
-  /// next, and from one run of all threads' sums to the next. The padding puts
-  /// what neighbors read into different banks.
-  int64_t getStagedStride() const { return getRound() + kLanes; }
+  /// The factors in one vector of shared memory.
+  int64_t getStagedLanes() const { return usesMatrices ? 2 * kLanes : kLanes; }
+  /// In shared memory, the distance between rows of the left factors, of the
+  /// right ones and of the matrices' sums, and between runs of all threads'
+  /// sums. The padding puts what neighbors read into different banks.
+  int64_t getLeftStride() const { return getRound() + getStagedLanes(); }
+  int64_t getRightStride() const {
+    return getBlockColumns() + (usesMatrices ? getStagedLanes() : 0);
+  }
+  int64_t getSumStride() const { return getBlockColumns() + kLanes; }
   int64_t getJoinStride() const {
     return getWorkgroupSize() + (splitsAreNeighbors && countRuns() > 1);
   }
   /// Many splits add up their sums in two levels. Returns how many groups the
   /// first has for each run, or 1 if there is only the second.
   int64_t countJoinGroups() const;
-  /// Returns how many sums or factors are in shared memory at most.
+  /// Returns the shared memory for factors and then for sums, in sums.
   int64_t countSharedElements() const;
 };
 

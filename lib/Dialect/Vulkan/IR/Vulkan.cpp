@@ -89,6 +89,13 @@ int64_t vulkan::countPaddedBytes(Type tensor) {
   return llvm::alignTo(countBytes(tensor), abi::kBindingAlignment);
 }
 
+int64_t WeightPool::place(ElementsAttr value) {
+  auto [entry, isNew] = offsets.try_emplace(value, bytes);
+  if (isNew)
+    bytes += countPaddedBytes(value.getType());
+  return entry->second;
+}
+
 vulkan::abi::ByteRange vulkan::locate(Value buffer) {
   uint64_t bytes = cast<MemRefType>(buffer.getType()).getNumElements();
   if (auto planned = buffer.getDefiningOp<exec::ArenaOp>()) {

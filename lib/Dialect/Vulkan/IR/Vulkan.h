@@ -31,6 +31,16 @@ namespace abi = xlart::abi::vulkan;
 int64_t countBytes(Type tensor);
 int64_t countPaddedBytes(Type tensor);
 
+/// Gives each distinct constant of all parts one offset.
+class WeightPool {
+public:
+  int64_t place(ElementsAttr value);
+
+private:
+  DenseMap<Attribute, int64_t> offsets;
+  int64_t bytes = 0;
+};
+
 /// Returns where a buffer lies, once the arena is planned.
 abi::ByteRange locate(Value buffer);
 /// Returns the least range that holds two of the same pool.

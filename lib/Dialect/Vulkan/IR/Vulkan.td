@@ -30,6 +30,8 @@ def Vulkan_Dialect : Dialect {
     static constexpr ::llvm::StringLiteral kChecksAttr = "vulkan.checks";
     /// On a kernel's module: the bindings that it only reads.
     static constexpr ::llvm::StringLiteral kReadOnlyAttr = "vulkan.read_only";
+    /// On a kernel's module: the size that its subgroups must have, if any.
+    static constexpr ::llvm::StringLiteral kSubgroupSizeAttr = "vulkan.subgroup_size";
   }];
 }
 
@@ -70,6 +72,7 @@ def Vulkan_ScheduleAttr : AttrDef<Vulkan_Dialect, "Schedule"> {
     DefaultValuedParameter<"bool", "false">:$splits_are_neighbors,
     DefaultValuedParameter<"int64_t", "1">:$steps,
     DefaultValuedParameter<"bool", "false">:$staged,
+    DefaultValuedParameter<"bool", "false">:$matrices,
     DefaultValuedParameter<"int64_t", "1">:$parts);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;

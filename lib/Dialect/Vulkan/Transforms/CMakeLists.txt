@@ -6,6 +6,7 @@ xlakit_add_library(XlaKitVulkanTransforms
   Estimate.cpp
   FormKernels.cpp
   Fusion.cpp
+  HalvePrecision.cpp
   JoinKernels.cpp
   PackWeights.cpp
   Phases.cpp

@@ -103,6 +103,11 @@ static Options listSteps(const Workload &workload, const Schedule &s) {
   return steps;
 }
 
+/// A product's threads have too many registers for the largest workgroups.
+static int64_t getMostThreads(const Workload &workload, const Device &device) {
+  return std::min<int64_t>(device.workgroupSize, workload.isProduct ? 512 : 1024);
+}
+
 /// Completes `s`, whose tile, block and splits are set.
 static void visitSteps(const Workload &workload, Schedule s, bool mayStage,
                        const Device &device, ScheduleVisitor visit) {
@@ -129,17 +134,70 @@ static void visitSteps(const Workload &workload, Schedule s, bool mayStage,
   }
 }
 
+/// Completes `s`, whose block, splits and parts are set, with matrices.
+static void visitMatrices(const Workload &workload, Schedule s,
+                          const Device &device, ScheduleVisitor visit) {
+  s.isStaged = s.usesMatrices = true;
+  int64_t depth = workload.depth / s.parts;
+  for (int64_t count : {1, 2, 4}) {
+    s.steps = count * device.matrix->depth;
+    if (s.getRound() < 2 * depth || (count == 1 && s.splits == 1))
+      visit(s);
+  }
+}
+
+/// Calls `visit` with each of `allSplits`, and each count of parts.
+static void visitShares(const Workload &workload, Schedule s,
+                        ArrayRef<int64_t> allSplits, int64_t fewestThreads,
+                        bool mayCut, const Device &device,
+                        ScheduleVisitor visit) {
+  constexpr int64_t kMaxParts = 256, kMinPartDepth = 64;
+  // Parts cost a dispatch, which only a device that is short of work repays.
+  mayCut &= workload.elements < 1024 * device.computeUnits;
+  for (int64_t splits : allSplits) {
+    s.splits = splits;
+    s.parts = 1;
+    if (s.getWorkgroupSize() < fewestThreads ||
+        s.getWorkgroupSize() > getMostThreads(workload, device))
+      continue;
+    do {
+      visit(s);
+      s.parts *= 2;
+    } while (mayCut && s.parts <= kMaxParts && workload.canCutInto(s.parts) &&
+             workload.depth / s.parts >= std::max(kMinPartDepth, splits * kLanes) &&
+             s.countWorkgroups() <= 8 * device.computeUnits);
+  }
+}
+
+static void visitMatrixBlocks(const Workload &workload, Schedule s,
+                              const Device &device, ScheduleVisitor visit) {
+  constexpr int64_t kMaxSide = 128, kMaxHeight = 16;
+  const MatrixShape &matrix = *device.matrix;
+  s.width = kLanes;
+  for (int64_t down : cut(llvm::divideCeil(s.rows, matrix.rows), kMaxSide / matrix.rows))
+    for (int64_t across : cut(llvm::divideCeil(s.columns, matrix.columns), kMaxSide / matrix.columns))
+      for (s.height = 1; s.height <= kMaxHeight; ++s.height) {
+        s.blockHeight = down * matrix.rows / s.height;
+        s.blockWidth = across * matrix.columns / kLanes;
+        s.steps = matrix.depth;
+        if (s.getBlockRows() == down * matrix.rows && device.divideIntoMatrices(s))
+          visitShares(workload, s, {1, 2, 4, 8}, 1, /*mayCut=*/true, device,
+                      [&](const Schedule &shared) {
+                        visitMatrices(workload, shared, device, visit);
+                      });
+      }
+}
+
 void vulkan::visitCandidates(const Workload &workload, int64_t sharedRows,
                              const Device &device, ScheduleVisitor visit) {
-  constexpr int64_t kMaxParts = 256, kMinPartDepth = 64, kMaxBlockTiles = 256;
+  constexpr int64_t kMaxBlockTiles = 256;
   Schedule s = findMatrices(workload, sharedRows);
   // Shared memory pays only where it is not just cache.
   bool mayStage = device.isDiscrete && !sharedRows && workload.canStage(s);
   // Fewer threads leave lanes idle, unless there is no more to do.
   int64_t fewest = std::min(std::max<int64_t>(device.subgroupSize, 32),
                             std::max<int64_t>(s.rows * s.columns / kLanes, 1));
-  int64_t most = std::min(device.workgroupSize,
-                          workload.isProduct ? 512 : device.workgroupSize);
+  int64_t most = getMostThreads(workload, device);
   Options allSplits =
       workload.canSplit ? cut(workload.depth / kLanes, most) : Options();
   llvm::erase_if(allSplits, [](int64_t count) {
@@ -147,24 +205,10 @@ void vulkan::visitCandidates(const Workload &workload, int64_t sharedRows,
   });
   if (allSplits.empty())
     allSplits = {1};
-  // Parts cost a dispatch, which only a device that is short of work repays.
-  bool mayCut = !sharedRows && workload.elements < 1024 * device.computeUnits;
+  if (device.matrix && workload.hasHalfFactors && !sharedRows &&
+      workload.canStage(s))
+    visitMatrixBlocks(workload, s, device, visit);
 
-  auto visitBlock = [&] {
-    for (int64_t splits : allSplits) {
-      s.splits = splits;
-      if (s.getWorkgroupSize() < fewest || s.getWorkgroupSize() > most)
-        continue;
-      for (s.parts = 1; s.parts <= kMaxParts; s.parts *= 2) {
-        if (s.parts > 1 && (!mayCut || !workload.canCutInto(s.parts) ||
-                            workload.depth / s.parts <
-                                std::max(kMinPartDepth, splits * kLanes) ||
-                            s.countWorkgroups() > 8 * device.computeUnits))
-          break;
-        visitSteps(workload, s, mayStage, device, visit);
-      }
-    }
-  };
   int64_t mostTiles = sharedRows ? most : std::min(most, kMaxBlockTiles);
   for (int64_t width : listWidths(workload, s, /*isStored=*/true)) {
     for (int64_t height : listHeights(workload, s)) {
@@ -177,7 +221,10 @@ void vulkan::visitCandidates(const Workload &workload, int64_t sharedRows,
         for (int64_t down :
              cut(llvm::divideCeil(s.rows, height), mostTiles / across)) {
           std::tie(s.blockHeight, s.blockWidth) = std::pair(down, across);
-          visitBlock();
+          visitShares(workload, s, allSplits, fewest, /*mayCut=*/!sharedRows,
+                      device, [&](const Schedule &shared) {
+                        visitSteps(workload, shared, mayStage, device, visit);
+                      });
         }
       }
     }

@@ -139,21 +139,33 @@ static void addDirectSteps(Effort &effort, const Workload &workload,
 }
 
 static void addStagedSteps(Effort &effort, const Workload &workload,
-                           const Schedule &s, double trips) {
+                           const Schedule &s, const Device &device, double trips) {
+  auto lanes = static_cast<double>(s.getStagedLanes());
   for (auto [operand, side] : llvm::zip_equal(
            workload.operands,
            std::array{s.getBlockRows(), s.getBlockColumns()})) {
-    double vectors =
-        divideUp(side * s.getRound(), s.getWorkgroupSize() * kLanes);
-    double loads = trips * vectors * (operand.hasVectors ? 1 : kLanes);
+    double vectors = divideUp(side * s.getRound(),
+                              s.getWorkgroupSize() * s.getStagedLanes());
+    double loads = trips * vectors * (operand.hasVectors ? 1 : lanes);
     effort.registers += vectors * kLanes;
     effort.loads += loads * static_cast<double>(operand.expense.loads);
     effort.lines += loads * kLanes;
-    effort.otherOps += loads * kLanes * static_cast<double>(operand.expense.ops);
+    effort.otherOps += loads * lanes * static_cast<double>(operand.expense.ops);
     effort.sharedLoads += trips * vectors * kLanes;
   }
-  effort.registers += static_cast<double>(kLanes * s.height + s.width);
-  effort.sharedLoads += trips * divideUp(s.steps * (s.height + s.width), kLanes);
+  if (s.usesMatrices) {
+    // The matrix units do this many terms in the time of one.
+    constexpr double kMatrixSpeed = 8;
+    MatrixGrid grid = device.divideIntoMatrices(s).value();
+    effort.stepOps /= kMatrixSpeed;
+    effort.registers += static_cast<double>(kLanes * (grid.height + grid.width));
+    effort.sharedLoads += 2 * trips * divideUp(s.steps, device.matrix->depth) *
+                          static_cast<double>(grid.height + grid.width);
+  } else {
+    effort.registers += static_cast<double>(kLanes * s.height + s.width);
+    effort.sharedLoads +=
+        trips * divideUp(s.steps * (s.height + s.width), kLanes);
+  }
   effort.waits += 1;
   effort.stagedTrips += trips;
   effort.barriers += 2 * trips;
@@ -169,7 +181,7 @@ Effort::Effort(const Workload &workload, const Schedule &s,
     registers = tile * divideUp(workload.sumBytes, 4);
     stepOps = trips * tile * static_cast<double>(s.steps * workload.stepOps);
     if (s.isStaged)
-      addStagedSteps(*this, workload, s, trips);
+      addStagedSteps(*this, workload, s, device, trips);
     else
       addDirectSteps(*this, workload, s, device, trips);
     Box block(workload, s, std::min(s.getBlockRows(), s.rows),
@@ -177,7 +189,7 @@ Effort::Effort(const Workload &workload, const Schedule &s,
     for (const Operand &operand : workload.operands)
       bytes += block.countPieces(operand, kSectorBytes) * kSectorBytes;
   }
-  if (s.splits > 1) {
+  if (s.joins()) {
     int64_t groups = s.countJoinGroups();
     double own = divideUp(s.countRuns(), s.splits);
     double terms = groups > 1 ? divideUp(s.splits, groups) + divideUp(groups, 1)
@@ -197,7 +209,7 @@ Effort::Effort(const Workload &workload, const Schedule &s,
   int64_t across = std::min(s.blockWidth, device.subgroupSize);
   lines += moves * divideUp(device.subgroupSize, across) *
            std::ceil(static_cast<double>(across) * width / kLineBytes);
-  waits += last.loads > 0 ? (s.splits > 1 ? runs : 1) : 0;
+  waits += last.loads > 0 ? (s.joins() ? runs : 1) : 0;
   bytes += static_cast<double>(s.getBlockRows()) *
            std::ceil(static_cast<double>(s.getBlockColumns()) *
                      (last.bytes + static_cast<double>(workload.elementBits) / 8) /

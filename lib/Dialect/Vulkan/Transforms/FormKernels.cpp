@@ -21,12 +21,6 @@ using namespace mlir::xlakit::vulkan;
 
 namespace {
 
-/// Gives each distinct constant of all parts one offset.
-struct WeightPool {
-  DenseMap<Attribute, int64_t> offsets;
-  int64_t bytes = 0;
-};
-
 /// Writes the commands of a part into a new block.
 class PartBuilder {
 public:
@@ -78,12 +72,8 @@ Value PartBuilder::getResident(IntegerAttr offset, Type tensor) {
 }
 
 Value PartBuilder::getConstant(ElementsAttr value) {
-  int64_t bytes = countPaddedBytes(value.getType());
-  auto [entry, isNew] = weights.offsets.try_emplace(value, weights.bytes);
-  if (isNew)
-    weights.bytes += bytes;
-  return BufferOp::create(b, getBytesType(bytes), Memory::Weights,
-                          entry->second, value);
+  return BufferOp::create(b, getBytesType(countPaddedBytes(value.getType())),
+                          Memory::Weights, weights.place(value), value);
 }
 
 Value PartBuilder::getBuffer(Value tensor) {

@@ -51,6 +51,17 @@ def JoinKernelsPass : Pass<"vulkan-join-kernels", "ModuleOp"> {
   let dependentDialects = ["VulkanDialect"];
 }
 
+def HalvePrecisionPass : Pass<"vulkan-halve-precision", "ModuleOp"> {
+  let summary = "Internal: store and multiply in float16";
+  let description = [{
+    The factors of products are rounded to float16, and so are their weights and
+    the tensors between kernels. Sums, all other arithmetic, the results of plain
+    reductions, and a part's inputs and outputs stay in float32. So does a product
+    whose weights don't fit float16.
+  }];
+  let dependentDialects = ["arith::ArithDialect", "tensor::TensorDialect"];
+}
+
 def ChooseSchedulesPass : Pass<"vulkan-choose-schedules", "ModuleOp"> {
   let summary = "Internal: choose how threads share the work of each kernel";
   let description = [{

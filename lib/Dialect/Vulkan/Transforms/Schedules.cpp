@@ -12,8 +12,7 @@ using namespace mlir::xlakit::vulkan;
 using Choice = Scheduler::Choice;
 
 /// Returns what keeps a phase from running by `s`, or null.
-static const char *findFault(const Workload &workload, const Schedule &s,
-                             bool isLast) {
+static const char *findFault(const Workload &workload, const Schedule &s, const Device &device, bool isLast) {
   if (!(Dim(s.batches) * s.rows * s.columns).isKnownEqual(workload.elements))
     return "has batches, rows and columns that don't make up its tensor";
   if (isLast && workload.elementBits < 32 && !s.storesVectors())
@@ -27,6 +26,10 @@ static const char *findFault(const Workload &workload, const Schedule &s,
   if (s.isStaged && !workload.canStage(s))
     return "is staged, which needs the rows and columns of a product of "
            "matrices";
+  if (s.usesMatrices &&
+      !(isLast && workload.hasHalfFactors && device.divideIntoMatrices(s)))
+    return "has matrices, which need factors of float16, and a block that the "
+           "device's subgroups and matrices divide";
   return nullptr;
 }
 
@@ -111,7 +114,7 @@ const Search::Earlier &Search::findEarlier(const Schedule &last) {
 double Search::estimate(const Schedule &s) {
   const Workload &workload = workloads.back();
   if (workload.countScratchBytes(s) > device.sharedBytes ||
-      findFault(workload, s, /*isLast=*/true))
+      findFault(workload, s, device, /*isLast=*/true))
     return INFINITY;
   Effort effort(workload, s, device);
   if (sharedRows) {
@@ -158,7 +161,7 @@ SmallVector<Schedule> vulkan::listSchedules(KernelOp kernel,
 std::string vulkan::findMisfit(KernelOp kernel, const Schedule &last,
                                const Device &device) {
   Search search(kernel, device);
-  if (const char *fault = findFault(search.workloads.back(), last, true))
+  if (const char *fault = findFault(search.workloads.back(), last, device, /*isLast=*/true))
     return fault;
   if (last.getWorkgroupSize() > device.workgroupSize)
     return llvm::formatv("has {0} threads in a workgroup, but the device takes "
@@ -177,7 +180,7 @@ std::string vulkan::findMisfit(KernelOp kernel, const Schedule &last,
     Schedule s = share.getSchedule() ? share.getSchedule()->getValue()
                                      : search.findEarlier(last).schedules[i];
     const Workload &workload = search.workloads[i];
-    if (const char *fault = findFault(workload, s, /*isLast=*/false))
+    if (const char *fault = findFault(workload, s, device, /*isLast=*/false))
       return std::string("for a shared tensor ") + fault;
     if (s.batches != last.batches || s.rows != last.rows ||
         s.getBlockRows() != last.getBlockRows() ||

@@ -5,6 +5,7 @@
 #include "Dialect/Vulkan/Transforms/Reads.h"
 #include "Dialect/Vulkan/Transforms/Reductions.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
@@ -22,8 +23,10 @@ static Workload::Expense findExpense(Value tensor, Operation *end = nullptr) {
   for (Operation *op : ancestry.ops) {
     expense.ops += countScalarOps(op);
     op->walk([&](Operation *inner) {
-      if (isa<math::MathDialect>(inner->getDialect()) &&
-          !isa<math::RoundEvenOp>(inner))
+      if (isa<linalg::GenericOp>(op) && isa<linalg::YieldOp, arith::TruncFOp>(inner))
+        --expense.ops;
+      else if (isa<math::MathDialect>(inner->getDialect()) &&
+               !isa<math::RoundEvenOp>(inner))
         expense.ops += kFunctionOps;
     });
   }
@@ -104,6 +107,9 @@ Workload::Workload(const Phase &phase) {
 
   canSplit = vulkan::canSplit(op);
   isProduct = Product::match(op).has_value();
+  hasHalfFactors = isProduct && llvm::all_of(op.getInputs(), [](Value input) {
+    return getElementTypeOrSelf(input).isF16();
+  });
   stepOps = isProduct ? 1 : countScalarOps(op) - 1;
   sumBytes = getSharedBytes(
       getElementTypeOrSelf(op.getType(0)).getIntOrFloatBitWidth());
@@ -144,7 +150,7 @@ Workload Workload::getSumOfParts(int64_t parts) const {
                    {.loads = 1, .bytes = static_cast<double>(sumBytes)}}};
   sum.depth = parts;
   sum.stepOps = 1;
-  sum.isProduct = false;
+  sum.isProduct = sum.hasHalfFactors = false;
   sum.divisibleSizes = {};
   return sum;
 }

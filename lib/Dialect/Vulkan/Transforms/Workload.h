@@ -50,7 +50,7 @@ struct Workload {
   int64_t stepOps = 0;
   /// What a sum takes in shared memory.
   int64_t sumBytes = 0;
-  bool canSplit = false, isProduct = false;
+  bool canSplit = false, isProduct = false, hasHalfFactors = false;
   /// The sizes of the loops that can be cut into parts.
   std::vector<int64_t> divisibleSizes;
 
