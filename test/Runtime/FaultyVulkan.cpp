@@ -53,6 +53,12 @@ static void haveLeastLimits(VkPhysicalDevice device,
   properties->limits.maxComputeWorkGroupInvocations = 128;
 }
 
+static void beDiscrete(VkPhysicalDevice device,
+                       VkPhysicalDeviceProperties *properties) {
+  REAL(vkGetPhysicalDeviceProperties)(device, properties);
+  properties->deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
+}
+
 /// Lavapipe has one type of memory, which is all things. This makes it two: one
 /// for the host, and one with `Flags` for the device.
 template <VkMemoryPropertyFlags Flags>
@@ -224,6 +230,7 @@ static Functions chooseFunctions() {
       {"victim-crashes", rig<spare, crash>()},
       {"victim-hangs", rig<spare, hang>()},
       {"victim-lost", rig<spare, loseDevice>()},
+      {"discrete", {{"vkGetPhysicalDeviceProperties", erase(beDiscrete)}}},
       {"hidden-memory", splitMemory<0>()},
       {"uncached-memory", splitMemory<VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
                                       VK_MEMORY_PROPERTY_HOST_COHERENT_BIT>()}};

@@ -15,7 +15,7 @@ Shortcuts LoadedProgram::findShortcuts() const {
   if (device.isLent)
     return {};
   // A kernel's scattered stores cross a bus more slowly than a copy does.
-  constexpr uint64_t kMaxBytesOverBus = 64 << 10;
+  constexpr uint64_t kMaxBytesOverBus = 16 << 10;
   const Buffer &arena = pools[static_cast<int>(Pool::Arena)];
   return {.hostWritesArena = arena.data != nullptr,
           .hostReadsArena = arena.isCached,
@@ -90,8 +90,8 @@ LoadedProgram::LoadedProgram(const Program &program, Choice choice)
     : program(program), shared(SharedProgram::get(program, choice)),
       device(*shared->device), name(device.physical.getName()),
       resources(device), spare(resources.makeCommandBuffer()) {
-  pools = {shared->weights, resources.allocate(program.arenaBytes,
-                                               Memory::Device, "the tensors")};
+  pools = {shared->weights,
+           resources.allocate(Pool::Arena, program.arenaBytes)};
   Shortcuts shortcuts = findShortcuts();
   uint64_t stagingBytes = 0;
   for (const abi::vulkan::Part &stored : program.read(program.parts))
@@ -101,7 +101,7 @@ LoadedProgram::LoadedProgram(const Program &program, Choice choice)
         if (range.pool == Pool::Staging)
           stagingBytes = std::max(stagingBytes, range.offset + range.bytes);
   pools[static_cast<int>(Pool::Staging)] =
-      resources.allocate(stagingBytes, Memory::Host, "transfers");
+      resources.allocate(Pool::Staging, stagingBytes);
 
   VkDescriptorPool pool = makeDescriptorPool();
   for (LoadedPart &part : parts) {

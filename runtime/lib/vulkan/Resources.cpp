@@ -2,7 +2,10 @@
 
 #include "Resources.h"
 
+#include <chrono>
+
 using namespace xlart::vulkan;
+using Clock = std::chrono::steady_clock;
 
 Resources::~Resources() {
   if (lastRun != VK_SUCCESS)
@@ -32,15 +35,18 @@ findType(const VkPhysicalDeviceMemoryProperties &all,
   return std::nullopt;
 }
 
-static std::optional<uint32_t>
-chooseType(const VkPhysicalDeviceMemoryProperties &all,
-           const VkMemoryRequirements &needs, Memory memory) {
-  if (memory == Memory::Host) {
+static std::optional<uint32_t> chooseType(const PhysicalDevice &device,
+                                          const VkMemoryRequirements &needs,
+                                          Pool use) {
+  const VkPhysicalDeviceMemoryProperties &all = device.memory;
+  if (use == Pool::Staging) {
     auto cached =
         findType(all, needs, kMappable | VK_MEMORY_PROPERTY_HOST_CACHED_BIT);
     return cached ? cached : findType(all, needs, kMappable);
   }
   auto local = findType(all, needs, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+  if (use == Pool::Weights && device.is(VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU))
+    return local;
   auto both =
       findType(all, needs, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | kMappable);
   // In a heap of its own, it is a small window that the whole system shares.
@@ -50,11 +56,32 @@ chooseType(const VkPhysicalDeviceMemoryProperties &all,
              : local;
 }
 
-Buffer Resources::allocate(uint64_t bytes, Memory memory, const char *purpose) {
+/// Across a bus, the host's writes beat a copy by the GPU only if the system
+/// combines them. Vulkan does not say whether it does, and some virtual
+/// machines don't. So this tries, and overwrites the start of `memory`.
+static bool isFastToWrite(std::span<char> memory) {
+  constexpr size_t kMostBytes = 128 << 10, kLeastBytesPerNanosecond = 5;
+  constexpr std::chrono::microseconds kCostOfCopy(2);
+  std::vector<char> source(std::min(memory.size(), kMostBytes), 1);
+  auto limit = kCostOfCopy + std::chrono::nanoseconds(source.size() /
+                                                      kLeastBytesPerNanosecond);
+  // The first try may also map the pages.
+  for (int i = 0; i < 3; ++i) {
+    Clock::time_point start = Clock::now();
+    std::ranges::copy(source, memory.begin());
+    if (Clock::now() - start < limit)
+      return true;
+  }
+  return false;
+}
+
+Buffer Resources::allocate(Pool use, uint64_t bytes) {
+  static constexpr const char *kPurposes[] = {"the weights", "the tensors",
+                                              "transfers"};
   if (bytes == 0)
     return {};
-  std::string text =
-      "allocate " + std::to_string(bytes) + " bytes for " + purpose;
+  std::string text = "allocate " + std::to_string(bytes) + " bytes for " +
+                     kPurposes[static_cast<int>(use)];
   const char *action = text.c_str();
   if (bytes > device.physical.maxAllocationBytes)
     check(VK_ERROR_OUT_OF_DEVICE_MEMORY, action);
@@ -67,8 +94,7 @@ Buffer Resources::allocate(uint64_t bytes, Memory memory, const char *purpose) {
                      action)};
   VkMemoryRequirements needs;
   device.vkGetBufferMemoryRequirements(device.handle, buffer.handle, &needs);
-  std::optional<uint32_t> type =
-      chooseType(device.physical.memory, needs, memory);
+  std::optional<uint32_t> type = chooseType(device.physical, needs, use);
   if (!type)
     check(VK_ERROR_OUT_OF_DEVICE_MEMORY, action);
   VkDeviceMemory block = make(device.vkAllocateMemory, device.vkFreeMemory,
@@ -87,10 +113,15 @@ Buffer Resources::allocate(uint64_t bytes, Memory memory, const char *purpose) {
   VkResult result =
       device.vkMapMemory(device.handle, block, 0, VK_WHOLE_SIZE, 0, &data);
   // A process of 32 bits may have no room, and then copies do the work.
-  if (result != VK_SUCCESS && memory == Memory::Device)
+  if (result != VK_SUCCESS && use != Pool::Staging)
     return buffer;
   check(result, action);
-  buffer.data = static_cast<char *>(data);
+  std::span mapped(static_cast<char *>(data), static_cast<size_t>(bytes));
+  if (use != Pool::Staging &&
+      device.physical.is(VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU) &&
+      !isFastToWrite(mapped))
+    return buffer;
+  buffer.data = mapped.data();
   buffer.isCached = flags & VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
   return buffer;
 }
@@ -120,8 +151,21 @@ VkCommandBuffer Resources::makeCommandBuffer() {
   return commands;
 }
 
+/// To sleep and be woken takes tens of microseconds, which only a short run
+/// notices. So this polls for a while if the last run was short, unless that
+/// would take a core from the device itself.
 VkResult Resources::wait() {
-  return device.vkWaitForFences(device.handle, 1, &fence, VK_TRUE, UINT64_MAX);
+  constexpr std::chrono::milliseconds kShortRun(2);
+  Clock::time_point deadline = Clock::now() + kShortRun;
+  VkResult result = VK_NOT_READY;
+  if (wasLastRunShort && !device.physical.is(VK_PHYSICAL_DEVICE_TYPE_CPU))
+    while (result == VK_NOT_READY && Clock::now() < deadline)
+      result = device.vkGetFenceStatus(device.handle, fence);
+  if (result == VK_NOT_READY)
+    result =
+        device.vkWaitForFences(device.handle, 1, &fence, VK_TRUE, UINT64_MAX);
+  wasLastRunShort = Clock::now() < deadline;
+  return result;
 }
 
 void Resources::run(VkCommandBuffer commands) {

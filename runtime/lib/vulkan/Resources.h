@@ -10,13 +10,6 @@
 
 namespace xlart::vulkan {
 
-enum class Memory {
-  /// The fastest for kernels. The host sees it too where that costs nothing.
-  Device,
-  /// The host sees it, and reads it fast if any memory allows that.
-  Host
-};
-
 struct Buffer {
   VkBuffer handle = VK_NULL_HANDLE;
   /// Null unless the host sees it.
@@ -47,7 +40,9 @@ public:
     return made;
   }
 
-  Buffer allocate(uint64_t bytes, Memory memory, const char *purpose);
+  /// The host sees a staging buffer. The others are in the kernels' fastest
+  /// memory, which it sees only where that saves a copy.
+  Buffer allocate(Pool use, uint64_t bytes);
   /// Returns a command buffer that may be recorded many times.
   VkCommandBuffer makeCommandBuffer();
   /// Runs `commands`, and waits for them.
@@ -62,6 +57,7 @@ private:
   VkFence fence = VK_NULL_HANDLE;
   /// After a failure here, it is not known what the queue is doing.
   VkResult lastRun = VK_SUCCESS;
+  bool wasLastRunShort = true;
   std::vector<std::function<void()>> cleanUps;
 };
 

@@ -9,14 +9,14 @@ using namespace xlart;
 using namespace xlart::vulkan;
 
 static Buffer upload(Resources &owner, std::span<const char> weights) {
-  Buffer target = owner.allocate(weights.size(), Memory::Device, "the weights");
+  Buffer target = owner.allocate(Pool::Weights, weights.size());
   if (target.data || weights.empty()) {
     std::ranges::copy(weights, target.data);
     return target;
   }
   size_t chunkBytes = std::min<size_t>(weights.size(), 4 << 20);
   Resources temporary(owner.device);
-  Buffer source = temporary.allocate(chunkBytes, Memory::Host, "transfers");
+  Buffer source = temporary.allocate(Pool::Staging, chunkBytes);
   VkCommandBuffer commands = temporary.makeCommandBuffer();
   for (size_t done = 0; done < weights.size(); done += chunkBytes) {
     size_t bytes = std::min(chunkBytes, weights.size() - done);

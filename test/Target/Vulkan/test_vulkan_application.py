@@ -38,7 +38,9 @@ def play(model, monkeypatch):
     return play_scenario
 
 
-def test_instances_share_a_device_and_pipelines(play):
+@pytest.mark.parametrize("device", ["none", "discrete", "hidden-memory"])
+def test_instances_share_a_device_and_pipelines(device, play, monkeypatch):
+    monkeypatch.setenv("FAULT", device)
     log = play("threads").stderr
     assert (log.count("vulkan: device"), log.count("vulkan: cache")) == (1, 1)
 

@@ -50,6 +50,8 @@ def get_log(program, subject, **options):
         ("none", [256]),
         ("uncached-memory", [4, 100, 256, 80000]),
         ("hidden-memory", [4, 100, 100, 256, 512, 80000, 80000]),
+        # There the runtime tries which way in is faster, and it polls for the end of a run.
+        ("discrete", None),
     ],
 )
 def test_copies(memory, copies, program, monkeypatch):
@@ -58,7 +60,7 @@ def test_copies(memory, copies, program, monkeypatch):
     for actual, expected in zip(program(i, x), [TABLE[i], x * x, i * i, i @ i], strict=True):
         np.testing.assert_array_equal(actual, expected)
     assert "node 'pick'" in program.error(i + 50, x)
-    assert sorted(map(int, get_log(program, "copy"))) == copies
+    assert copies is None or sorted(map(int, get_log(program, "copy"))) == copies
 
 
 @pytest.fixture
