@@ -111,7 +111,7 @@ def test_compiled_model_and_kernels() -> None:
 
 
 @on_x86
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_each_version_of_compiled_models(version: int, tmp_path: Path) -> None:
     model = HERE / f"0.2/x86-64/cache-v{version}.so"
     assert b"xlakit1\0" + bytes([version, 0, 0, 0]) in model.read_bytes()
@@ -120,8 +120,10 @@ def test_each_version_of_compiled_models(version: int, tmp_path: Path) -> None:
 
 
 @on_x86
-def test_compiled_model_for_a_gpu(tmp_path: Path) -> None:
-    model = FIRST / "x86-64/gpu.so"
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_compiled_model_for_a_gpu(version: int, tmp_path: Path) -> None:
+    model = HERE / f"0.2/x86-64/gpu-v{version}.so" if version > 1 else FIRST / "x86-64/gpu.so"
+    assert b"xlakit1\0" + bytes([version, 0, 0, 0]) in model.read_bytes()
     assert run(model, tmp_path, {"i": np.int32([4, 0, 1, 1])})["y"].tolist() == [94, 70, 51, 51]
     np.save(tmp_path / "outside.npy", np.int32([0, 0, 5, 0]))
     assert "node 'pick'" in refusal("run", model, "--inputs", tmp_path / "outside.npy")

@@ -3,11 +3,13 @@
 The shaders are written by hand, so that each need is tested whether or not a schedule has it.
 """
 
+from functools import reduce
+
 import numpy as np
 import pytest
 from support import vulkan
 from support.mlir import Program
-from support.tools import call
+from support.tools import call, find_weights
 
 WORDS = 256
 BYTES = f"memref<{4 * WORDS}xi8>"
@@ -250,6 +252,29 @@ def test_cooperative_matrices(monkeypatch, tmp_path):
     monkeypatch.setenv("LD_LIBRARY_PATH", vulkan.FAULTY["LD_LIBRARY_PATH"])
     monkeypatch.setenv("FAULT", "no-features")
     assert "needs cooperative matrices (cooperativeMatrix), which" in program.error(X)
+
+
+def get_checksum(content):
+    """As runtime/abi/ElfImage.cpp computes it."""
+
+    def mix(state, word):
+        state = (state ^ int(word)) * 0x9E3779B97F4A7C15 % 2**64
+        return (state << 29 | state >> 35) % 2**64
+
+    whole = len(content) // 32 * 32
+    lanes = np.frombuffer(content[:whole], "u8").reshape(-1, 4).T
+    return reduce(mix, [*(reduce(mix, lane, 0) for lane in lanes), *content[whole:]], 0)
+
+
+def test_feature_of_a_later_release(tmp_path):
+    program = build(tmp_path, elementwise("%b = spirv.IAdd %a, %0 : i32"))
+    content, weights = bytearray(program.compiled.read_bytes()), find_weights(program.compiled)
+    # The highest bit of `Program::features`.
+    content[weights.start + 19] |= 0x80
+    checksum = get_checksum(content[weights.start : weights.stop - 8])
+    content[weights.stop - 8 : weights.stop] = checksum.to_bytes(8, "little")
+    program.compiled.write_bytes(content)
+    assert "a feature of GPUs that this runtime does not know" in program.error(X)
 
 
 def test_needs_that_could_not_be_checked():
