@@ -36,8 +36,9 @@ struct VerifyOptions {
   int32_t device = -1, threads = 0;
   std::vector<std::string> customOpLibraries;
   /// For floats, as a share of a tensor's largest value. A quantized value may
-  /// be off by one step, and any other must be exact.
-  double tolerance = 2e-4;
+  /// be off by one step, and any other must be exact. By default it is 2e-4, or
+  /// 5e-3 with `Precision::F16`.
+  std::optional<double> tolerance;
 };
 
 struct VerifyReport {
@@ -46,6 +47,8 @@ struct VerifyReport {
     std::string name, type;
     double least = 0, greatest = 0;
     int64_t notFinite = 0;
+
+    double getMagnitude() const { return std::max(greatest, -least); }
   };
   struct Difference {
     std::string name, type;
@@ -53,6 +56,8 @@ struct VerifyReport {
     /// Where the error is largest. No index if the shapes differ.
     std::optional<std::vector<int64_t>> index;
     double actual = 0, expected = 0;
+    /// The largest magnitude that the reference has.
+    double largest = 0;
   };
   struct Divergence {
     /// The source nodes that were fused into its op, and that op.
@@ -62,6 +67,9 @@ struct VerifyReport {
     std::vector<Range> inputs;
     /// Holds if it agrees alone, but not when compiled with what precedes it.
     bool onlyWhenFused = false;
+    /// With `Precision::F16`: the first of the values leading up to it that
+    /// are too large for float16, if its own inputs are.
+    std::optional<Range> overflow = {};
   };
 
   int64_t values = 0, compared = 0;

@@ -80,6 +80,7 @@ VerifyReport::Difference xlakit::compare(const graph::Port &port,
   VerifyReport::Range range = findRange(port, expected);
   VerifyReport::Difference result{port.name, range.type, kInfinity, 0,
                                   std::nullopt};
+  result.largest = range.getMagnitude();
   if (getShape(actual) != getShape(expected))
     return result;
 
@@ -96,8 +97,8 @@ VerifyReport::Difference xlakit::compare(const graph::Port &port,
   if (auto real = dyn_cast<FloatType>(element)) {
     double rounding =
         std::ldexp(4, -static_cast<int>(real.getFPMantissaWidth()));
-    result.allowed = std::max(tolerance, rounding) *
-                     std::max({magnitude, range.greatest, -range.least});
+    result.allowed =
+        std::max(tolerance, rounding) * std::max(magnitude, result.largest);
   }
   result.index.emplace();
   if (ours.size != 0) {

@@ -33,11 +33,18 @@ private:
     status.Update(result.status());
     return status.ok() ? std::optional(*std::move(result)) : std::nullopt;
   }
+  bool isHalf() const {
+    return options.vulkan && options.gpu.precision == Precision::F16;
+  }
+  VerifyReport::Range getRange(Value value) const {
+    return findRange(trace.getPort(value), expected.at(value));
+  }
   std::optional<Execution> execute(OwningOpRef<ModuleOp> variant, Path path,
                                    ArrayRef<Value> fed = {});
   Differences compareAll(ValueRange values,
                          ArrayRef<XlakitTensor> actual) const;
   Differences measure(ArrayRef<Value> values, ArrayRef<Value> fed = {});
+  Value findOverflow(Value diverged) const;
   std::optional<VerifyReport::Divergence>
   findFirst(const Differences &differences) const;
 
@@ -84,14 +91,11 @@ Verifier::compareAll(ValueRange values, ArrayRef<XlakitTensor> actual) const {
     double magnitude = 0;
     if (value.getDefiningOp<graph::ReduceOp>())
       for (Value source : trace.getSources(value))
-        if (expected.contains(source)) {
-          VerifyReport::Range range =
-              findRange(trace.getPort(source), expected.at(source));
-          magnitude = std::max({magnitude, range.greatest, -range.least});
-        }
+        if (expected.contains(source))
+          magnitude = std::max(magnitude, getRange(source).getMagnitude());
     Difference &difference = differences[value] =
         compare(trace.getPort(value), tensor, expected.at(value),
-                options.tolerance, magnitude);
+                options.tolerance.value_or(isHalf() ? 5e-3 : 2e-4), magnitude);
     difference.allowed += 2 * drift.lookup(value).error;
   }
   return differences;
@@ -102,6 +106,25 @@ Verifier::Differences Verifier::measure(ArrayRef<Value> values,
   std::optional<Execution> tested =
       execute(trace.expose(values, fed), Path::Tested, fed);
   return tested ? compareAll(values, tested->getOutputs()) : Differences();
+}
+
+/// A large value does no harm inside a kernel, as a softmax's mask shows. So
+/// one is to blame only if a node that reads it has diverged.
+Value Verifier::findOverflow(Value diverged) const {
+  constexpr double kLargestHalf = 65504;
+  auto isTooLarge = [&](Value value) {
+    return getElementTypeOrSelf(value).isF32() && expected.contains(value) &&
+           getRange(value).getMagnitude() > kLargestHalf;
+  };
+  Value first;
+  for (Value reader = diverged; reader.getDefiningOp(); reader = first) {
+    SmallVector<Value> sources = trace.getSources(reader);
+    Value *source = llvm::find_if(sources, isTooLarge);
+    if (source == sources.end())
+      break;
+    first = *source;
+  }
+  return first;
 }
 
 std::optional<VerifyReport::Divergence>
@@ -116,8 +139,9 @@ Verifier::findFirst(const Differences &differences) const {
       found.nodes.push_back(node.str());
     for (Value source : trace.getSources(value))
       if (expected.contains(source))
-        found.inputs.push_back(
-            findRange(trace.getPort(source), expected.at(source)));
+        found.inputs.push_back(getRange(source));
+    if (Value cause = isHalf() ? findOverflow(value) : nullptr)
+      found.overflow = getRange(cause);
     return found;
   }
   return std::nullopt;

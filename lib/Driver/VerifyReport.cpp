@@ -16,14 +16,21 @@ namespace json = llvm::json;
 static std::string describe(const VerifyReport::Divergence &divergence) {
   constexpr size_t kMaxInputs = 6;
   const VerifyReport::Difference &difference = divergence.difference;
-  std::string text = absl::StrFormat(
-      "node %s (%s) is the first to diverge%s\n",
-      xlart::quote(divergence.nodes.empty() ? difference.name
-                                            : divergence.nodes.front()),
-      divergence.op,
-      divergence.onlyWhenFused
-          ? ", but only when compiled with the nodes before it"
-          : "");
+  std::string text;
+  if (const std::optional<VerifyReport::Range> &cause = divergence.overflow)
+    StrAppendFormat(&text,
+                    "%s is the first to overflow float16: it reaches %.4g, and "
+                    "the limit is 65504\n"
+                    "  scale it down, or keep the precision f32\n",
+                    xlart::quote(cause->name), cause->getMagnitude());
+  StrAppendFormat(&text, "node %s (%s) is the first to diverge%s\n",
+                  xlart::quote(divergence.nodes.empty()
+                                   ? difference.name
+                                   : divergence.nodes.front()),
+                  divergence.op,
+                  divergence.onlyWhenFused
+                      ? ", but only when compiled with the nodes before it"
+                      : "");
   if (divergence.nodes.size() > 1)
     StrAppendFormat(&text, "  it is fused with the nodes up to %s\n",
                     xlart::quote(divergence.nodes.back()));
@@ -51,8 +58,10 @@ static std::string describe(const VerifyReport::Divergence &divergence) {
 std::string VerifyReport::toText() const {
   std::string text;
   for (const Difference &output : outputs)
-    StrAppendFormat(&text, "output %s, %s: the largest error is %.3g\n",
-                    xlart::quote(output.name), output.type, output.error);
+    StrAppendFormat(
+        &text,
+        "output %s, %s: the largest error is %.3g, in values up to %.3g\n",
+        xlart::quote(output.name), output.type, output.error, output.largest);
   if (divergence)
     return text + describe(*divergence);
   StrAppendFormat(&text, "no node diverges: %d of %d values were compared\n",
@@ -76,22 +85,29 @@ static json::Object toObject(const VerifyReport::Difference &difference) {
                       {"allowed", toNumber(difference.allowed)},
                       {"index", difference.index},
                       {"actual", toNumber(difference.actual)},
-                      {"expected", toNumber(difference.expected)}};
+                      {"expected", toNumber(difference.expected)},
+                      {"largest", difference.largest}};
+}
+
+static json::Value toObject(const VerifyReport::Range &range) {
+  return json::Object{{"name", toUTF8(range.name)},
+                      {"type", range.type},
+                      {"min", range.least},
+                      {"max", range.greatest},
+                      {"not_finite", range.notFinite}};
 }
 
 static json::Value toObject(const VerifyReport::Divergence &divergence) {
   json::Array inputs;
   for (const VerifyReport::Range &input : divergence.inputs)
-    inputs.push_back(json::Object{{"name", toUTF8(input.name)},
-                                  {"type", input.type},
-                                  {"min", input.least},
-                                  {"max", input.greatest},
-                                  {"not_finite", input.notFinite}});
+    inputs.push_back(toObject(input));
   json::Object object = toObject(divergence.difference);
   object["nodes"] = json::Array(llvm::map_range(divergence.nodes, toUTF8));
   object["op"] = divergence.op;
   object["inputs"] = std::move(inputs);
   object["only_when_fused"] = divergence.onlyWhenFused;
+  object["overflow"] =
+      divergence.overflow ? toObject(*divergence.overflow) : nullptr;
   return object;
 }
 

@@ -116,9 +116,14 @@ NB_MODULE(_compiler, m) {
       .def_rw("custom_op_libraries", &ImportOptions::customOpLibraries)
       .def_rw("show_unconsumed_nodes", &ImportOptions::showUnconsumedNodes);
 
+  nb::enum_<Precision>(m, "Precision")
+      .value("f32", Precision::F32)
+      .value("f16", Precision::F16);
+
   nb::class_<VulkanOptions>(m, "VulkanOptions")
       .def(nb::init<>())
       .def_rw("device_description", &VulkanOptions::deviceDescription)
+      .def_rw("precision", &VulkanOptions::precision)
       .def_rw("tuning", &VulkanOptions::tuning);
 
   nb::class_<InspectOptions>(m, "InspectOptions")

@@ -4,6 +4,8 @@
 
 #include "Compiler.h"
 
+#include <nanobind/stl/optional.h>
+
 using namespace mlir;
 using namespace mlir::xlakit;
 using namespace xlart::python;

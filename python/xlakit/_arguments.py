@@ -18,6 +18,7 @@ Paths: TypeAlias = PathLike | Iterable[PathLike]
 Inputs: TypeAlias = Mapping[str, ArrayLike] | NDArray[Any]
 NamedArray: TypeAlias = tuple[str, int, NDArray[Any]]
 FillMode = Literal["zeros", "ones", "random"]
+Precision = Literal["f32", "f16"]
 Target = Literal["cpu", "vulkan"]
 _MAX_PATH = 4096
 
@@ -28,17 +29,6 @@ def choose(keyword: str, value: object, choices: Iterable[str]) -> None:
         raise ValueError(
             f"{keyword} must be one of {', '.join(map(repr, choices))}, not {show(value)}"
         )
-
-
-def is_vulkan(
-    target: Target, device: int | None, device_description: str | None, tuning: PathLike | None
-) -> bool:
-    choose("target", target, get_args(Target))
-    if target != "vulkan" and (device is not None or device_description):
-        raise ValueError("device and device_description need target='vulkan'")
-    if target != "vulkan" and tuning is not None:
-        raise ValueError("tuning needs target='vulkan'")
-    return target == "vulkan"
 
 
 def to_count(keyword: str, value: int | None, least: int) -> int:

@@ -1,3 +1,5 @@
+import enum
+
 from ._arguments import NamedArray
 from ._oracles import Oracle
 from ._runtime import FillMode, Writer
@@ -10,8 +12,13 @@ class ImportOptions:
     custom_op_libraries: list[str]
     show_unconsumed_nodes: bool
 
+class Precision(enum.Enum):
+    f32 = ...
+    f16 = ...
+
 class VulkanOptions:
     device_description: str | None
+    precision: Precision
     tuning: str
 
 class InspectOptions:
@@ -31,7 +38,7 @@ class VerifyOptions:
     device: int
     threads: int
     custom_op_libraries: list[str]
-    tolerance: float
+    tolerance: float | None
 
 class Pieces:
     def report(self) -> tuple[str, str]: ...

@@ -20,7 +20,6 @@ class ModelWarning(UserWarning):
 
 
 _KEYWORDS = {
-    "--budget": "budget",
     "--cpu": "cpu",
     "--custom-op-lib": "custom_op_libs",
     "--deny": "deny",

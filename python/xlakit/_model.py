@@ -4,7 +4,7 @@ import operator
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from . import _commands, _runtime
 from ._arguments import (
@@ -12,9 +12,9 @@ from ._arguments import (
     Inputs,
     PathLike,
     Paths,
+    Precision,
     Target,
     choose,
-    is_vulkan,
     load_kernels,
     to_arrays,
     to_count,
@@ -34,11 +34,25 @@ _TARGETS = ("cpu", "vulkan", "tflite")
 
 
 def _to_gpu_options(
-    device_description: str | None, tuning: PathLike | None = None
-) -> "_compiler.VulkanOptions":
+    target: Target,
+    device: int | None,
+    device_description: str | None,
+    precision: Precision,
+    tuning: PathLike | None,
+) -> "_compiler.VulkanOptions | None":
+    """Returns None for the CPU."""
+    choose("target", target, get_args(Target))
+    choose("precision", precision, get_args(Precision))
+    if target != "vulkan":
+        if device is not None or device_description or precision != "f32" or tuning is not None:
+            raise ValueError(
+                "device, device_description, tuning and precision='f16' need target='vulkan'"
+            )
+        return None
     options = _compiler.VulkanOptions()
     if device_description is not None:
         options.device_description = device_description
+    options.precision = _compiler.Precision[precision]
     options.tuning = "" if tuning is None else to_path(tuning)
     return options
 
@@ -76,6 +90,7 @@ class Model:
         *,
         targets: Iterable[Literal["cpu", "vulkan", "tflite"]] = ("cpu", "vulkan", "tflite"),
         device_description: str | None = None,
+        precision: Precision = "f32",
     ) -> Report:
         """Describes the model, and what each of `targets` would refuse."""
         chosen = to_names("targets", targets)
@@ -83,7 +98,8 @@ class Model:
             choose("each of targets", target, _TARGETS)
         options = _compiler.InspectOptions()
         options.cpu, options.vulkan, options.tflite = (name in chosen for name in _TARGETS)
-        options.gpu = _to_gpu_options(device_description)
+        if gpu := _to_gpu_options("vulkan", None, device_description, precision, None):
+            options.gpu = gpu
         return Report(*self._native.inspect(options))
 
     def compile(
@@ -96,6 +112,7 @@ class Model:
         triple: str = "",
         device: int | None = None,
         device_description: str | None = None,
+        precision: Precision = "f32",
         tuning: PathLike | None = None,
     ) -> Program:
         """Compiles the model, by default for this machine, with a thread for each available CPU.
@@ -103,13 +120,12 @@ class Model:
         `optimize=False` is `-O0`: plain loops, and the reference. Unless `cpu` or `triple` names
         another machine, the default `device_description` is that of this machine's GPU.
         """
-        vulkan = is_vulkan(target, device, device_description, tuning)
-        if vulkan and not optimize:
+        gpu = _to_gpu_options(target, device, device_description, precision, tuning)
+        if gpu and not optimize:
             raise ValueError("optimize=False is the reference, which runs only on the CPU")
         counts = to_count("threads", threads, 1), to_count("device", device, 0)
         options = _compiler.CPUOptions()
         options.cpu, options.triple, options.reference = cpu, triple, not optimize
-        gpu = _to_gpu_options(device_description, tuning) if vulkan else None
         file = _runtime.Snapshot()
         with tempfile.TemporaryDirectory(prefix="xlakit") as folder:
             path = f"{folder}/model.so"
@@ -126,6 +142,7 @@ class Model:
         candidates: int | None = None,
         device: int | None = None,
         device_description: str | None = None,
+        precision: Precision = "f32",
     ) -> str:
         """Times schedules on the GPU for `budget` seconds, and returns a summary.
 
@@ -133,6 +150,7 @@ class Model:
         tuning goes on from what it holds.
         """
         choose("target", target, ["vulkan"])
+        choose("precision", precision, get_args(Precision))
         if budget is not None and not 0 <= budget <= 1e6:
             raise ValueError(f"budget must be from 0 to a million seconds, not {show(budget)}")
         to_count("candidates", candidates, 1)
@@ -144,6 +162,7 @@ class Model:
             "--candidates": candidates,
             "--device": device,
             "--device-description": device_description,
+            "--precision": precision,
         }
         flags = [str(word) for pair in options.items() if pair[1] is not None for word in pair]
         # Tuning forks, which no process that has used the GPU can.
@@ -175,6 +194,7 @@ class Model:
         threads: int | None = None,
         device: int | None = None,
         device_description: str | None = None,
+        precision: Precision = "f32",
         tuning: PathLike | None = None,
         tolerance: float | None = None,
         fill_mode: FillMode | None = None,
@@ -186,10 +206,10 @@ class Model:
         random. `tolerance` is for floats, as a share of a tensor's largest value.
         """
         options = _compiler.VerifyOptions()
-        options.vulkan = is_vulkan(target, device, device_description, tuning)
+        if gpu := _to_gpu_options(target, device, device_description, precision, tuning):
+            options.vulkan, options.gpu = True, gpu
         options.threads = to_count("threads", threads, 1)
         options.device = to_count("device", device, 0)
-        options.gpu = _to_gpu_options(device_description, tuning)
         options.custom_op_libraries = self._libraries
         if tolerance is not None:
             if not 0 <= tolerance <= 1:

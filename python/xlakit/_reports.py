@@ -35,6 +35,12 @@ class Verification(Report):
         found = self["divergence"]
         return found and str((found["nodes"] or [found["name"]])[0])
 
+    @property
+    def overflow(self) -> str | None:
+        """With `precision="f16"`, the first node or input that is too large, and to blame."""
+        cause = (self["divergence"] or {}).get("overflow")
+        return cause and str(cause["name"])
+
 
 class Partitioning(Report):
     """The result of `Model.partition`."""

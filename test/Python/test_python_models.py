@@ -40,6 +40,10 @@ def test_each_target_is_the_commands(model, tmp_path):
     for options, flags in [
         ({"optimize": False}, ["-O0"]),
         ({"target": "vulkan"}, ["--target", "vulkan", "--device-description", "auto"]),
+        (
+            {"target": "vulkan", "device_description": "", "precision": "f16"},
+            ["--target", "vulkan", "--precision", "f16"],
+        ),
     ]:
         model.compile(**options).save(tmp_path / "python.so")
         expected = tools.compile_model(TFLITE, tmp_path, *flags).read_bytes()
@@ -129,6 +133,8 @@ def test_errors_are_the_commands(model, tmp_path):
         (lambda model: model.compile("gpu"), "target must be one of 'cpu', 'vulkan', not 'gpu'"),
         (lambda model: model.compile(threads=0), "threads must be None, or from 1"),
         (lambda model: model.compile(device=0), "need target='vulkan'"),
+        (lambda model: model.compile(precision="f16"), "need target='vulkan'"),
+        (lambda model: model.compile("vulkan", precision="half"), "one of 'f32', 'f16'"),
         (lambda model: model.compile("vulkan", optimize=False), "only on the CPU"),
         (lambda model: model.inspect(targets=["npu"]), "not 'npu'"),
         (lambda model: model.save("a\0.mlir"), "null character"),

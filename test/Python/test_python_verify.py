@@ -114,3 +114,10 @@ def test_refusals(model, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "tensorflow", None)
     refuses("needs TensorFlow: pip install tensorflow", against="tensorflow")
     assert model.verify().agrees
+
+
+def test_what_overflows_float16_is_named():
+    model, seven = xlakit.load(DIGITS / "model.tflite"), np.load(DIGITS / "seven.npy")
+    assert model.verify(seven, target="vulkan", precision="f16").overflow is None
+    result = model.verify(seven * 1e6, target="vulkan", precision="f16")
+    assert (result.agrees, result.overflow) == (False, "image")

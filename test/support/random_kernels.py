@@ -28,7 +28,8 @@ class Layers:
     def make(self, shape, is_int8):
         if is_int8:
             return self.rng.integers(-127, 128, shape, "i1")
-        return self.rng.normal(size=shape).astype("f4")
+        # So that half precision loses nothing of them.
+        return self.rng.normal(size=shape).astype("f2").astype("f4")
 
     def input(self, shape, is_int8=False):
         name = f"input_{len(self.feeds)}"

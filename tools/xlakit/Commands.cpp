@@ -6,6 +6,7 @@
 #include "ModelDiagram.h"
 #include "Run/Console.h"
 #include "Run/NumPyFiles.h"
+#include "Run/Tune/Bundle.h"
 #include "Snapshot.h"
 #include "Support/Files.h"
 
@@ -104,6 +105,10 @@ absl::Status xlakit::run(const Arguments &arguments) {
   options.customOpLibraries = arguments.import.customOpLibraries;
   options.writer = protectInputs(arguments.model, arguments.import);
   options.writer.protect("tuning file", arguments.gpu.tuning);
+  if (xlart::isBundle(arguments.model))
+    return absl::InvalidArgumentError(
+        xlart::quote(arguments.model) +
+        " is a bundle of candidates; give it to 'xlakit tune' or to xla-run");
   if (isCompiledModel(arguments.model)) {
     if (arguments.reference || arguments.vulkan ||
         !arguments.import.inputShapes.empty() ||

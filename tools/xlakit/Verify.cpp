@@ -48,7 +48,7 @@ static absl::StatusOr<VerifyReport> compare(const Arguments &arguments,
   options.device = run.device;
   options.threads = run.threads;
   options.customOpLibraries = import.customOpLibraries;
-  options.tolerance = arguments.tolerance.value_or(options.tolerance);
+  options.tolerance = arguments.tolerance;
   xlart::ProgressLine progress("compiling and comparing");
   return verify(*model, options);
 }

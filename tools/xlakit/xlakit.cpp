@@ -99,6 +99,16 @@ addTargetChoice(CLI::App &command, Arguments &arguments,
           },
           "What the GPU has beyond Vulkan 1.1; auto reads it")
       ->type_name("TEXT");
+  command
+      .add_option_function<std::string>(
+          "--precision",
+          [&](const std::string &name) {
+            arguments.gpu.precision =
+                name == "f16" ? Precision::F16 : Precision::F32;
+          },
+          "With f16, a GPU stores and multiplies in float16")
+      ->check(CLI::IsMember({"f32", "f16"}))
+      ->type_name("");
   command.callback([&] {
     arguments.vulkan = arguments.target == "vulkan";
     if (arguments.vulkan && arguments.reference)
@@ -107,6 +117,8 @@ addTargetChoice(CLI::App &command, Arguments &arguments,
         !arguments.gpu.deviceDescription.value_or("").empty())
       throw CLI::ValidationError("--device-description",
                                  "needs --target vulkan");
+    if (!arguments.vulkan && arguments.gpu.precision == Precision::F16)
+      throw CLI::ValidationError("--precision", "f16 needs --target vulkan");
     if (!arguments.vulkan && !arguments.gpu.tuning.empty())
       throw CLI::ValidationError("--tuning", "needs --target vulkan");
   });
@@ -231,7 +243,7 @@ int main(int argc, char **argv) {
       ->type_name("MODEL");
   verifyCommand
       ->add_option("--tolerance", arguments.tolerance,
-                   "For floats; default: 2e-4 of the largest")
+                   "Of the largest float; default: 2e-4, or 5e-3 for f16")
       ->check(CLI::Range(0.0, 1.0).description(""))
       ->type_name("X");
   verifyCommand->add_flag("--json", arguments.json, "Print JSON");

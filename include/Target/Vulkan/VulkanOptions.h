@@ -8,7 +8,7 @@
 
 namespace mlir::xlakit {
 
-/// What float32 tensors are stored as between a GPU's kernels.
+/// What a GPU stores and multiplies float32 tensors as. Sums stay in float32.
 enum class Precision { F32, F16 };
 
 struct VulkanOptions {

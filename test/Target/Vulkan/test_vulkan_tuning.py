@@ -266,6 +266,7 @@ def test_wrong_uses(product, file, tmp_path):
     assert "no device 9" in refusal(*tune, "-o", file, "--device=9")
     assert "needs --target vulkan" in xlakit("run", MODEL, "--tuning", file, status=2).stderr
     assert "-o tuning.json" in call("xla-run", product.bundle, status=1).stderr
+    assert "is a bundle" in refusal("run", product.bundle)
     (tmp_path / "cut").write_bytes(product.bundle.read_bytes()[:-100])
     assert "is damaged" in call("xla-run", tmp_path / "cut", "-o", file, status=1).stderr
     (tmp_path / "host.mlir").write_text(
