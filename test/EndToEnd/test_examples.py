@@ -30,6 +30,7 @@ def test_demo_predicts_seven(tmp_path, path):
         "tensorflow",
         "vulkan",
         "tuning",
+        "numerics",
         "deploying",
         "tosa",
         "walkthrough",

@@ -127,3 +127,12 @@ def test_compiled_model_for_a_gpu(version: int, tmp_path: Path) -> None:
     assert run(model, tmp_path, {"i": np.int32([4, 0, 1, 1])})["y"].tolist() == [94, 70, 51, 51]
     np.save(tmp_path / "outside.npy", np.int32([0, 0, 5, 0]))
     assert "node 'pick'" in refusal("run", model, "--inputs", tmp_path / "outside.npy")
+
+
+def test_tuning_file(tmp_path: Path) -> None:
+    """Its kernel may have changed since, and then has the default schedule."""
+    flags = ["--target", "vulkan", "--tuning", HERE / "0.2/tuning.json"]
+    done = xlakit("compile", FIRST / "gpu.mlir", *flags, "-o", tmp_path / "model.so")
+    assert "distinct kernels are tuned" in done.stderr
+    outputs = run(tmp_path / "model.so", tmp_path, {"i": np.int32([4, 0, 1, 1])})
+    assert outputs["y"].tolist() == [94, 70, 51, 51]

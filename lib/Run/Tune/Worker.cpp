@@ -71,7 +71,8 @@ absl::StatusOr<Worker::Message> Worker::receive(double seconds) {
   if (TEMP_FAILURE_RETRY(poll(&waited, 1, static_cast<int>(seconds * 1e3))) ==
       0)
     return absl::DeadlineExceededError(
-        absl::StrCat("the driver did not answer for ", seconds, " s"));
+        absl::StrCat("the driver did not answer for ", seconds,
+                     " s, which is the --timeout"));
   Message message;
   if (TEMP_FAILURE_RETRY(read(messages, &message, sizeof message)) ==
       sizeof message)
