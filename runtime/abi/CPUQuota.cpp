@@ -63,11 +63,14 @@ int xlart::readCPUQuota(const std::string &root) {
   return least;
 }
 
-int xlart::countAvailableCPUs() {
+int xlart::countAllowedCPUs() {
   // One set is too small for a machine of more than 1,024.
   cpu_set_t cpus[8];
-  int count = sched_getaffinity(0, sizeof cpus, cpus) == 0
-                  ? CPU_COUNT_S(sizeof cpus, cpus)
-                  : 1;
-  return std::min(count, readCPUQuota(""));
+  return sched_getaffinity(0, sizeof cpus, cpus) == 0
+             ? CPU_COUNT_S(sizeof cpus, cpus)
+             : 1;
+}
+
+int xlart::countAvailableCPUs() {
+  return std::min(countAllowedCPUs(), readCPUQuota(""));
 }

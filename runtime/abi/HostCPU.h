@@ -18,7 +18,9 @@ bool hasCPUFeature(std::string_view feature);
 std::string checkMachine(uint16_t machine);
 std::string checkFeatures(std::string_view features);
 
-/// Those that the process may run on, or fewer if it has a quota of CPU time.
+/// Those that the process may run on.
+int countAllowedCPUs();
+/// The same, or fewer if it has a quota of CPU time.
 int countAvailableCPUs();
 
 /// Returns the tightest quota of the process's control groups and their

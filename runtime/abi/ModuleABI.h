@@ -68,7 +68,8 @@ struct Context {
   /// What is not released lasts until the next run.
   void *(*allocate)(Context *, const Site *, uint64_t bytes);
   void (*release)(Context *, void *);
-  /// Runs `kernel` in as many parts as its work is worth, up to `maxParts`.
+  /// Runs `kernel` in as many parts as its work is worth. If `maxParts` is 1,
+  /// that is one. Otherwise a thread gets several only up to `maxParts` in all.
   int32_t (*dispatch)(Context *, const Site *, Kernel kernel,
                       const void *arguments, int64_t flops, int64_t bytes,
                       int64_t maxParts);

@@ -48,7 +48,7 @@ static XlakitStatus prepare(XlakitInstance &instance) {
                 "the process was forked during a run, so the model's state is "
                 "half written; reset it first");
   if (instance.threadsToStart != 0 &&
-      !instance.threads.start(instance.threadsToStart,
+      !instance.threads.start(instance.threadsToStart, countAllowedCPUs(),
                               instance.model->module.scratchBytes))
     return fail(XLAKIT_OUT_OF_MEMORY,
                 "the system can't start that many threads; ask for fewer");

@@ -32,7 +32,8 @@ static bool spin(Predicate isReady) {
 template <typename Predicate>
 void Threads::wait(uint32_t thread, Predicate isReady) {
   using Clock = std::chrono::steady_clock;
-  // If the caller waits long, a worker has lost its core, and can have this one.
+  // If the caller waits long, a worker has lost its core, and can have this
+  // one.
   constexpr std::chrono::microseconds kCallerSpins(100), kWorkerSpins(2000);
   if (spin(isReady))
     return;
@@ -68,9 +69,10 @@ void Threads::wake(uint32_t thread) {
 // Lifetime
 //===----------------------------------------------------------------------===//
 
-bool Threads::start(int64_t threads, int64_t scratchBytes) try {
+bool Threads::start(int32_t threads, int32_t cpus, int64_t scratchBytes) try {
+  wanted = threads;
   if (members.empty())
-    members = std::vector<Member>(threads);
+    members = std::vector<Member>(std::min(threads, cpus));
   for (Member &member : members) {
     if (!member.scratch)
       member.scratch = allocateAligned(scratchBytes);
@@ -96,17 +98,19 @@ Threads::~Threads() {
 // Running
 //===----------------------------------------------------------------------===//
 
-int64_t xlart::countParts(int64_t threads, int64_t flops, int64_t bytes) {
+int64_t xlart::countParts(int64_t threads, int64_t flops, int64_t bytes,
+                          int64_t maxParts) {
   constexpr int64_t kFlopsPerNanosecond = 64, kBytesPerNanosecond = 32;
   constexpr int64_t kMinPartNanoseconds = 1000;
-  // A second part lets the others make up for a slow thread. More would gain
-  // little, since each part of a chain repeats a few rows of its neighbour's.
+  // A second part lets the others make up for a slow thread.
   constexpr int64_t kMinWorthOfTwoParts = 64;
   int64_t worth = (flops / kFlopsPerNanosecond + bytes / kBytesPerNanosecond) /
                   kMinPartNanoseconds;
-  if (threads == 1 || worth < threads)
-    return std::clamp<int64_t>(worth, 1, threads);
-  return worth / threads < kMinWorthOfTwoParts ? threads : 2 * threads;
+  if (threads == 1 || maxParts == 1)
+    return 1;
+  if (worth / threads >= kMinWorthOfTwoParts && 2 * threads <= maxParts)
+    return 2 * threads;
+  return std::clamp<int64_t>(worth, 1, threads);
 }
 
 uint32_t Threads::countShares(Call call) const {
@@ -163,7 +167,8 @@ void Threads::serve(uint32_t thread) {
 
 void Threads::run(abi::Kernel kernel, const void *arguments, int64_t flops,
                   int64_t bytes, int64_t maxParts) {
-  int64_t parts = std::min(countParts(size(), flops, bytes), maxParts);
+  int64_t parts = std::min(countParts(wanted, flops, bytes, maxParts),
+                           kMaxPartsInShare * std::ssize(members));
   if (parts == 1)
     return kernel(arguments, 0, 1, members[0].scratch.get());
   latestKernel = kernel;

@@ -16,7 +16,8 @@ namespace xlart {
 
 /// Returns how many parts a kernel is worth, from a rough estimate of its time.
 /// If they are fewer than `threads`, the other threads are left alone.
-int64_t countParts(int64_t threads, int64_t flops, int64_t bytes);
+int64_t countParts(int64_t threads, int64_t flops, int64_t bytes,
+                   int64_t maxParts);
 
 /// Each thread is dealt the same share of every kernel, so it mostly reads what
 /// it wrote. One that is done takes what the others have not begun. So the
@@ -28,10 +29,12 @@ class Threads {
 public:
   ~Threads();
 
-  /// `threads` includes the caller. Returns false if they can't be made, or
-  /// their scratch memory, and may then be called again.
-  bool start(int64_t threads, int64_t scratchBytes);
-  int32_t size() const { return static_cast<int32_t>(members.size()); }
+  /// `threads` includes the caller. Kernels are split for so many, but no more
+  /// than `cpus` are started, since others would only hold those up. Returns
+  /// false if they can't be made, or their scratch memory, and may then be
+  /// called again.
+  bool start(int32_t threads, int32_t cpus, int64_t scratchBytes);
+  int32_t size() const { return wanted; }
   /// As `abi::Context::dispatch`.
   void run(abi::Kernel kernel, const void *arguments, int64_t flops,
            int64_t bytes, int64_t maxParts);
@@ -48,6 +51,7 @@ private:
   struct alignas(8) Taken {
     uint64_t call : 48, front : 8, back : 8;
   };
+  static constexpr int64_t kMaxPartsInShare = UINT8_MAX;
   struct Member {
     alignas(kApart) std::atomic<Taken> taken;
     /// The parts of its shares that were ever finished, by any thread.
@@ -70,6 +74,7 @@ private:
   void wake(uint32_t thread);
   void serve(uint32_t thread);
 
+  int32_t wanted = 0;
   /// The caller, and then the workers.
   std::vector<Member> members;
   std::vector<std::thread> workers;

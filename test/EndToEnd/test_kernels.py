@@ -89,7 +89,9 @@ class Image:
         weights, bias = self.model.weights(self.grid, (shape[-1], *size, self.channels), 0)
         grid = grid or self.model.grid()
         operands = [i32(*shape), weights, self.tensor, bias]
-        tensor = self.model.result("TRANSPOSE_CONV", operands, window("TransposeConv", **settings), grid)
+        tensor = self.model.result(
+            "TRANSPOSE_CONV", operands, window("TransposeConv", **settings), grid
+        )
         return Image(self.model, tensor, grid, shape[-1])
 
     def depthwise(self, size=(3, 3), **settings):
@@ -123,7 +125,14 @@ def single_layers(m):
     # With rows this long, its steps run as a chain.
     yield Image.feed(m, 2, 27, 55, 16).conv(15, (3, 3))
     # Groups that share a vector, that fill a narrower one, and that fill several.
-    for groups, inputs, outputs in (5, 4, 4), (3, 7, 8), (9, 1, 2), (3, 3, 1), (2, 17, 4), (2, 6, 96):
+    for groups, inputs, outputs in (
+        (5, 4, 4),
+        (3, 7, 8),
+        (9, 1, 2),
+        (3, 3, 1),
+        (2, 17, 4),
+        (2, 6, 96),
+    ):
         yield Image.feed(m, 1, 6, 5, groups * inputs).conv(groups * outputs, (3, 2), groups)
     yield Image.feed(m, 2, 7, 5, 10).conv(24, (3, 3), 2, strides=(2, 1), dilations=(1, 2))
     # Phases with one tap and with several, and an output that is smaller than a stride.
@@ -162,6 +171,10 @@ def test_float_layers(execute, tmp_path):
     for transposed in (False, True):
         operands = [m.feed(2, 3, 11, 21), m.feed(2, 3, *((27, 21) if transposed else (21, 27)))]
         outputs.append(m.op("BATCH_MATMUL", operands, options("BatchMatMul", adjY=transposed)))
+        # As in attention, where the heads come from the middle.
+        heads = m.feed(2, *((27, 3, 21) if transposed else (21, 3, 27)))
+        operands[1] = m.op("TRANSPOSE", [heads, i32(0, 2, 1, 3)])
+        outputs.append(m.op("BATCH_MATMUL", operands, options("BatchMatMul", adjY=transposed)))
     path = m.save(tmp_path, outputs)
     actual, kinds = execute(path, m.feeds)
     assert {"chain", "to_winograd", "depthwise", "gemm"} <= kinds.keys()
@@ -187,7 +200,9 @@ def test_results_do_not_depend_on_the_threads(tmp_path):
     results = []
     for threads in 1, 2, 4, 7, 8, 16, 61:
         files = ["--inputs", inputs, "--outputs", tmp_path / f"{threads}.npz"]
-        subprocess.run([BUILD / "bin/xla-run", compiled, *files, f"--threads={threads}"], check=True)
+        subprocess.run(
+            [BUILD / "bin/xla-run", compiled, *files, f"--threads={threads}"], check=True
+        )
         with np.load(files[-1]) as arrays:
             results.append(dict(arrays))
     for name, expected in run_litert(path, m.feeds).items():

@@ -12,8 +12,6 @@
 #include <cstring>
 #include <random>
 
-
-
 namespace {
 /// Stands in for an instance's threads.
 struct Meter {
@@ -59,10 +57,10 @@ struct Meter {
 static Meter *meter;
 
 static int32_t measure(xlart::abi::Context *, const xlart::abi::Site *site,
-                       xlart::abi::Kernel kernel, const void *arguments, int64_t flops,
-                       int64_t bytes, int64_t maxParts) {
+                       xlart::abi::Kernel kernel, const void *arguments,
+                       int64_t flops, int64_t bytes, int64_t maxParts) {
   meter->run(site->text, kernel, arguments,
-             std::min(xlart::countParts(meter->threads, flops, bytes), maxParts));
+             xlart::countParts(meter->threads, flops, bytes, maxParts));
   return 0;
 }
 

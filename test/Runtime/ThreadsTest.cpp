@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 static constexpr int64_t kMuchWork = int64_t{1} << 40;
+static constexpr int32_t kManyCPUs = 64;
 
 /// Calls `work` on four threads at once, each with its number from 1.
 template <typename Work>
@@ -85,7 +86,7 @@ TEST(Threads, EachKernelSeesAllOfTheLast) {
     std::this_thread::yield();
   };
   xlart::Threads threads;
-  ASSERT_TRUE(threads.start(3, /*scratchBytes=*/0));
+  ASSERT_TRUE(threads.start(3, kManyCPUs, /*scratchBytes=*/0));
   std::vector<int64_t> from(kSize), to(kSize);
   for (int64_t count = 0; count < kSteps; ++count) {
     Step step = {from.data(), to.data()};
@@ -110,11 +111,10 @@ TEST(Threads, EachHasItsOwnScratch) {
       ++**static_cast<std::atomic<int> *const *>(arguments);
   };
   xlart::Threads threads;
-  ASSERT_TRUE(threads.start(4, kWords * sizeof(int64_t)));
+  ASSERT_TRUE(threads.start(4, kManyCPUs, kWords * sizeof(int64_t)));
   std::atomic<int> sound = 0, *argument = &sound;
   for (int run = 0; run < 20; ++run)
-    threads.run(kernel, static_cast<void *>(&argument),
-                kMuchWork, 0, 8);
+    threads.run(kernel, static_cast<void *>(&argument), kMuchWork, 0, 8);
   EXPECT_EQ(sound, 20 * 8);
 }
 
@@ -132,8 +132,8 @@ TEST(Threads, OthersMakeUpForOneThatIsStuck) {
     ++counts.done;
   };
   xlart::Threads threads;
-  ASSERT_TRUE(threads.start(kThreads, /*scratchBytes=*/0));
-  int64_t parts = xlart::countParts(kThreads, kMuchWork, 0);
+  ASSERT_TRUE(threads.start(kThreads, kManyCPUs, /*scratchBytes=*/0));
+  int64_t parts = xlart::countParts(kThreads, kMuchWork, 0, INT64_MAX);
   ASSERT_GT(parts, kThreads);
   for (int run = 0; run < 20; ++run) {
     Counts counts;
@@ -164,16 +164,24 @@ static std::map<std::string, std::string> awaitSleep() {
   }
 }
 
+/// Returns the least work that is worth `parts`.
+static int64_t findFlops(int64_t parts) {
+  int64_t flops = 0;
+  while (xlart::countParts(parts, flops, 0, INT64_MAX) < parts)
+    flops += 1000;
+  return flops;
+}
+
 TEST(Threads, SleepWhenIdleAndWakeOnlyForTheirShare) {
   // A sanitizer starts a thread of its own along with the first other one.
   std::thread([] {}).join();
   auto strangers = awaitSleep();
   xlart::Threads threads;
-  ASSERT_TRUE(threads.start(8, /*scratchBytes=*/0));
+  ASSERT_TRUE(threads.start(8, kManyCPUs, /*scratchBytes=*/0));
   for (int64_t parts : {1, 3, 8}) {
     auto before = awaitSleep();
     threads.run([](const void *, int64_t, int64_t, void *) {}, nullptr,
-                kMuchWork, 0, parts);
+                findFlops(parts), 0, INT64_MAX);
     int64_t woken = 0;
     for (const auto &[thread, sleeps] : awaitSleep())
       woken += !strangers.contains(thread) && before[thread] != sleeps;
@@ -181,7 +189,30 @@ TEST(Threads, SleepWhenIdleAndWakeOnlyForTheirShare) {
   }
 }
 
-TEST(Threads, SmallKernelsHaveFewParts) {
-  EXPECT_EQ(xlart::countParts(16, /*flops=*/1000, /*bytes=*/4000), 1);
-  EXPECT_EQ(xlart::countParts(1, kMuchWork, kMuchWork), 1);
+TEST(Threads, NoMoreStartThanThereAreCPUs) {
+  std::thread([] {}).join();
+  size_t strangers = awaitSleep().size();
+  xlart::Threads threads;
+  ASSERT_TRUE(threads.start(1024, /*cpus=*/2, /*scratchBytes=*/0));
+  EXPECT_EQ(awaitSleep().size(), strangers + 1);
+  // With the number of parts, the sum of their numbers shows any that is lost.
+  static std::atomic<int64_t> sum, count;
+  sum = 0;
+  threads.run(
+      [](const void *, int64_t part, int64_t parts, void *) {
+        sum += part + 1;
+        count = parts;
+      },
+      nullptr, kMuchWork, 0, INT64_MAX);
+  EXPECT_GT(count, 2);
+  EXPECT_EQ(sum, count * (count + 1) / 2);
+}
+
+TEST(Threads, PartsFollowTheWork) {
+  EXPECT_EQ(xlart::countParts(16, /*flops=*/1000, /*bytes=*/4000, INT64_MAX),
+            1);
+  EXPECT_EQ(xlart::countParts(1, kMuchWork, 0, INT64_MAX), 1);
+  EXPECT_EQ(xlart::countParts(16, kMuchWork, 0, /*maxParts=*/1), 1);
+  EXPECT_EQ(xlart::countParts(16, kMuchWork, 0, /*maxParts=*/5), 16);
+  EXPECT_EQ(xlart::countParts(2, kMuchWork, 0, /*maxParts=*/5), 4);
 }

@@ -207,7 +207,7 @@ Value EntryLowering::lower(exec::DispatchOp op) {
   callChecked(offsetof(Context, dispatch),
               {b.getSite(op.getKind()), kernel, argumentWords,
                b.toLLVM(op.getFlops()), b.toLLVM(op.getBytes()),
-               b.integer(op.getSerial() ? 1 : INT64_MAX)});
+               b.integer(op.getMaxParts())});
   return nullptr;
 }
 

@@ -23,9 +23,10 @@ static std::optional<std::pair<Value, Value>> matchGate(Operation *op) {
   if (image.getType() != product.getType())
     std::swap(image, gate);
   RankedTensorType type = getTensorType(gate);
-  if (filter.depth != filter.channels || filter.groups > 1 || image.getType() != product.getType() ||
-      !type.hasStaticShape() || type.getNumElements() != filter.channels ||
-      type.getRank() == 0 || type.getShape().back() != filter.channels ||
+  if (filter.depth != filter.channels || filter.groups > 1 ||
+      image.getType() != product.getType() || !type.hasStaticShape() ||
+      type.getNumElements() != filter.channels || type.getRank() == 0 ||
+      type.getShape().back() != filter.channels ||
       2 * filter.depth * filter.columns > product.getType().getNumElements())
     return std::nullopt;
   return {{image, gate}};
@@ -61,14 +62,25 @@ static bool isWorthPacking(Operation *op) {
          lhs.getShape().end()[-2] >= kMinRows;
 }
 
+static Value lowerProduct(KernelFactory &kernels, Lowering &l, MatMulOp op) {
+  Value rhs = op.getRhs();
+  auto order = llvm::to_vector(llvm::seq(getRank(rhs)));
+  // Packing is a copy anyway, so it can transpose.
+  if (auto transpose = rhs.getDefiningOp<TransposeOp>();
+      transpose && transpose.getInput().getType().hasStaticShape()) {
+    rhs = transpose.getInput();
+    order = llvm::to_vector(transpose.getPermutation());
+  }
+  if (op.getTransposeRhs())
+    std::swap(order.end()[-2], order.back());
+  return kernels.makeMatMul(l, l.get(op.getLhs()), l.get(rhs), order);
+}
+
 void xlakit::addFloatKernels(LoweringSet &set, KernelFactory &kernels) {
   set.add<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, DenseOp, MatMulOp>(
       [&](Lowering &l, Operation *op) { return lowerLayer(kernels, l, op); },
       [](Operation *op) { return isOnFloats(op) && Filter::match(op); });
   set.add<MatMulOp>(
-      [&](Lowering &l, MatMulOp op) {
-        return kernels.makeMatMul(l, l.get(op.getLhs()), l.get(op.getRhs()),
-                                  op.getTransposeRhs());
-      },
+      [&](Lowering &l, MatMulOp op) { return lowerProduct(kernels, l, op); },
       isWorthPacking);
 }

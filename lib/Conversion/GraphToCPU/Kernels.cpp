@@ -48,7 +48,8 @@ Value KernelFactory::pack(Lowering &l, const Filter &filter,
                           const Packing &packing) {
   const Winograd *winograd = packing.winograd;
   cpu::DepthSteps steps(winograd ? ArrayRef<int64_t>() : filter.window,
-                        filter.dilations, filter.channels, filter.groups, packing.dot);
+                        filter.dilations, filter.channels, filter.groups,
+                        packing.dot);
   ConstantOp constant = filter.constant;
   int64_t width = packing.blockWidth;
   SmallVector<int64_t> key = {filter.depthStride, width, steps.length,
@@ -188,9 +189,17 @@ Value KernelFactory::makeGemm(Lowering &l, ArrayRef<Dim> shape, Value input,
       target.lanes = std::gcd(width, machine.lanes);
     groupVectors = llvm::divideCeilSigned(width, target.lanes);
   }
-  GemmTile busiest = chooseGemmTile(
-      target, dot, all.mostRows, filter.columns, columnBytes,
-      [&](int64_t vectors) { return groupVectors % vectors == 0; });
+  // A lone row waits for its weights whatever its tile. Narrow blocks are more,
+  // and are all that threads can share.
+  constexpr int64_t kNarrow = 4, kEnoughBlocks = 32, kManyBytes = 256 << 10;
+  int64_t widest = INT64_MAX;
+  if (all.mostRows == 1 && filter.columns * columnBytes >= kManyBytes)
+    widest = std::max(kNarrow, filter.columns / target.lanes / kEnoughBlocks);
+  GemmTile busiest =
+      chooseGemmTile(target, dot, all.mostRows, filter.columns, columnBytes,
+                     [&](int64_t vectors) {
+                       return vectors <= widest && groupVectors % vectors == 0;
+                     });
   GemmTile tile = chooseGemmTile(
       target, dot, rows, filter.columns, columnBytes,
       [&](int64_t vectors) { return vectors == busiest.vectors; });
@@ -271,8 +280,8 @@ static SmallVector<double> cancelOffset(const Filter &filter, int64_t zero,
   return result;
 }
 
-/// A phase is the output pixels that are whole strides apart. It meets only some
-/// of the taps, so it is a plain convolution with those, in reverse.
+/// A phase is the output pixels that are whole strides apart. It meets only
+/// some of the taps, so it is a plain convolution with those, in reverse.
 Value KernelFactory::makeTransposed(Lowering &l, Value input,
                                     const Filter &filter, const Window &window,
                                     int64_t zero, Dot dot,
@@ -304,7 +313,8 @@ Value KernelFactory::makeTransposed(Lowering &l, Value input,
       sizes.push_back(size);
       for (int64_t outer : std::exchange(taps, {}))
         for (int64_t tap = size; tap-- > 0;)
-          taps.push_back((axis.size * outer + firstTap + tap * axis.stride).toStatic());
+          taps.push_back(
+              (axis.size * outer + firstTap + tap * axis.stride).toStatic());
     }
     read.push_back({0, filter.channels});
     written.push_back({0, filter.columns});
@@ -324,7 +334,8 @@ Value KernelFactory::makeLayer(Lowering &l, Operation *op, Value input,
                                int64_t zero, Dot dot, ArrayRef<double> bias) {
   Filter filter = Filter::match(op).value();
   if (filter.window.empty())
-    return makeGemm(l, l.shape, input, filter, dot, cancelOffset(filter, zero, bias));
+    return makeGemm(l, l.shape, input, filter, dot,
+                    cancelOffset(filter, zero, bias));
   Window window = getUnpaddedWindow(op, l);
   if (isa<DepthwiseConv2DOp>(op))
     return makeDepthwise(l, input, filter, window, bias);
@@ -342,7 +353,8 @@ Value KernelFactory::makeLayer(Lowering &l, Operation *op, Value input,
       input, window,
       l.number(getElementTypeOrSelf(input), static_cast<double>(zero)));
   if (!winograd)
-    return makeGemm(l, l.shape, input, filter, dot, cancelOffset(filter, zero, bias));
+    return makeGemm(l, l.shape, input, filter, dot,
+                    cancelOffset(filter, zero, bias));
 
   Value sums = makeWinograd(l, input, filter, dot, *winograd);
   if (bias.empty())
@@ -358,8 +370,8 @@ Value KernelFactory::makeLayer(Lowering &l, Operation *op, Value input,
 Value KernelFactory::makeGatedLayer(Lowering &l, Operation *op, Value input,
                                     Value gate, ArrayRef<double> bias) {
   Filter filter = Filter::match(op).value();
-  auto gemm =
-      makeGemm(l, l.shape, input, filter, Dot::Plain, bias).getDefiningOp<cpu::GemmOp>();
+  auto gemm = makeGemm(l, l.shape, input, filter, Dot::Plain, bias)
+                  .getDefiningOp<cpu::GemmOp>();
   OpBuilder::InsertionGuard guard(l);
   l.setInsertionPoint(gemm);
   Dim size = l.shapeOf(gemm.getWeights())[0];
@@ -376,26 +388,32 @@ Value KernelFactory::makeGatedLayer(Lowering &l, Operation *op, Value input,
 }
 
 Value KernelFactory::makeMatMul(Lowering &l, Value lhs, Value rhs,
-                                bool isRhsTransposed) {
-  size_t batchRank = l.shape.size() - 2,
-         columnDim = batchRank + !isRhsTransposed;
+                                ArrayRef<int64_t> order) {
+  size_t batchRank = l.shape.size() - 2;
   int64_t depth = l.shapeOf(lhs).back().toStatic(),
-          columns = l.shape.back().toStatic();
-  GemmTile tile = chooseGemmTile(machine, Dot::Plain,
-                                 countRows(ArrayRef(l.shape).take_back(2)),
-                                 columns, depth * getElementBytes(l.element));
+          columns = l.shape.back().toStatic(),
+          vectorCount = llvm::divideCeilSigned(columns, machine.lanes);
+  // Blocks that divide the columns save a padded copy.
+  constexpr int64_t kWide = 4;
+  GemmTile tile = chooseGemmTile(
+      machine, Dot::Plain, countRows(ArrayRef(l.shape).take_back(2)), columns,
+      depth * getElementBytes(l.element), [&](int64_t vectors) {
+        return vectorCount % kWide != 0 || vectorCount % vectors == 0;
+      });
   int64_t width = tile.vectors * machine.lanes,
           blocks = llvm::divideCeilSigned(columns, width);
 
   // The same layout as `pack` gives, made at run time.
   Shape amounts(2 * l.shape.size(), 0);
-  amounts[2 * columnDim + 1] = blocks * width - columns;
+  amounts[2 * order.back() + 1] = blocks * width - columns;
   rhs = l.pad(rhs, amounts, l.number(l.element, 0));
   Shape shape(ArrayRef(l.shape).take_front(batchRank));
   Lowering::Access source = l.identity(rhs);
-  source.indices[columnDim] =
+  for (size_t loop = 0; loop < batchRank; ++loop)
+    source.indices[order[loop]] = l.loopIndex(loop);
+  source.indices[order[batchRank]] = l.loopIndex(batchRank + 1);
+  source.indices[order.back()] =
       l.loopIndex(batchRank) * width + l.loopIndex(batchRank + 2);
-  source.indices[batchRank + isRhsTransposed] = l.loopIndex(batchRank + 1);
   shape.append({blocks, depth, width});
   Value weights =
       l.map(shape, l.element, source, [](ValueRange in) { return in[0]; });

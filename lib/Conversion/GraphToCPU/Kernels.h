@@ -27,7 +27,8 @@ public:
   Value makeGatedLayer(Lowering &l, Operation *op, Value input, Value gate,
                        ArrayRef<double> bias);
   /// For f32 operands with the same batch, where `rhs` has a static shape.
-  Value makeMatMul(Lowering &l, Value lhs, Value rhs, bool isRhsTransposed);
+  /// `order` has its dimensions for the batch, the depth and the columns.
+  Value makeMatMul(Lowering &l, Value lhs, Value rhs, ArrayRef<int64_t> order);
 
   const Machine machine;
 

@@ -1,6 +1,8 @@
 // RUN: xla-opt %s --cpu-from-graph --canonicalize --cpu-fuse --exec-bufferize --exec-make-entry-point \
 // RUN:   --exec-update-in-place --cpu-chain-layers=cache-bytes=32768 \
 // RUN:   | FileCheck %s --implicit-check-not=cpu.chain
+// RUN: xla-opt %s --cpu-from-graph --canonicalize --cpu-fuse --exec-bufferize --exec-make-entry-point \
+// RUN:   --cpu-chain-layers=cache-bytes=32768 --cpu-outline-kernels | FileCheck %s --check-prefix=PARTS
 
 !narrow = tensor<1x32x32x4xf32>
 !wide = tensor<1x32x32x16xf32>
@@ -12,6 +14,9 @@
 // CHECK-NEXT: cpu.gemm {{.*}}, %[[EXPANDED]] {
 // CHECK: cpu.depthwise %[[EXPANDED]], {{.*}}, %[[FILTERED]] {
 // CHECK: cpu.gemm %[[FILTERED]],
+// Each part repeats two rows of the first layer, which is 1/68 of the work.
+// PARTS-LABEL: @bottleneck
+// PARTS: exec.dispatch "chain" {{.*}} {maxParts = 4 : i64}
 func.func @bottleneck(%x: !narrow) -> !narrow {
   %e = graph.constant dense<1.0> : tensor<16x1x1x4xf32>
   %d = graph.constant dense<1.0> : tensor<1x3x3x16xf32>

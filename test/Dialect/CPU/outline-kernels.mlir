@@ -9,7 +9,7 @@
 // CHECK-NOT: scf.for
 // CHECK: math.exp
 // CHECK-NEXT: memref.store {{.*}}, %arg3
-// SERIAL-COUNT-3: exec.dispatch "{{.*}}" serial
+// SERIAL-COUNT-3: exec.dispatch {{.*}} {maxParts = 1 : i64}
 func.func @main(%a: memref<100xf32>, %b: memref<100xf32>, %tiny: memref<4xf32>, %one: memref<1x1xf32>) {
   %zero = arith.constant 0.0 : f32
   linalg.exp ins(%a : memref<100xf32>) outs(%b : memref<100xf32>)

@@ -12,10 +12,10 @@ func.func @few_columns(%x: tensor<500x256xf32>) -> tensor<500x128xf32> {
   return %0 : tensor<500x128xf32>
 }
 
-func.func @one_row(%x: tensor<1x64xf32>) -> tensor<1x8192xf32> {
-  %w = graph.constant dense<0.1> : tensor<8192x64xf32>
-  %0 = graph.dense %x, %w : (tensor<1x64xf32>, tensor<8192x64xf32>) -> tensor<1x8192xf32>
-  return %0 : tensor<1x8192xf32>
+func.func @one_row(%x: tensor<1x512xf32>) -> tensor<1x1000xf32> {
+  %w = graph.constant dense<0.1> : tensor<1000x512xf32>
+  %0 = graph.dense %x, %w : (tensor<1x512xf32>, tensor<1000x512xf32>) -> tensor<1x1000xf32>
+  return %0 : tensor<1x1000xf32>
 }
 
 func.func @three_matrices(%x: tensor<3x128x128xf32>) -> tensor<3x128x128xf32> {

@@ -30,8 +30,9 @@ int64_t countProducts(Dot dot);
 
 /// How a `cpu.gemm` steps through the products of one sum. They come in runs,
 /// which are contiguous in a dense input: a row of the window, or with a
-/// dilation or groups one pixel. A step takes `products` of them. If that doesn't divide
-/// a run, its last step overlaps the one before, with zeros for the repeats.
+/// dilation or groups one pixel. A step takes `products` of them. If that
+/// doesn't divide a run, its last step overlaps the one before, with zeros for
+/// the repeats.
 struct DepthSteps {
   DepthSteps(ArrayRef<int64_t> window, ArrayRef<int64_t> dilations,
              int64_t channels, int64_t groups, Dot dot);
@@ -47,6 +48,12 @@ struct DepthSteps {
 /// Which rows of its input one row of a layer's output reads: `count` of them,
 /// from `row * stride - padding`.
 struct RowWindow {
+  /// Returns how many rows of input two parts share, if they share so many of
+  /// the output.
+  int64_t getOverlap(int64_t rows) const {
+    return rows * stride + count - stride;
+  }
+
   int64_t count, stride, padding;
 };
 constexpr RowWindow kSameRow = {1, 1, 0};

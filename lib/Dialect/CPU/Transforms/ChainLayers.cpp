@@ -103,7 +103,7 @@ static bool isProfitable(ArrayRef<KernelOp> layers, int64_t cacheBytes) {
     RowWindow window = getRowWindow(layer).value();
     lines += window.count * countBytes(layer.getInput(), 2);
     // The rows that two threads both compute must be few.
-    overlap = overlap * window.stride + window.count - window.stride;
+    overlap = window.getOverlap(overlap);
     if (overlap * kMinRowsPerOverlap > getType(layer.getInput()).getDimSize(1))
       return false;
   }

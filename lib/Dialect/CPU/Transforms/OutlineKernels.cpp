@@ -124,6 +124,26 @@ static Dim countBytes(IndexBuilder &b, ValueRange operands) {
   return bytes;
 }
 
+/// Each part of a chain repeats a few rows of its neighbour's. Returns the
+/// number of parts up to which that costs little.
+static int64_t limitParts(IndexBuilder &b, Operation *op) {
+  constexpr int64_t kWorkPerRepeat = 16;
+  auto chain = dyn_cast<ChainOp>(op);
+  if (!chain)
+    return INT64_MAX;
+  int64_t total = 0, repeated = 0, overlap = 0;
+  auto layers = llvm::to_vector(chain.getOps<KernelOp>());
+  for (KernelOp layer : llvm::reverse(layers)) {
+    Shape sizes = getSizes(b, layer.getOutput());
+    Dim flops = countFlops(b, layer);
+    total += flops.toStatic();
+    repeated += (flops / (sizes[0] * sizes[1]) * overlap).toStatic();
+    overlap = getRowWindow(layer).value_or(kSameRow).getOverlap(overlap);
+  }
+  return repeated > 0 ? std::max<int64_t>(total / repeated / kWorkPerRepeat, 2)
+                      : INT64_MAX;
+}
+
 static StringRef getKind(Operation *op) {
   auto nest = dyn_cast<linalg::LinalgOp>(op);
   if (!nest)
@@ -200,7 +220,8 @@ void Outliner::outline(Operation *op) {
   Value flops = b.toIndex(countFlops(b, op)),
         bytes = b.toIndex(countBytes(b, arguments));
   exec::DispatchOp::create(b, keepOrReuse(kernel, getKind(op)).getName(),
-                           getKind(op), serial, flops, bytes, arguments);
+                           getKind(op), serial ? 1 : limitParts(b, op), flops,
+                           bytes, arguments);
   op->erase();
 }
 

@@ -119,14 +119,16 @@ def Exec_DispatchOp : Exec_Op<"dispatch",
   let summary = "Runs a kernel, on as many threads as its work is worth";
   let description = [{
     The kernel takes `arguments`, then the indices `part` and `parts`, and does
-    that share of its work. A `serial` kernel is called once. `flops` and `bytes`
-    estimate the work, and `kind` labels it in profiles.
+    that share of its work. With a `maxParts` of 1 it is called once. With any
+    other, a thread gets several parts only up to that many in all. `flops` and
+    `bytes` estimate the work, and `kind` labels it in profiles.
   }];
-  let arguments = (ins FlatSymbolRefAttr:$kernel, StrAttr:$kind, UnitAttr:$serial,
+  let arguments = (ins FlatSymbolRefAttr:$kernel, StrAttr:$kind,
+                       DefaultValuedAttr<I64Attr, "INT64_MAX">:$maxParts,
                        Index:$flops, Index:$bytes,
                        Arg<Variadic<AnyType>, "", [MemRead, MemWrite]>:$arguments);
   let assemblyFormat = [{
-    $kind (`serial` $serial^)? $kernel `(` $arguments `)` `flops` $flops
+    $kind $kernel `(` $arguments `)` `flops` $flops
     `bytes` $bytes attr-dict (`:` type($arguments)^)?
   }];
 }
