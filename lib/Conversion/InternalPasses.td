@@ -69,12 +69,14 @@ def GraphToVulkanPass : Pass<"vulkan-from-graph", "ModuleOp"> {
   let description = [{
     Quantized ops scale in float32, and ops that the reference runs as loops
     become parallel. Each `cf.assert` becomes a `vulkan.check` in the op that
-    passes on the checked elements.
+    passes on the checked elements. If the device has integer dot products,
+    layers on signed bytes multiply words of four.
   }];
+  let options = [DeviceOption<>];
   let dependentDialects = [
     "arith::ArithDialect", "cf::ControlFlowDialect", "graph::GraphDialect",
-    "linalg::LinalgDialect", "math::MathDialect", "tensor::TensorDialect",
-    "vulkan::VulkanDialect"
+    "linalg::LinalgDialect", "math::MathDialect", "spirv::SPIRVDialect",
+    "tensor::TensorDialect", "vulkan::VulkanDialect"
   ];
 }
 

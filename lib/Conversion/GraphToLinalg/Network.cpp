@@ -15,13 +15,15 @@ using Access = Lowering::Access;
 //===----------------------------------------------------------------------===//
 
 Value xlakit::contract(Lowering &l, Operation *op, ArrayRef<Dim> sizes,
-                      unsigned reductions, const Access &lhs,
-                      const Access &rhs) {
+                       unsigned reductions, const Access &lhs,
+                       const Access &rhs, Multiply multiply) {
   Arithmetic a(l, getSumType(op));
   auto widen = [&](Value x) { return Arithmetic(l, x).convertTo(a.type, x); };
   return l.accumulate(
       sizes.size() + reductions, {lhs, rhs},
       l.identity(l.fill(sizes, a.number(0))), [&](ValueRange in) {
+        if (multiply)
+          return SmallVector<Value>{a.add(in[2], multiply(in[0], in[1]))};
         Value x = widen(in[0]);
         return SmallVector<Value>{a.add(in[2], a.mul(x, widen(in[1])))};
       })[0];
@@ -58,10 +60,12 @@ static Value padWithZeros(Lowering &l, Value image, const Window &window) {
   return l.padImage(image, window, Arithmetic(l, image).number(0));
 }
 
-static Value sumConv(Lowering &l, Conv2DOp op) {
+Value xlakit::sumConv(Lowering &l, Conv2DOp op, const Factors &factors) {
   Window window = op.getWindow(l);
-  Value input = padWithZeros(l, getFactor(l, op.getInput()), window);
-  Value filter = getFactor(l, op.getFilter());
+  Value input = factors.padding
+                    ? l.padImage(factors.input, window, factors.padding)
+                    : padWithZeros(l, factors.input, window);
+  Value filter = factors.filter;
   Shape inputShape = l.shapeOf(input), filterShape = l.shapeOf(filter),
         sizes = l.shape;
   Dim groups = inputShape[3] / filterShape[3];
@@ -77,7 +81,8 @@ static Value sumConv(Lowering &l, Conv2DOp op) {
   pixels.indices.push_back(l.loopIndex(firstTap + 2));
   for (unsigned loop = 3; loop < firstTap + 3; ++loop)
     weights.indices.push_back(l.loopIndex(loop));
-  return l.reshape(contract(l, op, sizes, 3, pixels, weights), l.shape);
+  return l.reshape(contract(l, op, sizes, 3, pixels, weights, factors.multiply),
+                   l.shape);
 }
 
 static Value sumDepthwiseConv(Lowering &l, DepthwiseConv2DOp op) {
@@ -131,13 +136,12 @@ static Value sumTransposeConv(Lowering &l, TransposeConv2DOp op) {
   return contract(l, op, l.shape, 3, pixels, weights);
 }
 
-static Value sumDense(Lowering &l, DenseOp op) {
+Value xlakit::sumDense(Lowering &l, DenseOp op, const Factors &factors) {
   unsigned depth = l.shape.size();
-  Access rows = l.identity(getFactor(l, op.getInput()));
+  Access rows = l.identity(factors.input);
   rows.indices.back() = l.loopIndex(depth);
-  Access weights{getFactor(l, op.getFilter()),
-                 {l.loopIndex(depth - 1), l.loopIndex(depth)}};
-  return contract(l, op, l.shape, 1, rows, weights);
+  Access weights{factors.filter, {l.loopIndex(depth - 1), l.loopIndex(depth)}};
+  return contract(l, op, l.shape, 1, rows, weights, factors.multiply);
 }
 
 static Value sumMatMul(Lowering &l, MatMulOp op) {
@@ -157,11 +161,14 @@ static Value sumMatMul(Lowering &l, MatMulOp op) {
 }
 
 Value xlakit::sumProducts(Lowering &l, Operation *layer) {
+  auto getFactors = [&](auto op) {
+    return Factors{getFactor(l, op.getInput()), getFactor(l, op.getFilter())};
+  };
   return llvm::TypeSwitch<Operation *, Value>(layer)
-      .Case([&](Conv2DOp op) { return sumConv(l, op); })
+      .Case([&](Conv2DOp op) { return sumConv(l, op, getFactors(op)); })
       .Case([&](DepthwiseConv2DOp op) { return sumDepthwiseConv(l, op); })
       .Case([&](TransposeConv2DOp op) { return sumTransposeConv(l, op); })
-      .Case([&](DenseOp op) { return sumDense(l, op); })
+      .Case([&](DenseOp op) { return sumDense(l, op, getFactors(op)); })
       .Case([&](MatMulOp op) { return sumMatMul(l, op); })
       .DefaultUnreachable("not a layer");
 }

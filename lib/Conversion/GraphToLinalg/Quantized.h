@@ -16,10 +16,23 @@ Value getFactor(Lowering &l, Value operand);
 /// Returns the type in which the layer `op` sums its products.
 Type getSumType(Operation *op);
 
+/// Gives a term of a sum from two elements. Null widens and multiplies them.
+using Multiply = function_ref<Value(Value, Value)>;
+
 /// Sums `lhs * rhs` into a new tensor of `sizes`, which the first loops index.
 Value contract(Lowering &l, Operation *op, ArrayRef<Dim> sizes,
                unsigned reductions, const Lowering::Access &lhs,
-               const Lowering::Access &rhs);
+               const Lowering::Access &rhs, Multiply multiply = nullptr);
+
+/// A layer's operands in any form that has their channels last.
+struct Factors {
+  Value input, filter;
+  /// An element of `input` that stands for zero, unless 0 does.
+  Value padding = nullptr;
+  Multiply multiply = nullptr;
+};
+Value sumConv(Lowering &l, graph::Conv2DOp op, const Factors &factors);
+Value sumDense(Lowering &l, graph::DenseOp op, const Factors &factors);
 
 /// Returns the sums of a convolution or a matrix product, before any bias.
 Value sumProducts(Lowering &l, Operation *layer);

@@ -1,5 +1,6 @@
 xlakit_add_library(XlaKitGraphToVulkan
   Checks.cpp
+  DotProducts.cpp
   FloatScaling.cpp
   GraphToVulkan.cpp
   Parallel.cpp

@@ -24,14 +24,15 @@ static Value storeSteps(Lowering &l, Value steps, Operation *op) {
   return words.convertTo(type, words.add(whole, words.number(zero)));
 }
 
-static Value lowerLayer(Lowering &l, Operation *op, Value bias) {
+static Value lowerLayer(Lowering &l, Operation *op, Value products,
+                        Value bias) {
   SmallVector<double> scales = getSumScales(op);
   Value factors = makeVector(
       l, l.getF32Type(), std::ssize(scales),
       [&](HostTensorBuilder &data, int64_t i) { data.setFloat(i, scales[i]); });
   AffineExpr channel = l.loopIndex(l.shape.size() - 1);
   SmallVector<Lowering::Access> inputs = {
-      l.identity(vulkan::sumLayer(l, op)),
+      l.identity(products),
       {factors, {scales.size() == 1 ? l.getAffineConstantExpr(0) : channel}}};
   if (bias)
     inputs.push_back({l.get(bias), {channel}});
@@ -75,18 +76,23 @@ static Value lowerClamp(Lowering &l, ClampOp op) {
                });
 }
 
-void vulkan::addFloatScaling(LoweringSet &set) {
-  auto lowerWeighted = [](Lowering &l, auto op) {
-    return lowerLayer(l, op, op.getBias());
+void vulkan::addFloatScaling(LoweringSet &set, const Device &device) {
+  auto sum = [hasDot = device.hasIntegerDot](Lowering &l, Operation *op) {
+    return hasDot && canSumInWords(op) ? sumInWords(l, op) : sumLayer(l, op);
+  };
+  auto lowerWeighted = [sum](Lowering &l, auto op) {
+    return lowerLayer(l, op, sum(l, op), op.getBias());
   };
   set.add<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp>(lowerWeighted,
                                                           isOnSteps<1>);
   // The reference for this one takes float64, whatever the width.
   set.add<DenseOp>(lowerWeighted, isOnSteps<2>);
   set.add<MatMulOp>(
-      [](Lowering &l, MatMulOp op) { return lowerLayer(l, op, nullptr); },
+      [](Lowering &l, MatMulOp op) {
+        return lowerLayer(l, op, sumProducts(l, op), nullptr);
+      },
       isOnSteps<1>);
-  set.add<Conv2DOp, DepthwiseConv2DOp, DenseOp>(sumProducts, isUnscaledLayer);
+  set.add<Conv2DOp, DepthwiseConv2DOp, DenseOp>(sum, isUnscaledLayer);
   auto applies = [](Operation *op) {
     std::optional<FloatRecipe> recipe = FloatRecipe::match(op);
     return recipe && (!isa<AddOp, SubOp>(op) || recipe->hasSmallFactors());

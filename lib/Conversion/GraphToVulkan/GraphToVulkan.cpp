@@ -9,6 +9,7 @@
 #include "Dialect/Vulkan/Transforms/Reads.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 
 namespace mlir::xlakit {
 #define GEN_PASS_DEF_GRAPHTOVULKANPASS
@@ -81,12 +82,18 @@ static bool isNotOnBytes(Operation *op) { return !vulkan::isOnSteps<1>(op); }
 namespace {
 struct GraphToVulkanPass
     : xlakit::impl::GraphToVulkanPassBase<GraphToVulkanPass> {
+  using Base::Base;
+
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    std::optional<vulkan::Device> gpu =
+        vulkan::Device::parse(device, &getContext());
+    if (!gpu)
+      return signalPassFailure();
     module.walk(shorten);
     if (failed(rewriteOps(module, expandDerived)) ||
-        failed(lowerGraph(module, [](LoweringSet &set) {
-          vulkan::addFloatScaling(set);
+        failed(lowerGraph(module, [&](LoweringSet &set) {
+          vulkan::addFloatScaling(set, *gpu);
           vulkan::addParallelLowerings(set);
           set.add<graph::TransposeConv2DOp>(lowerTransposed, isNotOnBytes);
         })))

@@ -4,6 +4,7 @@
 #define XLAKIT_CONVERSION_GRAPHTOVULKAN_LOWERINGS_H
 
 #include "Conversion/GraphToLinalg/Lowering.h"
+#include "Dialect/Vulkan/IR/Device.h"
 
 namespace mlir::xlakit::vulkan {
 
@@ -19,10 +20,14 @@ bool isOnSteps(Operation *op) {
 
 /// Scales quantized bytes in float32, where the reference takes 64 bits. Each
 /// op stays within one step of it.
-void addFloatScaling(LoweringSet &set);
+void addFloatScaling(LoweringSet &set, const Device &device);
 
 /// As `sumProducts`, but a transposed convolution multiplies no zeros.
 Value sumLayer(Lowering &l, Operation *layer);
+
+/// As `sumProducts`, by dot products of the four bytes in a word.
+bool canSumInWords(Operation *layer);
+Value sumInWords(Lowering &l, Operation *layer);
 
 /// Lowers without a loop the ops that the reference runs in order.
 void addParallelLowerings(LoweringSet &set);

@@ -136,6 +136,15 @@ Value Elements::compute(ShareOp op, const Position &at) {
                       row * s.columns + column);
 }
 
+Value Elements::compute(WordsOp op, const Position &at) {
+  if (auto input = dyn_cast<BlockArgument>(skipReshapes(op.getBytes())))
+    return b.load(places[input.getArgNumber()], b.getI32Type(), at);
+  SmallVector<Value> bytes;
+  for (int64_t lane = 0; lane < kLanes; ++lane)
+    bytes.push_back(get(op.getBytes(), at * kLanes + lane));
+  return b.pack(bytes).front();
+}
+
 Value Elements::compute(linalg::GenericOp op, const Position &at) {
   assert(!isReduction(op) && "a reduction's elements must have been set");
   Positions loops = findIteration(op, at);
@@ -212,8 +221,8 @@ Value Elements::find(Value tensor, const Position &at) {
     if (auto input = dyn_cast<BlockArgument>(tensor))
       return load(input, at);
     return llvm::TypeSwitch<Operation *, Value>(tensor.getDefiningOp())
-        .Case<linalg::GenericOp, tensor::ExtractSliceOp, tensor::InsertSliceOp, ShareOp>(
-            [&](auto op) { return compute(op, at); })
+        .Case<linalg::GenericOp, tensor::ExtractSliceOp, tensor::InsertSliceOp,
+              ShareOp, WordsOp>([&](auto op) { return compute(op, at); })
         .Case([&](linalg::FillOp op) {
           Iteration outside;
           return getScalar(op.getInputs()[0], outside);

@@ -50,6 +50,7 @@ private:
   Value find(Value tensor, const Position &at);
   Value load(BlockArgument input, Position at);
   Value compute(ShareOp op, const Position &at);
+  Value compute(WordsOp op, const Position &at);
   Value compute(linalg::GenericOp op, const Position &at);
   Positions getOffsets(OffsetSizeAndStrideOpInterface slice, Value whole);
   Value compute(tensor::ExtractSliceOp op, const Position &at);

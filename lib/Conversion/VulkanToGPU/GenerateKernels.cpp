@@ -11,6 +11,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "mlir/Dialect/SPIRV/IR/TargetAndABI.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -24,22 +25,32 @@ using namespace mlir::xlakit;
 using namespace mlir::xlakit::vulkan;
 
 /// Only what the kernel uses of this is asked of a device.
-static spirv::TargetEnvAttr getTarget(MLIRContext *context, const Device &device,
-                                      const Schedule &s) {
+static spirv::TargetEnvAttr getTarget(MLIRContext *context,
+                                      const Device &device, const Schedule &s) {
   using spirv::Capability, spirv::Extension;
   SmallVector<Capability> capabilities = {Capability::Shader};
   SmallVector<Extension> extensions = {
       Extension::SPV_KHR_storage_buffer_storage_class};
   if (device.hasInt64)
     capabilities.push_back(Capability::Int64);
+  if (device.hasIntegerDot) {
+    capabilities.append(
+        {Capability::DotProduct, Capability::DotProductInput4x8BitPacked});
+    extensions.push_back(Extension::SPV_KHR_integer_dot_product);
+  }
+  if (device.hasSubgroupArithmetic)
+    capabilities.append(
+        {Capability::GroupNonUniform, Capability::GroupNonUniformArithmetic});
   if (s.usesMatrices) {
     capabilities.append({Capability::Float16, Capability::GroupNonUniform,
                          Capability::CooperativeMatrixKHR});
     extensions.push_back(Extension::SPV_KHR_cooperative_matrix);
   }
   return spirv::TargetEnvAttr::get(
-      spirv::VerCapExtAttr::get(s.usesMatrices ? spirv::Version::V_1_6 : spirv::Version::V_1_3, capabilities, extensions,
-                                context),
+      spirv::VerCapExtAttr::get(s.usesMatrices || device.hasIntegerDot
+                                    ? spirv::Version::V_1_6
+                                    : spirv::Version::V_1_3,
+                                capabilities, extensions, context),
       spirv::getDefaultResourceLimits(context), spirv::ClientAPI::Vulkan);
 }
 
@@ -89,6 +100,9 @@ static int64_t countFlops(KernelOp kernel) {
                return inner.hasTrait<OpTrait::Elementwise>() &&
                       !isa<CastOpInterface>(inner);
              });
+    // Four products, and three of their four sums.
+    flops += llvm::product_of(sizes) * 7 *
+             llvm::range_size(op.getBody()->getOps<spirv::SDotOp>());
   }
   return flops;
 }
@@ -130,7 +144,8 @@ static Code generate(OpBuilder &inModule, KernelOp kernel,
     readOnly.insert(place.binding);
   module->setAttr(VulkanDialect::kReadOnlyAttr,
                   inModule.getDenseI64ArrayAttr(readOnly.getArrayRef()));
-  KernelBuilder b(module, device, schedule.getWorkgroupSize(), schedule.countWorkgroups());
+  KernelBuilder b(module, device, schedule.getWorkgroupSize(),
+                  schedule.countWorkgroups());
   generateThread(b, kernel, places);
   return {kernel, places, module, b.grid, countTrips(b, module).toStatic()};
 }

@@ -14,8 +14,8 @@ using namespace mlir::xlakit::vulkan;
 /// Neighboring workgroups read the same part of the larger operand.
 static BlockOrigin locateBlock(KernelBuilder &b, const Schedule &s) {
   auto [batches, down, across] = s.getBlockGrid();
-  auto [batch, rest] = b.divide(
-      b.keepWithin(b.workgroup, s.countWorkgroups()), down * across);
+  auto [batch, rest] =
+      b.divide(b.keepWithin(b.workgroup, s.countWorkgroups()), down * across);
   bool goesDown = s.rows < s.columns;
   auto [slow, fast] = b.divide(rest, goesDown ? down : across);
   return {batch, (goesDown ? fast : slow) * s.getBlockRows(),
@@ -53,8 +53,6 @@ static void reduce(const Tile &tile, Elements &elements, linalg::GenericOp op,
     Value neutral =
         arith::ConstantOp::create(b, *arith::getNeutralElement(combiner));
     sums = reduceFrom(Sums(s.height * s.width, neutral));
-    if (s.isStaged)
-      b.barrier();
   }
   joinShares(tile, combiner, sums, scratch,
              [&](const Run &run, ArrayRef<Value> totals) {
@@ -156,13 +154,15 @@ static void generateShared(KernelBuilder &b, Elements &elements, Phase phase,
 static void scatter(KernelBuilder &b, linalg::GenericOp op, Place place,
                     const Position &first, ArrayRef<Value> values) {
   auto getSizes = [](Value tensor) {
-    return llvm::to_vector_of<Dim>(cast<ShapedType>(tensor.getType()).getShape());
+    return llvm::to_vector_of<Dim>(
+        cast<ShapedType>(tensor.getType()).getShape());
   };
   AffineMap map = inversePermutation(op.getIndexingMapsArray()[0]);
   SmallVector<Dim> sizes = getSizes(op.getOperand(0));
   int64_t elements = getProduct(sizes).toStatic();
-  bool keepsVectors = map.getDimPosition(sizes.size() - 1) == sizes.size() - 1 &&
-                      sizes.back().toStatic() % kLanes == 0;
+  bool keepsVectors =
+      map.getDimPosition(sizes.size() - 1) == sizes.size() - 1 &&
+      sizes.back().toStatic() % kLanes == 0;
   int64_t length = keepsVectors ? std::ssize(values) : 1;
   for (int64_t lane = 0; lane < std::ssize(values); lane += length) {
     Position at = first + lane;

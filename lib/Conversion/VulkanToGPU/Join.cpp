@@ -2,13 +2,61 @@
 
 #include "Conversion/VulkanToGPU/Reduction.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
+
 using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::vulkan;
 
+/// For a workgroup that shares one run. It is not known how many threads a
+/// subgroup has, or which, but any of them may stand for it.
+static void joinBySubgroups(const Tile &tile, Operation *combiner,
+                            const Sums &shares, Value scratch, RunUser use) {
+  KernelBuilder &b = tile.b;
+  const Schedule &s = tile.s;
+  int64_t length = s.getRunLength();
+  Sums totals = llvm::map_to_vector(shares, [&](Value share) -> Value {
+    return gpu::SubgroupReduceOp::create(b, share, gpu::AllReduceOperation::ADD,
+                                         /*uniform=*/false);
+  });
+  Position own =
+      b.declareIndex(gpu::SubgroupIdOp::create(b, nullptr), s.splits);
+  b.when(spirv::GroupNonUniformElectOp::create(b, spirv::Scope::Subgroup),
+         [&] { b.storeShared(scratch, own * length, totals); });
+  b.barrier();
+  b.when(b.isWithin(tile.split, 1), [&] {
+    Type type = shares.front().getType();
+    Dim subgroups =
+        b.confineSize(gpu::NumSubgroupsOp::create(b, nullptr), s.splits);
+    auto add = [&](const Position &subgroup, Sums sums) {
+      for (int64_t lane = 0; lane < length; ++lane)
+        sums[lane] =
+            applyTo(b, combiner,
+                    {sums[lane],
+                     b.loadShared(scratch, type, subgroup * length + lane)});
+      return sums;
+    };
+    use(tile.getRun(0),
+        b.repeat(subgroups, Sums(length, b.number(type, 0)), add));
+  });
+}
+
+/// A subgroup's maximum may ignore a NaN, so this is only for sums.
+static bool canJoinBySubgroups(const Tile &tile, Operation *combiner) {
+  const Schedule &s = tile.s;
+  return tile.b.device.hasSubgroupArithmetic && !s.usesMatrices &&
+         s.getWorkgroupSize() == s.splits && s.countRuns() == 1 &&
+         isa<arith::AddFOp, arith::AddIOp>(combiner) &&
+         combiner->getResult(0).getType().getIntOrFloatBitWidth() == 32;
+}
+
 void vulkan::joinShares(const Tile &tile, Operation *combiner,
                         const Sums &shares, Value scratch, RunUser use) {
   constexpr int64_t kMaxUnrolledTerms = 32;
+  if (canJoinBySubgroups(tile, combiner))
+    return joinBySubgroups(tile, combiner, shares, scratch, use);
   KernelBuilder &b = tile.b;
   const Schedule &s = tile.s;
   Type type = combiner->getResult(0).getType();

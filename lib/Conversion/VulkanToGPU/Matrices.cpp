@@ -20,7 +20,9 @@ void vulkan::reduceInMatrices(const Tile &tile, const Steps &steps,
       b.declareIndex(gpu::SubgroupIdOp::create(b, nullptr), subgroups),
       {s.splits, subgroups / s.splits / grid.across, grid.across});
   const Position &split = place[0];
-  auto getRow = [&](int64_t i) { return (place[1] * grid.height + i) * shape.rows; };
+  auto getRow = [&](int64_t i) {
+    return (place[1] * grid.height + i) * shape.rows;
+  };
   auto getColumn = [&](int64_t j) {
     return (place[2] * grid.width + j) * shape.columns;
   };
@@ -33,9 +35,12 @@ void vulkan::reduceInMatrices(const Tile &tile, const Steps &steps,
         b, type, scratch, at, b.getIndexAttr(panel.stride / lanes), nullptr);
   };
   auto [left, right] = getPanels(s);
-  Type leftType = gpu::MMAMatrixType::get({shape.rows, shape.depth}, b.getF16Type(), "AOp");
-  Type rightType = gpu::MMAMatrixType::get({shape.depth, shape.columns}, b.getF16Type(), "BOp");
-  Type sumType = gpu::MMAMatrixType::get({shape.rows, shape.columns}, b.getF32Type(), "COp");
+  Type leftType =
+      gpu::MMAMatrixType::get({shape.rows, shape.depth}, b.getF16Type(), "AOp");
+  Type rightType = gpu::MMAMatrixType::get({shape.depth, shape.columns},
+                                           b.getF16Type(), "BOp");
+  Type sumType = gpu::MMAMatrixType::get({shape.rows, shape.columns},
+                                         b.getF32Type(), "COp");
 
   Sums sums(grid.height * grid.width,
             gpu::SubgroupMmaConstantMatrixOp::create(
@@ -58,7 +63,6 @@ void vulkan::reduceInMatrices(const Tile &tile, const Steps &steps,
     return next;
   });
 
-  b.barrier();
   for (int64_t i = 0; i < grid.height; ++i)
     for (int64_t j = 0; j < grid.width; ++j) {
       Position at = locateMatrixSum(s, {getRow(i), getColumn(j)}, split);

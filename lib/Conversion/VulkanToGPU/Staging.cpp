@@ -85,20 +85,18 @@ Sums vulkan::stage(const Tile &tile, const Steps &steps, const Sums &sums,
     b.barrier();
   };
   int64_t trips = llvm::divideCeil(getDepth(steps.op).value(), s.getRound());
-  Sums carries = fetch(tile, steps, slots, 0);
-  if (trips == 1) {
-    publish(carries);
-    return multiply(sums);
-  }
-  carries.append(sums);
-  carries = b.repeat(trips, carries, [&](const Position &trip, ValueRange in) {
-    b.barrier();
-    publish(in);
-    Sums next = fetch(tile, steps, slots, b.confine(trip + 1, trips));
-    next.append(multiply(in.take_back(sums.size())));
+  publish(fetch(tile, steps, slots, 0));
+  return b.repeat(trips, sums, [&](const Position &trip, ValueRange in) {
+    SmallVector<Value> fetched;
+    if (trips > 1)
+      fetched = fetch(tile, steps, slots, b.confine(trip + 1, trips));
+    Sums next = multiply(in);
+    if (trips > 1 || s.joins())
+      b.barrier();
+    if (trips > 1)
+      publish(fetched);
     return next;
   });
-  return Sums(ArrayRef(carries).take_back(sums.size()));
 }
 
 Sums vulkan::reduceStaged(const Tile &tile, const Steps &steps,
@@ -110,10 +108,12 @@ Sums vulkan::reduceStaged(const Tile &tile, const Steps &steps,
   std::array<Panel, 2> panels = getPanels(s);
   return stage(tile, steps, start, scratch, [&](Sums sums) {
     for (int64_t i = 0; i < s.steps; ++i) {
-      Position step = (tile.split + i / kLanes * s.splits) * kLanes + i % kLanes;
+      Position step =
+          (tile.split + i / kLanes * s.splits) * kLanes + i % kLanes;
       for (int64_t at = 0; at < std::ssize(sums); ++at) {
         Run run = tile.getRun(at / kLanes);
-        Value lhs = b.loadShared(scratch, type, panels[0].locate(run.row, step));
+        Value lhs =
+            b.loadShared(scratch, type, panels[0].locate(run.row, step));
         Value rhs = b.loadShared(
             scratch, type, panels[1].locate(step, run.column + at % kLanes));
         sums[at] = product.accumulate(b, sums[at], lhs, rhs);

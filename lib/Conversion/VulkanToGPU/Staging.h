@@ -21,7 +21,7 @@ struct Panel {
 std::array<Panel, 2> getPanels(const Schedule &s);
 
 /// Builds the loop over all trips, in which `multiply` finds the panels in
-/// `scratch`, and advances the sums.
+/// `scratch`, and advances the sums. After it, a join may overwrite them.
 Sums stage(const Tile &tile, const Steps &steps, const Sums &sums,
            Value scratch, function_ref<Sums(Sums)> multiply);
 

@@ -23,7 +23,7 @@ static void addPlanning(OpPassManager &passes, const VulkanOptions &options) {
   addKernelPreparation(passes);
   passes.addPass(vulkan::createPlacePass({device}));
   OpPassManager &parts = passes.nest<ModuleOp>();
-  parts.addPass(createGraphToVulkanPass());
+  parts.addPass(createGraphToVulkanPass({device}));
   parts.addPass(vulkan::createPackWeightsPass());
   parts.addPass(vulkan::createFormKernelsPass());
   parts.addPass(vulkan::createJoinKernelsPass({device}));

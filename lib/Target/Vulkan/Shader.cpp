@@ -59,6 +59,22 @@ static void useVulkanMemoryModel(spirv::ModuleOp shader) {
   });
 }
 
+/// Upstream has dot products and matrices only from SPIR-V 1.6 on, but their
+/// extensions give them to Vulkan 1.1. There an entry point lists only inputs.
+static void keepToVulkan11(spirv::ModuleOp shader) {
+  spirv::VerCapExtAttr needs = shader.getVceTriple().value();
+  shader.setVceTripleAttr(spirv::VerCapExtAttr::get(
+      std::min(needs.getVersion(), spirv::Version::V_1_3),
+      llvm::to_vector(needs.getCapabilities()),
+      llvm::to_vector(needs.getExtensions()), shader.getContext()));
+  SmallVector<Attribute> inputs;
+  for (auto variable : shader.getOps<spirv::GlobalVariableOp>())
+    if (variable.storageClass() == spirv::StorageClass::Input)
+      inputs.push_back(SymbolRefAttr::get(variable));
+  for (auto entry : shader.getOps<spirv::EntryPointOp>())
+    entry.setInterfaceAttr(ArrayAttr::get(shader.getContext(), inputs));
+}
+
 FailureOr<SmallVector<uint32_t, 0>> vulkan::serializeShader(ModuleOp kernel) {
   auto shaders = kernel.getOps<spirv::ModuleOp>();
   if (shaders.empty())
@@ -67,6 +83,7 @@ FailureOr<SmallVector<uint32_t, 0>> vulkan::serializeShader(ModuleOp kernel) {
   if (llvm::is_contained(shader.getVceTriple()->getCapabilities(),
                          spirv::Capability::CooperativeMatrixKHR))
     useVulkanMemoryModel(shader);
+  keepToVulkan11(shader);
   // Drivers read such a buffer through their faster caches.
   ArrayRef<int64_t> readOnly =
       kernel->getAttrOfType<DenseI64ArrayAttr>(VulkanDialect::kReadOnlyAttr);

@@ -61,15 +61,17 @@ func.func @width() {
 // CHECK-LABEL: module @gemm_2
 // CHECK: %[[PANELS:.*]] = memref.alloc() : memref<40xvector<4xi32>, 3>
 // CHECK-COUNT-2: memref.load {{.*}} : memref<?xvector<4xi32>>
-// CHECK: scf.for
-// CHECK: gpu.barrier
 // CHECK-COUNT-2: memref.store %{{.*}}, %[[PANELS]]
 // CHECK-NEXT: gpu.barrier
+// CHECK: scf.for
 // CHECK-COUNT-2: memref.load {{.*}} : memref<?xvector<4xi32>>
 // CHECK-NOT: memref.load {{.*}} : memref<?x
 // CHECK: arith.mulf
 // CHECK-NOT: memref.load {{.*}} : memref<?x
-// CHECK: gpu.return
+// CHECK: gpu.barrier
+// CHECK-COUNT-2: memref.store %{{.*}}, %[[PANELS]]
+// CHECK-NEXT: gpu.barrier
+// CHECK-NEXT: scf.yield
 #product = {
   indexing_maps = [affine_map<(i, j, k) -> (i, k)>, affine_map<(i, j, k) -> (k, j)>, affine_map<(i, j, k) -> (i, j)>],
   iterator_types = ["parallel", "parallel", "reduction"]}

@@ -72,6 +72,12 @@ LogicalResult ShareOp::verify() {
   return success();
 }
 
+LogicalResult WordsOp::verify() {
+  if (countBytes(getBytes().getType()) != countBytes(getType()))
+    return emitOpError("needs a word for each four bytes");
+  return success();
+}
+
 LogicalResult DispatchOp::verify() {
   if (getWorkgroups().size() != 2 ||
       getBindings().size() != getBuffers().size())

@@ -146,6 +146,17 @@ def Vulkan_ShareOp : Vulkan_Op<"share",
   let hasVerifier = 1;
 }
 
+def Vulkan_WordsOp : Vulkan_Op<"words", [Pure]> {
+  let summary = "Sees each four neighboring bytes as a word";
+  let description = [{
+    The first byte is the lowest. Where the bytes are in memory, that is one load.
+  }];
+  let arguments = (ins StaticShapeTensorOf<[I8]>:$bytes);
+  let results = (outs StaticShapeTensorOf<[I32]>:$result);
+  let assemblyFormat = "$bytes attr-dict `:` type($bytes) `to` type($result)";
+  let hasVerifier = 1;
+}
+
 def Vulkan_YieldOp : Vulkan_Op<"yield",
     [Pure, Terminator, HasParent<"KernelOp">]> {
   let summary = "Ends a kernel with its output";

@@ -8,6 +8,7 @@
 
 #include "Dialect/Vulkan/Transforms/Fusion.h"
 
+#include "Dialect/Vulkan/IR/Vulkan.h"
 #include "Dialect/Vulkan/Transforms/Reads.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -166,6 +167,8 @@ void Planner::join(Operation *op, const Demand &demand) {
     ask(insert.getDest(), some);
   } else if (auto extract = dyn_cast<tensor::ExtractOp>(op)) {
     ask(extract.getTensor(), any);
+  } else if (auto words = dyn_cast<WordsOp>(op)) {
+    ask(words.getBytes(), any);
   }
 }
 
@@ -179,7 +182,7 @@ static bool isSupported(Operation *op) {
   if (auto slice = dyn_cast<OffsetSizeAndStrideOpInterface>(op))
     return slice.getSizes().empty() && slice.getStrides().empty();
   return isReshape(op) ||
-         isa<linalg::FillOp, tensor::EmptyOp, arith::ConstantOp>(op) ||
+         isa<linalg::FillOp, tensor::EmptyOp, arith::ConstantOp, WordsOp>(op) ||
          (op->getNumResults() == 1 && op->getNumRegions() == 0 &&
           op->getResult(0).getType().isIntOrIndexOrFloat());
 }

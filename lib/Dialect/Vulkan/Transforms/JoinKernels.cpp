@@ -61,7 +61,7 @@ static int64_t countAlignedRows(KernelOp kernel, BlockArgument input) {
       continue;
     if (!generic) {
       for (Value operand : op.getOperands())
-        limit(operand, isReshape(&op) || isa<ShareOp>(op) ? own : 1);
+        limit(operand, isReshape(&op) || isa<ShareOp, WordsOp>(op) ? own : 1);
       continue;
     }
     SmallVector<Read> reads = getReads(generic);
@@ -93,14 +93,13 @@ static KernelOp findOwnProducer(OpOperand &input) {
 /// kernel that has its output as `argument`.
 static KernelOp join(KernelOp producer, BlockArgument argument, int64_t rows) {
   auto consumer = cast<KernelOp>(argument.getOwner()->getParentOp());
-  ImplicitLocOpBuilder b(
-      FusedLoc::get(consumer.getContext(),
-                    {producer.getLoc(), consumer.getLoc()}),
-      consumer);
-  auto joined = KernelOp::create(
-      b, ValueRange(), consumer.getOutput(),
-      producer.getStatus() ? producer.getStatus() : consumer.getStatus(),
-      ScheduleAttr());
+  ImplicitLocOpBuilder b(FusedLoc::get(consumer.getContext(),
+                                       {producer.getLoc(), consumer.getLoc()}),
+                         consumer);
+  auto joined = KernelOp::create(b, ValueRange(), consumer.getOutput(),
+                                 producer.getStatus() ? producer.getStatus()
+                                                      : consumer.getStatus(),
+                                 ScheduleAttr());
   Block *body = b.createBlock(&joined.getRegion());
   IRMapping mapping;
   DenseMap<std::pair<Value, Type>, Value> arguments;
@@ -130,11 +129,11 @@ static KernelOp join(KernelOp producer, BlockArgument argument, int64_t rows) {
 /// Returns true if all sizes in `kernel` are static, and no schedule is set.
 static bool canJoin(KernelOp kernel) {
   return !kernel.getSchedule() &&
-         llvm::all_of(kernel.getBody()->without_terminator(),
-                      [](Operation &op) {
-                        auto type = dyn_cast<ShapedType>(op.getResult(0).getType());
-                        return !type || type.hasStaticShape();
-                      });
+         llvm::all_of(
+             kernel.getBody()->without_terminator(), [](Operation &op) {
+               auto type = dyn_cast<ShapedType>(op.getResult(0).getType());
+               return !type || type.hasStaticShape();
+             });
 }
 
 /// Joins a producer to `kernel` if that is faster, and returns the result.

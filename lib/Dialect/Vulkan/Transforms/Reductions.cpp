@@ -5,6 +5,7 @@
 #include "Dialect/Vulkan/Transforms/Reads.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 
 using namespace mlir;
 using namespace mlir::xlakit;
@@ -45,7 +46,8 @@ std::optional<Product> Product::match(linalg::GenericOp op) {
     return std::nullopt;
   bool isSumFirst = product.add->getOperand(0) == op.getRegionOutputArgs()[0];
   product.multiply = product.add->getOperand(isSumFirst).getDefiningOp();
-  if (!isa_and_present<arith::MulFOp, arith::MulIOp>(product.multiply))
+  if (!isa_and_present<arith::MulFOp, arith::MulIOp, spirv::SDotOp>(
+          product.multiply))
     return std::nullopt;
   for (auto [side, widening] : llvm::enumerate(product.widenings)) {
     Value factor = product.multiply->getOperand(side);

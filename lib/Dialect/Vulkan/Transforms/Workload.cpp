@@ -23,7 +23,8 @@ static Workload::Expense findExpense(Value tensor, Operation *end = nullptr) {
   for (Operation *op : ancestry.ops) {
     expense.ops += countScalarOps(op);
     op->walk([&](Operation *inner) {
-      if (isa<linalg::GenericOp>(op) && isa<linalg::YieldOp, arith::TruncFOp>(inner))
+      if (isa<linalg::GenericOp>(op) &&
+          isa<linalg::YieldOp, arith::TruncFOp>(inner))
         --expense.ops;
       else if (isa<math::MathDialect>(inner->getDialect()) &&
                !isa<math::RoundEvenOp>(inner))
@@ -31,19 +32,22 @@ static Workload::Expense findExpense(Value tensor, Operation *end = nullptr) {
     });
   }
   auto type = cast<ShapedType>(tensor.getType());
+  int64_t packed =
+      llvm::any_of(ancestry.ops, llvm::IsaPred<WordsOp>) ? kLanes : 1;
   for (Value source : ancestry.sources) {
     if (!isa<BlockArgument>(source)) {
-      ++expense.sharedLoads;
+      // There each byte has a word, and must be shifted into place.
+      expense.sharedLoads += packed;
+      expense.ops += 2 * (packed - 1);
       continue;
     }
     ++expense.loads;
     // A smaller tensor is broadcast, and a larger one sliced.
-    int64_t own = cast<ShapedType>(source.getType()).getNumElements();
-    expense.bytes += static_cast<double>(countBytes(source.getType())) /
-                     static_cast<double>(
-                         type.hasStaticShape()
-                             ? std::max(own, type.getNumElements())
-                             : own);
+    int64_t own = cast<ShapedType>(source.getType()).getNumElements() / packed;
+    expense.bytes +=
+        static_cast<double>(countBytes(source.getType())) /
+        static_cast<double>(
+            type.hasStaticShape() ? std::max(own, type.getNumElements()) : own);
   }
   return expense;
 }
@@ -108,9 +112,12 @@ Workload::Workload(const Phase &phase) {
   canSplit = vulkan::canSplit(op);
   isProduct = Product::match(op).has_value();
   hasHalfFactors = isProduct && llvm::all_of(op.getInputs(), [](Value input) {
-    return getElementTypeOrSelf(input).isF16();
-  });
+                     return getElementTypeOrSelf(input).isF16();
+                   });
   stepOps = isProduct ? 1 : countScalarOps(op) - 1;
+  // Whole numbers multiply at half the rate, or less.
+  if (isProduct && !getElementTypeOrSelf(op.getType(0)).isF32())
+    stepOps = 2;
   sumBytes = getSharedBytes(
       getElementTypeOrSelf(op.getType(0)).getIntOrFloatBitWidth());
   for (unsigned loop : getDivisibleLoops(op))
