@@ -90,8 +90,8 @@ static double countLoads(const Workload &workload, const Schedule &s,
     return std::gcd(count, workload.loops[llvm::Log2_64(loops)]);
   };
   int64_t height = align(s.height, rowLoops);
-  int64_t width = align(operand.loops & columnLoops ? s.getRunLength() : s.width,
-                        columnLoops);
+  int64_t width = align(
+      operand.loops & columnLoops ? s.getRunLength() : s.width, columnLoops);
   auto [runs, length] = Box(workload, s, height, width, s.steps).cover(operand);
   if (operand.hasVectors && std::fmod(length, kLanes) == 0)
     length /= kLanes;
@@ -139,11 +139,12 @@ static void addDirectSteps(Effort &effort, const Workload &workload,
 }
 
 static void addStagedSteps(Effort &effort, const Workload &workload,
-                           const Schedule &s, const Device &device, double trips) {
+                           const Schedule &s, const Device &device,
+                           double trips) {
   auto lanes = static_cast<double>(s.getStagedLanes());
-  for (auto [operand, side] : llvm::zip_equal(
-           workload.operands,
-           std::array{s.getBlockRows(), s.getBlockColumns()})) {
+  for (auto [operand, side] :
+       llvm::zip_equal(workload.operands,
+                       std::array{s.getBlockRows(), s.getBlockColumns()})) {
     double vectors = divideUp(side * s.getRound(),
                               s.getWorkgroupSize() * s.getStagedLanes());
     double loads = trips * vectors * (operand.hasVectors ? 1 : lanes);
@@ -158,7 +159,8 @@ static void addStagedSteps(Effort &effort, const Workload &workload,
     constexpr double kMatrixSpeed = 8;
     MatrixGrid grid = device.divideIntoMatrices(s).value();
     effort.stepOps /= kMatrixSpeed;
-    effort.registers += static_cast<double>(kLanes * (grid.height + grid.width));
+    effort.registers +=
+        static_cast<double>(kLanes * (grid.height + grid.width));
     effort.sharedLoads += 2 * trips * divideUp(s.steps, device.matrix->depth) *
                           static_cast<double>(grid.height + grid.width);
   } else {
@@ -184,6 +186,7 @@ Effort::Effort(const Workload &workload, const Schedule &s,
       addStagedSteps(*this, workload, s, device, trips);
     else
       addDirectSteps(*this, workload, s, device, trips);
+    code = (stepOps + otherOps + loads + sharedLoads) / trips;
     Box block(workload, s, std::min(s.getBlockRows(), s.rows),
               std::min(s.getBlockColumns(), s.columns), depth);
     for (const Operand &operand : workload.operands)
@@ -200,21 +203,26 @@ Effort::Effort(const Workload &workload, const Schedule &s,
     runs = own;
   }
   // A part only stores its sums.
-  Workload::Expense last = s.parts > 1 ? Workload::Expense() : workload.epilogue;
+  Workload::Expense last =
+      s.parts > 1 ? Workload::Expense() : workload.epilogue;
   otherOps += runs * static_cast<double>(s.getRunLength() * last.ops);
+  code += (s.joins() ? 1 : runs) *
+          static_cast<double>(s.getRunLength() * last.ops + last.loads + 1);
   sharedLoads += runs * static_cast<double>(last.sharedLoads);
   double moves = runs * static_cast<double>(last.loads + 1);
   loads += moves;
-  double width = static_cast<double>(s.getRunLength() * workload.elementBits) / 8;
+  double width =
+      static_cast<double>(s.getRunLength() * workload.elementBits) / 8;
   int64_t across = std::min(s.blockWidth, device.subgroupSize);
   lines += moves * divideUp(device.subgroupSize, across) *
            std::ceil(static_cast<double>(across) * width / kLineBytes);
   waits += last.loads > 0 ? (s.joins() ? runs : 1) : 0;
-  bytes += static_cast<double>(s.getBlockRows()) *
-           std::ceil(static_cast<double>(s.getBlockColumns()) *
-                     (last.bytes + static_cast<double>(workload.elementBits) / 8) /
-                     kSectorBytes) *
-           kSectorBytes;
+  bytes +=
+      static_cast<double>(s.getBlockRows()) *
+      std::ceil(static_cast<double>(s.getBlockColumns()) *
+                (last.bytes + static_cast<double>(workload.elementBits) / 8) /
+                kSectorBytes) *
+      kSectorBytes;
   sharedBytes = static_cast<double>(workload.countScratchBytes(s));
 }
 
@@ -225,20 +233,63 @@ void Effort::add(const Effort &other, int64_t count) {
         &Effort::stagedTrips, &Effort::barriers, &Effort::bytes})
     this->*field += other.*field * static_cast<double>(count);
   sharedBytes += other.sharedBytes;
+  code += other.code;
   registers = std::max(registers, other.registers);
 }
 
+namespace {
+/// In cycles, unless it says otherwise.
+struct Costs {
+  /// In steps of the reduction: other instructions, and a thread's set-up.
+  double otherOp = 1, load = 3, sharedLoad = 1, threadOps = 40;
+  /// For a compute unit's schedulers, and for its cache.
+  double issue = 1, line = 1, sharedLine = 2, loadLine = 0.01;
+  /// A byte on its way to one unit, and while all units load one.
+  double unitByte = 0.03, deviceByte = 0.001;
+  /// For a thread that has the unit to itself.
+  double op = 1.5, wait = 400, stagedTrip = 150, barrier = 40, loadWait = 1,
+         wave = 300;
+  /// For starting, and for fetching an instruction.
+  double dispatch = 5000, workgroup = 1, subgroup = 0.1, code = 0.1;
+  /// The bounds overlap only in part, so they add up as a norm of this order.
+  double power = 2;
+};
+} // namespace
+
+/// Returns how many workgroups a compute unit holds at once.
+static double countResident(const Effort &effort, double threads) {
+  constexpr double kWorkgroups = 32, kThreads = 2048, kRegisters = 65536,
+                   kSharedBytes = 200000;
+  double registers = std::min(effort.registers + 24, 255.0);
+  double most = std::min({kWorkgroups, kThreads / threads,
+                          kRegisters / (threads * registers),
+                          kSharedBytes / (effort.sharedBytes + 1024)});
+  return std::max(std::floor(most), 1.0);
+}
+
 double Effort::countCycles(const Schedule &s, const Device &device) const {
-  double subgroups = divideUp(s.getWorkgroupSize(), device.subgroupSize);
-  double threads = subgroups * static_cast<double>(device.subgroupSize);
-  double each = divideUp(s.countWorkgroups(), device.computeUnits);
-  double resident = std::max(1.0, std::floor(std::min({32.0, 2048 / threads,
-      65536 / (threads * (registers + 24)), 200000 / (sharedBytes + 1024)})));
-  double waves = std::ceil(each / resident);
-  double ops = stepOps + otherOps + 3 * loads + sharedLoads + 40;
-  double issue = ops * each * threads / 128;
-  double cache = (lines + 2 * sharedLoads) * each * threads / 32;
-  double memory = bytes * each / 32;
-  double latency = waves * (1.5 * ops + 400 * waits + 150 * stagedTrips + 40 * barriers + 300);
-  return 5000 + std::sqrt(issue * issue + cache * cache + memory * memory + latency * latency);
+  constexpr Costs kCosts;
+  // A unit runs four groups of 32 threads in a cycle.
+  constexpr double kWarp = 32, kSchedulers = 4;
+  double threads = static_cast<double>(
+      llvm::alignTo(s.getWorkgroupSize(), device.subgroupSize));
+  double mean = static_cast<double>(s.countWorkgroups()) /
+                static_cast<double>(device.computeUnits);
+  double most = std::ceil(mean), warps = most * threads / kWarp;
+  double ops = stepOps + kCosts.otherOp * otherOps + kCosts.load * loads +
+               kCosts.sharedLoad * sharedLoads + kCosts.threadOps;
+
+  double arithmetic = kCosts.issue * ops * std::ceil(warps / kSchedulers);
+  double cache = warps * (kCosts.line * lines + kCosts.loadLine * loads +
+                          kCosts.sharedLine * sharedLoads);
+  double memory = bytes * (kCosts.unitByte * most + kCosts.deviceByte * mean);
+  double latency = std::max(most / countResident(*this, threads), 1.0) *
+                   (kCosts.op * ops + kCosts.wait * waits +
+                    kCosts.loadWait * loads + kCosts.stagedTrip * stagedTrips +
+                    kCosts.barrier * barriers + kCosts.wave);
+  double sum = 0;
+  for (double bound : {arithmetic, cache, memory, latency})
+    sum += std::pow(bound, kCosts.power);
+  return kCosts.dispatch + kCosts.workgroup * most + kCosts.subgroup * warps +
+         kCosts.code * code + std::pow(sum, 1 / kCosts.power);
 }

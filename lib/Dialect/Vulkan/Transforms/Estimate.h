@@ -19,7 +19,8 @@ struct Effort {
   double waits = 0, stagedTrips = 0, barriers = 0;
   /// Of the whole workgroup.
   double bytes = 0, sharedBytes = 0;
-  double registers = 0;
+  /// Its code's instructions count once, however often they run.
+  double registers = 0, code = 0;
 
   Effort() = default;
   /// For one block.
