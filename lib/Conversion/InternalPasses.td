@@ -4,7 +4,6 @@
 #define XLAKIT_CONVERSION_INTERNALPASSES_TD
 
 include "mlir/Pass/PassBase.td"
-include "Dialect/Vulkan/IR/Device.td"
 
 def GraphToExecPass : Pass<"exec-from-graph", "ModuleOp"> {
   let summary = "Internal: as --graph-to-linalg, for xlakit's runtime";
@@ -72,7 +71,6 @@ def GraphToVulkanPass : Pass<"vulkan-from-graph", "ModuleOp"> {
     passes on the checked elements. If the device has integer dot products,
     layers on signed bytes multiply words of four.
   }];
-  let options = [DeviceOption<>];
   let dependentDialects = [
     "arith::ArithDialect", "cf::ControlFlowDialect", "graph::GraphDialect",
     "linalg::LinalgDialect", "math::MathDialect", "spirv::SPIRVDialect",
@@ -87,7 +85,6 @@ def VulkanToGPUPass : Pass<"vulkan-generate-kernels", "ModuleOp"> {
     schedule that does not fit its kernel. Each distinct kernel gets a module of
     its own. Its buffers are arrays of 32-bit words, or of vectors of four.
   }];
-  let options = [DeviceOption<>];
   let dependentDialects = [
     "arith::ArithDialect", "gpu::GPUDialect", "memref::MemRefDialect",
     "scf::SCFDialect", "spirv::SPIRVDialect", "vector::VectorDialect"
@@ -101,7 +98,6 @@ def LegalizeScalarsPass : Pass<"vulkan-legalize-scalars", "ModuleOp"> {
     the device has them. Functions that Vulkan lacks, or lets be imprecise,
     become polynomials. Float arithmetic that may not be reordered says so.
   }];
-  let options = [DeviceOption<>];
   let dependentDialects = [
     "arith::ArithDialect", "math::MathDialect", "spirv::SPIRVDialect",
     "vector::VectorDialect"

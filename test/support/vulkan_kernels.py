@@ -9,8 +9,9 @@ from support.mlir import Program, type_of
 from support.tools import call
 
 GENERATION = """builtin.module(
+    vulkan-describe-device{device=DEVICE},
     builtin.module(
-        vulkan-choose-schedules, exec-plan-arena, vulkan-generate-kernels{device=DEVICE},
+        vulkan-choose-schedules, exec-plan-arena, vulkan-generate-kernels,
         builtin.module(
             vulkan-legalize-scalars, convert-gpu-to-spirv,
             spirv.module(spirv-lower-abi-attrs, spirv-update-vce))),

@@ -82,18 +82,13 @@ static bool isNotOnBytes(Operation *op) { return !vulkan::isOnSteps<1>(op); }
 namespace {
 struct GraphToVulkanPass
     : xlakit::impl::GraphToVulkanPassBase<GraphToVulkanPass> {
-  using Base::Base;
-
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    std::optional<vulkan::Device> gpu =
-        vulkan::Device::parse(device, &getContext());
-    if (!gpu)
-      return signalPassFailure();
+    vulkan::Device gpu = vulkan::Device::lookUp(getOperation());
     module.walk(shorten);
     if (failed(rewriteOps(module, expandDerived)) ||
         failed(lowerGraph(module, [&](LoweringSet &set) {
-          vulkan::addFloatScaling(set, *gpu);
+          vulkan::addFloatScaling(set, gpu);
           vulkan::addParallelLowerings(set);
           set.add<graph::TransposeConv2DOp>(lowerTransposed, isNotOnBytes);
         })))

@@ -24,36 +24,6 @@ using namespace mlir;
 using namespace mlir::xlakit;
 using namespace mlir::xlakit::vulkan;
 
-/// Only what the kernel uses of this is asked of a device.
-static spirv::TargetEnvAttr getTarget(MLIRContext *context,
-                                      const Device &device, const Schedule &s) {
-  using spirv::Capability, spirv::Extension;
-  SmallVector<Capability> capabilities = {Capability::Shader};
-  SmallVector<Extension> extensions = {
-      Extension::SPV_KHR_storage_buffer_storage_class};
-  if (device.hasInt64)
-    capabilities.push_back(Capability::Int64);
-  if (device.hasIntegerDot) {
-    capabilities.append(
-        {Capability::DotProduct, Capability::DotProductInput4x8BitPacked});
-    extensions.push_back(Extension::SPV_KHR_integer_dot_product);
-  }
-  if (device.hasSubgroupArithmetic)
-    capabilities.append(
-        {Capability::GroupNonUniform, Capability::GroupNonUniformArithmetic});
-  if (s.usesMatrices) {
-    capabilities.append({Capability::Float16, Capability::GroupNonUniform,
-                         Capability::CooperativeMatrixKHR});
-    extensions.push_back(Extension::SPV_KHR_cooperative_matrix);
-  }
-  return spirv::TargetEnvAttr::get(
-      spirv::VerCapExtAttr::get(s.usesMatrices || device.hasIntegerDot
-                                    ? spirv::Version::V_1_6
-                                    : spirv::Version::V_1_3,
-                                capabilities, extensions, context),
-      spirv::getDefaultResourceLimits(context), spirv::ClientAPI::Vulkan);
-}
-
 static StringRef getKind(KernelOp kernel) {
   StringRef kind = "elementwise";
   for (const Phase &phase : getPhases(kernel)) {
@@ -135,7 +105,7 @@ static Code generate(OpBuilder &inModule, KernelOp kernel,
   auto module = ModuleOp::create(inModule, kernel.getLoc(), name.str());
   Schedule schedule = kernel.getSchedule()->getValue();
   module->setAttr(spirv::getTargetEnvAttrName(),
-                  getTarget(kernel.getContext(), device, schedule));
+                  device.getTargetEnv(kernel.getContext()));
   if (schedule.usesMatrices)
     module->setAttr(VulkanDialect::kSubgroupSizeAttr,
                     inModule.getI64IntegerAttr(device.subgroupSize));
@@ -152,20 +122,16 @@ static Code generate(OpBuilder &inModule, KernelOp kernel,
 
 namespace {
 struct VulkanToGPUPass : xlakit::impl::VulkanToGPUPassBase<VulkanToGPUPass> {
-  using Base::Base;
-
   void runOnOperation() override {
-    std::optional<Device> gpu = Device::parse(device, &getContext());
-    if (!gpu)
-      return signalPassFailure();
+    Device gpu = Device::lookUp(getOperation());
     SmallVector<KernelOp> kernels;
     getOperation().walk([&](KernelOp kernel) { kernels.push_back(kernel); });
     auto inModule = OpBuilder::atBlockEnd(getOperation().getBody());
     DenseMap<Type, SmallVector<Code>> byOutput;
     int64_t count = 0;
     for (KernelOp kernel : kernels) {
-      FailureOr<SmallVector<Place>> places = bindOperands(kernel, *gpu);
-      if (failed(places) || failed(checkSchedules(kernel, *gpu)))
+      FailureOr<SmallVector<Place>> places = bindOperands(kernel, gpu);
+      if (failed(places) || failed(checkSchedules(kernel, gpu)))
         return signalPassFailure();
       SmallVector<Code> &similar = byOutput[kernel.getYielded().getType()];
       Code *code = llvm::find_if(similar, [&](Code &other) {
@@ -177,7 +143,7 @@ struct VulkanToGPUPass : xlakit::impl::VulkanToGPUPassBase<VulkanToGPUPass> {
       });
       if (code == similar.end())
         code = &similar.emplace_back(
-            generate(inModule, kernel, *places, *gpu,
+            generate(inModule, kernel, *places, gpu,
                      getKind(kernel) + "_" + Twine(count++)));
       if (code->trips > kMaxTrips) {
         emitError(kernel.getLoc(), "this has too many terms for one GPU kernel")

@@ -275,25 +275,22 @@ static void extendByShifts(Operation *op) {
 namespace {
 struct LegalizeScalarsPass
     : xlakit::impl::LegalizeScalarsPassBase<LegalizeScalarsPass> {
-  using Base::Base;
-
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    std::optional<vulkan::Device> gpu =
-        vulkan::Device::parse(device, &getContext());
+    vulkan::Device gpu = vulkan::Device::lookUp(getOperation());
     OpPassManager cleanUp(ModuleOp::getOperationName());
     cleanUp.addPass(createCSEPass());
-    if (!gpu || failed(runPipeline(cleanUp, module)))
+    if (failed(runPipeline(cleanUp, module)))
       return signalPassFailure();
     removeHalves(module);
     module.walk([&](Operation *op) {
       IndexBuilder b(op);
-      if (Value result = replace(b, op, gpu->hasInt64))
+      if (Value result = replace(b, op, gpu.hasInt64))
         IRRewriter(op).replaceOp(op, result);
     });
     cleanUp.addPass(createLoopInvariantCodeMotionPass());
     if (failed(runPipeline(cleanUp, module)) ||
-        (!gpu->hasInt64 && failed(emulateInt64(module))))
+        (!gpu.hasInt64 && failed(emulateInt64(module))))
       return signalPassFailure();
     module.walk(keepRounding);
     module.walk(widenNarrowOperands);

@@ -97,6 +97,7 @@ static std::vector<std::string> compile(const Original &original,
     model->setAttr(
         VulkanDialect::kPlacementAttr,
         source->getParentOp()->getAttr(VulkanDialect::kPlacementAttr));
+    Device::lookUp(source).attachTo(model);
     b.setInsertionPointToEnd(model.getBody());
     b.setInsertionPointToEnd(ModuleOp::create(b, source.getName()).getBody());
     addParts(b, kernel, original.schedules[schedule]);
@@ -139,17 +140,16 @@ vulkan::findCandidates(OwningOpRef<ModuleOp> module,
                        const VulkanOptions &options) {
   xlart::Candidates candidates;
   candidates.description = options.deviceDescription.value_or("");
-  std::optional<Device> device =
-      Device::parse(candidates.description, module->getContext());
-  if (!device || failed(placeOnVulkan(*module, options)))
+  if (failed(placeOnVulkan(*module, options)))
     return failure();
+  Device device = Device::lookUp(*module);
   std::vector<Original> originals;
   llvm::StringMap<size_t> positions;
   module->walk([&](KernelOp kernel) {
     std::string key = getTuningKey(kernel);
     auto [found, isNew] = positions.try_emplace(key, originals.size());
     if (isNew) {
-      originals.push_back({kernel, getCandidateSchedules(kernel, *device)});
+      originals.push_back({kernel, getCandidateSchedules(kernel, device)});
       candidates.kernels.push_back(describe(originals.back(), key));
     }
     ++candidates.kernels[found->second].uses;

@@ -4,7 +4,6 @@
 #define XLAKIT_TARGET_VULKAN_PASSES_TD
 
 include "mlir/Pass/PassBase.td"
-include "Dialect/Vulkan/IR/Device.td"
 
 def ApplyTuningPass : Pass<"vulkan-apply-tuning", "ModuleOp"> {
   let summary = "Internal: give kernels the schedules of a tuning file";
@@ -14,7 +13,6 @@ def ApplyTuningPass : Pass<"vulkan-apply-tuning", "ModuleOp"> {
     diagnostic says how many are tuned: a remark for all, and else a warning.
   }];
   let options = [
-    DeviceOption<>,
     Option<"file", "tuning", "std::string", "", "A file that 'xlakit tune' wrote">
   ];
   let dependentDialects = ["VulkanDialect"];

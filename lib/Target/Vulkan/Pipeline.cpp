@@ -18,30 +18,30 @@ using namespace mlir::xlakit;
 
 /// After these, it is known what runs where, and in which kernels.
 static void addPlanning(OpPassManager &passes, const VulkanOptions &options) {
-  std::string device = options.deviceDescription.value_or("");
   addInlining(passes);
   addKernelPreparation(passes);
-  passes.addPass(vulkan::createPlacePass({device}));
+  passes.addPass(vulkan::createDescribeDevicePass(
+      {options.deviceDescription.value_or("")}));
+  passes.addPass(vulkan::createPlacePass());
   OpPassManager &parts = passes.nest<ModuleOp>();
-  parts.addPass(createGraphToVulkanPass({device}));
+  parts.addPass(createGraphToVulkanPass());
   parts.addPass(vulkan::createPackWeightsPass());
   parts.addPass(vulkan::createFormKernelsPass());
-  parts.addPass(vulkan::createJoinKernelsPass({device}));
+  parts.addPass(vulkan::createJoinKernelsPass());
   if (options.precision == Precision::F16)
     parts.addPass(vulkan::createHalvePrecisionPass());
 }
 
 void vulkan::addGeneration(OpPassManager &passes,
                            const VulkanOptions &options) {
-  std::string device = options.deviceDescription.value_or("");
   OpPassManager &parts = passes.nest<ModuleOp>();
   if (!options.tuning.empty())
-    parts.addPass(vulkan::createApplyTuningPass({device, options.tuning}));
-  parts.addPass(vulkan::createChooseSchedulesPass({device}));
+    parts.addPass(vulkan::createApplyTuningPass({options.tuning}));
+  parts.addPass(vulkan::createChooseSchedulesPass());
   parts.addPass(exec::createPlanArenaPass());
-  parts.addPass(createVulkanToGPUPass({device}));
+  parts.addPass(createVulkanToGPUPass());
   OpPassManager &kernel = parts.nest<ModuleOp>();
-  kernel.addPass(createLegalizeScalarsPass({device}));
+  kernel.addPass(createLegalizeScalarsPass());
   vulkan::addSPIRVConversion(kernel);
   passes.addPass(vulkan::createSerializePass());
 }

@@ -271,6 +271,7 @@ struct SerializePass : vulkan::impl::SerializePassBase<SerializePass> {
       return signalPassFailure();
     module->setAttr(exec::ExecDialect::kGPUProgramAttr, *program);
     device.erase();
+    Device::detachFrom(module);
     module->removeAttr(VulkanDialect::kPlacementAttr);
   }
 };

@@ -85,9 +85,9 @@ struct ApplyTuningPass : vulkan::impl::ApplyTuningPassBase<ApplyTuningPass> {
   using Base::Base;
 
   void runOnOperation() override {
-    std::optional<Device> gpu = Device::parse(device, &getContext());
+    Device gpu = Device::lookUp(getOperation());
     std::optional<xlart::TuningFile> tuning =
-        gpu ? readTuningFile(file, &getContext()) : std::nullopt;
+        readTuningFile(file, &getContext());
     if (!tuning)
       return signalPassFailure();
     // Null for a key with no use.
@@ -100,7 +100,7 @@ struct ApplyTuningPass : vulkan::impl::ApplyTuningPassBase<ApplyTuningPass> {
       auto [found, isNew] = schedules.try_emplace(key);
       if (auto entry = tuning->kernels.find(key);
           isNew && entry != tuning->kernels.end()) {
-        found->second = findTuned(kernel, *gpu, entry->second.schedule);
+        found->second = findTuned(kernel, gpu, entry->second.schedule);
         ++(found->second ? tuned : unfit);
       }
       kernel.setScheduleAttr(found->second);

@@ -1,4 +1,4 @@
-// RUN: xla-opt %s --vulkan-from-graph=device=integer-dot | FileCheck %s
+// RUN: xla-opt %s --vulkan-describe-device=device=integer-dot --vulkan-from-graph | FileCheck %s
 // RUN: xla-opt %s --vulkan-from-graph | FileCheck %s --check-prefix=PLAIN
 
 // PLAIN-NOT: {{vulkan.words|SDot}}

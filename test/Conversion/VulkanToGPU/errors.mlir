@@ -1,8 +1,6 @@
 // RUN: not xla-opt %s --vulkan-from-graph --vulkan-form-kernels --vulkan-choose-schedules --exec-plan-arena --vulkan-generate-kernels 2>&1 | FileCheck %s
-// RUN: not xla-opt %s --vulkan-generate-kernels=device=fp16 2>&1 | FileCheck %s --check-prefix=DEVICE
 
 // CHECK: its tensors don't fit 4 storage buffers of 134217728 bytes
-// DEVICE: the device description has 'fp16'
 !big = tensor<20000000xf32>
 func.func @main(%a: !big, %b: !big, %c: !big, %d: !big) -> !big {
   %0 = graph.add %a, %b : !big

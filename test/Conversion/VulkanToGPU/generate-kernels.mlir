@@ -1,7 +1,7 @@
 // DEFINE: %{device} =
 // DEFINE: %{generate} = xla-opt %s --split-input-file --vulkan-from-graph --vulkan-pack-weights \
-// DEFINE:   --vulkan-form-kernels --vulkan-choose-schedules=device=%{device} --exec-plan-arena \
-// DEFINE:   --vulkan-generate-kernels=device=%{device}
+// DEFINE:   --vulkan-form-kernels --vulkan-describe-device=device=%{device} --vulkan-choose-schedules \
+// DEFINE:   --exec-plan-arena --vulkan-generate-kernels
 // RUN: %{generate} | FileCheck %s --check-prefixes=CHECK,PHONE
 // REDEFINE: %{device} = storage-buffers=8,discrete
 // RUN: %{generate} | FileCheck %s --check-prefixes=CHECK,DISCRETE

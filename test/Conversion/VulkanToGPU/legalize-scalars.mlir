@@ -1,5 +1,5 @@
 // RUN: xla-opt %s --vulkan-legalize-scalars | FileCheck %s --check-prefixes=CHECK,PAIRS
-// RUN: xla-opt %s --vulkan-legalize-scalars=device=int64 | FileCheck %s --check-prefixes=CHECK,NATIVE
+// RUN: xla-opt %s --vulkan-describe-device=device=int64 --vulkan-legalize-scalars | FileCheck %s --check-prefixes=CHECK,NATIVE
 
 // CHECK-LABEL: @narrow
 // CHECK-COUNT-2: arith.extui {{.*}} : i8 to i32

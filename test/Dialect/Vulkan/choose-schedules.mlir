@@ -1,13 +1,10 @@
 // DEFINE: %{form} = xla-opt %s --vulkan-from-graph --vulkan-pack-weights --vulkan-form-kernels
-// DEFINE: %{large} = --vulkan-choose-schedules=device=nvidia,compute-units=132
+// DEFINE: %{large} = --vulkan-describe-device=device=nvidia,compute-units=132 --vulkan-choose-schedules
 // RUN: %{form} --vulkan-choose-schedules | FileCheck %s --check-prefixes=CHECK,PHONE
 // RUN: %{form} %{large} | FileCheck %s --check-prefixes=CHECK,LARGE
-// RUN: not %{form} --vulkan-choose-schedules=device=fp16 2>&1 | FileCheck %s --check-prefix=ERROR
 
 // A schedule that is already there stays.
 // RUN: %{form} --vulkan-choose-schedules %{large} | FileCheck %s --check-prefixes=CHECK,PHONE
-
-// ERROR: the device description has 'fp16', but may have only adreno, mali,
 
 // CHECK-LABEL: @many_elements
 // CHECK: #vulkan.schedule<columns = 1048576, width = 4, block_width

@@ -1,8 +1,5 @@
 // RUN: xla-opt %s --graph-decompose --vulkan-from-graph --vulkan-form-kernels \
-// RUN:   --vulkan-join-kernels=device=nvidia | FileCheck %s
-// RUN: not xla-opt %s --vulkan-join-kernels=device=fp16 2>&1 | FileCheck %s --check-prefix=ERROR
-
-// ERROR: the device description has 'fp16'
+// RUN:   --vulkan-describe-device=device=nvidia --vulkan-join-kernels | FileCheck %s
 
 // CHECK-LABEL: @softmax
 // CHECK: vulkan.kernel

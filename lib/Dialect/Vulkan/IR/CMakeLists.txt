@@ -6,6 +6,7 @@ xlakit_tablegen_pair(Vulkan.td "" op)
 xlakit_add_library(XlaKitVulkanDialect
   Device.cpp
   Schedule.cpp
+  TargetEnv.cpp
   Vulkan.cpp
   LINK XlaKitABI XlaKitExecDialect XlaKitGraphDialect
 )

@@ -51,13 +51,9 @@ static constexpr std::pair<StringLiteral, StringLiteral> kVendors[] = {
 
 static bool parseMatrix(Device &device, StringRef text) {
   MatrixShape shape{};
-  auto takeSide = [&](int64_t &side) {
-    return !text.consumeInteger(10, side) && side > 0 && side <= 64 &&
-           side % 8 == 0;
-  };
-  if (!takeSide(shape.rows) || !text.consume_front("x") ||
-      !takeSide(shape.columns) || !text.consume_front("x") ||
-      !takeSide(shape.depth) || !text.empty())
+  if (text.consumeInteger(10, shape.rows) || !text.consume_front("x") ||
+      text.consumeInteger(10, shape.columns) || !text.consume_front("x") ||
+      !llvm::to_integer(text, shape.depth, 10) || !shape.isUsable())
     return false;
   device.matrix = shape;
   return true;
@@ -72,7 +68,7 @@ static bool applyWord(Device &device, StringRef word) {
     int64_t given = 0;
     if (key == number.name && llvm::to_integer(value, given, 10) &&
         given >= number.least) {
-      device.*number.field = std::min(given, number.useful);
+      device.*number.field = given;
       return true;
     }
   }
@@ -94,10 +90,17 @@ static StringRef apply(Device &device, StringRef description) {
   return {};
 }
 
+void Device::clamp() {
+  for (const Number &number : kNumbers)
+    this->*number.field =
+        std::clamp(this->*number.field, number.least, number.useful);
+}
+
 std::optional<Device> Device::parse(StringRef description,
                                     MLIRContext *context) {
   Device device;
   StringRef wrong = apply(device, description);
+  device.clamp();
   if (wrong.empty())
     return device;
   InFlightDiagnostic error = emitError(UnknownLoc::get(context));
@@ -128,12 +131,15 @@ std::optional<MatrixGrid> Device::divideIntoMatrices(const Schedule &s) const {
       s.steps % matrix->depth != 0)
     return std::nullopt;
   std::optional<MatrixGrid> best;
-  for (int64_t across = 1, all = tiles / subgroupSize; across <= all; ++across) {
-    int64_t rows = all / across * matrix->rows, columns = across * matrix->columns;
+  for (int64_t across = 1, all = tiles / subgroupSize; across <= all;
+       ++across) {
+    int64_t rows = all / across * matrix->rows,
+            columns = across * matrix->columns;
     if (all % across != 0 || s.getBlockRows() % rows != 0 ||
         s.getBlockColumns() % columns != 0)
       continue;
-    MatrixGrid grid{across, s.getBlockRows() / rows, s.getBlockColumns() / columns};
+    MatrixGrid grid{across, s.getBlockRows() / rows,
+                    s.getBlockColumns() / columns};
     if (!best || grid.height + grid.width < best->height + best->width)
       best = grid;
   }

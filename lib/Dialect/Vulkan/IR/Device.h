@@ -9,11 +9,26 @@
 
 #include <optional>
 
+namespace mlir {
+class Operation;
+namespace spirv {
+class TargetEnvAttr;
+} // namespace spirv
+} // namespace mlir
+
 namespace mlir::xlakit::vulkan {
 
 /// The sizes of a cooperative matrix product, of float16 with float32 sums.
 struct MatrixShape {
   int64_t rows, columns, depth;
+
+  /// Each side must be whole vectors of halves.
+  bool isUsable() const {
+    auto fits = [](int64_t side) {
+      return side > 0 && side <= 64 && side % 8 == 0;
+    };
+    return fits(rows) && fits(columns) && fits(depth);
+  }
 };
 
 /// How subgroups divide a block, in cooperative matrices.
@@ -47,6 +62,17 @@ struct Device {
   /// Reads, for example, "mali,compute-units=10". Reports what is wrong.
   static std::optional<Device> parse(StringRef description,
                                      MLIRContext *context);
+
+  /// Returns what the nearest attributes around `op` describe.
+  static Device lookUp(Operation *op);
+  void attachTo(Operation *op) const;
+  static void detachFrom(Operation *op);
+  /// Returns the most that a shader may use.
+  spirv::TargetEnvAttr getTargetEnv(MLIRContext *context) const;
+
+private:
+  /// Brings each number into the range that kernels have a use for.
+  void clamp();
 };
 
 } // namespace mlir::xlakit::vulkan

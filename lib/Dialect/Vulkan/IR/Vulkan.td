@@ -23,6 +23,8 @@ def Vulkan_Dialect : Dialect {
   let extraClassDeclaration = [{
     /// On the outer module: how many ops run where, and why.
     static constexpr ::llvm::StringLiteral kPlacementAttr = "vulkan.placement";
+    /// Beside `spirv.target_env`: the numbers of a device that it lacks.
+    static constexpr ::llvm::StringLiteral kLimitsAttr = "vulkan.limits";
     /// On an argument or result of a part that the host does not pass: its
     /// offset in the memory that lasts between parts.
     static constexpr ::llvm::StringLiteral kResidentAttr = "vulkan.resident";

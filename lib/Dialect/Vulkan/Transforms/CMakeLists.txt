@@ -3,6 +3,7 @@ xlakit_tablegen(Passes.td .h.inc -gen-pass-decls -name Vulkan)
 xlakit_add_library(XlaKitVulkanTransforms
   Candidates.cpp
   ChooseSchedules.cpp
+  DescribeDevice.cpp
   Estimate.cpp
   FormKernels.cpp
   Fusion.cpp

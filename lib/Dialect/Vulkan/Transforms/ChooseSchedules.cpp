@@ -20,19 +20,16 @@ using namespace mlir::xlakit::vulkan;
 namespace {
 struct ChooseSchedulesPass
     : vulkan::impl::ChooseSchedulesPassBase<ChooseSchedulesPass> {
-  using Base::Base;
-
   void runOnOperation() override {
-    std::optional<Device> gpu = Device::parse(device, &getContext());
-    if (!gpu)
-      return signalPassFailure();
-    Scheduler scheduler(*gpu);
+    Device gpu = Device::lookUp(getOperation());
+    Scheduler scheduler(gpu);
     SmallVector<KernelOp> kernels;
     getOperation().walk([&](KernelOp kernel) { kernels.push_back(kernel); });
     for (KernelOp kernel : kernels) {
       scheduler.schedule(kernel);
-      while (kernel.getSchedule() && kernel.getSchedule()->getParts() > 1 &&
-             findMisfit(kernel, kernel.getSchedule()->getValue(), *gpu).empty()) {
+      while (
+          kernel.getSchedule() && kernel.getSchedule()->getParts() > 1 &&
+          findMisfit(kernel, kernel.getSchedule()->getValue(), gpu).empty()) {
         splitIntoParts(kernel);
         scheduler.schedule(kernel);
       }

@@ -169,13 +169,9 @@ static KernelOp joinOne(KernelOp kernel, Scheduler &scheduler) {
 
 namespace {
 struct JoinKernelsPass : vulkan::impl::JoinKernelsPassBase<JoinKernelsPass> {
-  using Base::Base;
-
   void runOnOperation() override {
-    std::optional<Device> gpu = Device::parse(device, &getContext());
-    if (!gpu)
-      return signalPassFailure();
-    Scheduler scheduler(*gpu);
+    Device gpu = Device::lookUp(getOperation());
+    Scheduler scheduler(gpu);
     for (auto part : getOperation().getOps<func::FuncOp>()) {
       for (Operation *op = &part.front().back(); op;) {
         auto kernel = dyn_cast<KernelOp>(op);

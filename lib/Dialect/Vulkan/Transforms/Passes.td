@@ -4,7 +4,20 @@
 #define XLAKIT_DIALECT_VULKAN_TRANSFORMS_PASSES_TD
 
 include "mlir/Pass/PassBase.td"
-include "Dialect/Vulkan/IR/Device.td"
+
+def DescribeDevicePass : Pass<"vulkan-describe-device", "ModuleOp"> {
+  let summary = "Internal: say in the IR which GPU the module is for";
+  let description = [{
+    The module gets a `spirv.target_env`, and a `vulkan.limits` for what that has
+    no place for. All other steps read those, and without them assume only what
+    Vulkan 1.1 guarantees.
+  }];
+  let options = [
+    Option<"device", "device", "std::string", "",
+           "What the device has beyond Vulkan 1.1's guarantees">
+  ];
+  let dependentDialects = ["spirv::SPIRVDialect", "VulkanDialect"];
+}
 
 def PlacePass : Pass<"vulkan-place", "ModuleOp"> {
   let summary = "Internal: move the graph ops that a GPU can run into parts";
@@ -13,7 +26,6 @@ def PlacePass : Pass<"vulkan-place", "ModuleOp"> {
     function of a nested module, and a call to a declaration. What only parts
     use, loop carries included, stays on the device.
   }];
-  let options = [DeviceOption<>];
   let dependentDialects = ["func::FuncDialect", "VulkanDialect"];
 }
 
@@ -47,7 +59,6 @@ def JoinKernelsPass : Pass<"vulkan-join-kernels", "ModuleOp"> {
     kernel of a softmax, of a normalization, of attention, or of a depthwise and
     a pointwise layer.
   }];
-  let options = [DeviceOption<>];
   let dependentDialects = ["VulkanDialect"];
 }
 
@@ -69,7 +80,6 @@ def ChooseSchedulesPass : Pass<"vulkan-choose-schedules", "ModuleOp"> {
     A kernel whose schedule has `parts` becomes two.
     `--vulkan-generate-kernels` applies the rest.
   }];
-  let options = [DeviceOption<>];
   let dependentDialects = [
     "arith::ArithDialect", "memref::MemRefDialect", "tensor::TensorDialect",
     "VulkanDialect"

@@ -289,13 +289,9 @@ void Splitter::run() {
 
 namespace {
 struct PlacePass : vulkan::impl::PlacePassBase<PlacePass> {
-  using Base::Base;
-
   void runOnOperation() override {
-    std::optional<Device> gpu = Device::parse(device, &getContext());
-    if (!gpu)
-      return signalPassFailure();
-    Splitter(getOperation(), chooseGPUOps(getOperation(), *gpu)).run();
+    Device gpu = Device::lookUp(getOperation());
+    Splitter(getOperation(), chooseGPUOps(getOperation(), gpu)).run();
   }
 };
 } // namespace
