@@ -51,8 +51,6 @@ def test_candidates_agree_with_the_reference(seed, target, family, tmp_path, mon
     monkeypatch.setenv("XLAKIT_PIPELINE_CACHE", "")
     if target == "matrices":
         vulkan.use_newer_driver(monkeypatch)
-    # Only attention rounds a value that it has computed: its softmax.
-    tolerance = 2e-3 if (target, family) == ("half", "rows") else 1e-5
     layers = Layers([seed, zlib.crc32(f"{family} {target}".encode())])
     FAMILIES[family](layers)
     model, flags = tmp_path / "model.mlir", TARGETS[target][0]
@@ -70,10 +68,12 @@ def test_candidates_agree_with_the_reference(seed, target, family, tmp_path, mon
         assert f"note: {len(kernels)} of {len(kernels)} " in done.stderr
         features |= vulkan.validate(compiled).features
         for name, actual in run(compiled, tmp_path, layers.feeds).items():
+            schedules = [chosen[each["key"]] for each in kernels if each["node"] == name]
+            # The inputs are exact in float16, but not what goes to another kernel or product.
+            rounds = "--precision=f16" in flags and (len(schedules) > 1 or family == "rows")
             try:
-                assert_agrees(actual, expected[name], tolerance)
+                assert_agrees(actual, expected[name], 2e-3 if rounds else 1e-5)
             except AssertionError as error:
-                schedules = [chosen[each["key"]] for each in kernels if each["node"] == name]
                 error.add_note(f"{name} of {model}, with {tuning}: {schedules}")
                 raise
     # Other seeds may have no sizes that suit them.
