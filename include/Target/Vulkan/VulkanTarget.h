@@ -14,6 +14,12 @@ struct LowerToVulkanOptions : PassPipelineOptions<LowerToVulkanOptions> {
   Option<std::string> device{
       *this, "device",
       llvm::cl::desc("What the device has beyond Vulkan 1.1's guarantees")};
+  Option<Precision> precision{
+      *this, "precision", llvm::cl::desc("What is stored and multiplied"),
+      llvm::cl::init(Precision::F32),
+      llvm::cl::values(
+          clEnumValN(Precision::F32, "f32", "The model's own types"),
+          clEnumValN(Precision::F16, "f16", "float16 for float32"))};
   Option<std::string> tuning{*this, "tuning",
                              llvm::cl::desc("A file that 'xlakit tune' wrote")};
 };

@@ -48,8 +48,7 @@ void vulkan::addGeneration(OpPassManager &passes,
 
 void xlakit::buildLowerToVulkanPipeline(OpPassManager &passes,
                                         const LowerToVulkanOptions &options) {
-  VulkanOptions gpu{.deviceDescription = options.device,
-                    .tuning = options.tuning};
+  VulkanOptions gpu{options.device, options.precision, options.tuning};
   addPlanning(passes, gpu);
   vulkan::addGeneration(passes, gpu);
   buildLowerToCPUPipeline(passes, {});
