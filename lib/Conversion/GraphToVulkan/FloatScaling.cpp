@@ -1,6 +1,7 @@
 //===- FloatScaling.cpp - Requantizes in float32 --------------------------===//
 
 #include "Conversion/GraphToLinalg/Arithmetic.h"
+#include "Conversion/GraphToLinalg/FixedPoint.h"
 #include "Conversion/GraphToLinalg/Quantized.h"
 #include "Conversion/GraphToVulkan/Lowerings.h"
 #include "Dialect/Graph/Utils/FloatRecipes.h"
@@ -42,6 +43,49 @@ static Value lowerLayer(Lowering &l, Operation *op, Value products,
     if (bias)
       sum = sums.add(sum, Arithmetic(l, bias).convertTo(sums.type, in[2]));
     return storeSteps(l, reals.mul(sums.convertTo(reals.type, sum), in[1]), op);
+  });
+}
+
+/// For a result with more bits than a float32. The reference multiplies by a
+/// float64, whose 53 bits go here in two parts, so that no product overflows.
+static Value lowerWideDense(Lowering &l, DenseOp op, Value products) {
+  constexpr int kLowBits = 26, kHighBits = 27;
+  SmallVector<double> scales = getSumScales(op);
+  AffineExpr channel = l.loopIndex(l.shape.size() - 1);
+  SmallVector<Lowering::Access> inputs = {l.identity(products)};
+  auto addPart =
+      [&](function_ref<int64_t(int64_t mantissa, int exponent)> get) {
+        Value parts = makeVector(
+            l, l.getI32Type(), std::ssize(scales),
+            [&](HostTensorBuilder &data, int64_t i) {
+              int exponent = 0;
+              double fraction = std::frexp(scales[i], &exponent);
+              data.setInt(i, get(std::llround(std::ldexp(fraction,
+                                                         kLowBits + kHighBits)),
+                                 exponent));
+            });
+        inputs.push_back(
+            {parts,
+             {scales.size() == 1 ? l.getAffineConstantExpr(0) : channel}});
+      };
+  addPart([](int64_t mantissa, int) { return mantissa >> kLowBits; });
+  addPart([](int64_t mantissa, int) { return mantissa % (1 << kLowBits); });
+  addPart(
+      [](int64_t, int exponent) { return std::min(kHighBits - exponent, 62); });
+  if (op.getBias())
+    inputs.push_back({l.get(op.getBias()), {channel}});
+  FixedPoint f(l);
+  return l.map(l.shape, l.element, inputs, [&](ValueRange narrow) {
+    auto in = llvm::map_to_vector(
+        narrow, [&](Value x) { return Arithmetic(l, x).convertTo(f.type, x); });
+    Value sum = op.getBias() ? f.add(in[0], in[4]) : in[0];
+    Value size = f.max(sum, f.neg(sum));
+    Value scaled = f.add(f.mul(size, in[1]),
+                         f.shiftRight(f.mul(size, in[2]), f.integer(kLowBits)));
+    scaled = f.divideByPower(scaled, in[3]);
+    scaled = f.select(f.less(sum, f.integer(0)), f.neg(scaled), scaled);
+    scaled = f.min(f.max(scaled, f.integer(INT32_MIN)), f.integer(INT32_MAX));
+    return f.store(scaled, getUniform(op));
   });
 }
 
@@ -93,6 +137,11 @@ void vulkan::addFloatScaling(LoweringSet &set, const Device &device) {
       },
       isOnSteps<1>);
   set.add<Conv2DOp, DepthwiseConv2DOp, DenseOp>(sum, isUnscaledLayer);
+  set.add<DenseOp>(
+      [sum](Lowering &l, DenseOp op) {
+        return lowerWideDense(l, op, sum(l, op));
+      },
+      [](Operation *op) { return hasWideResult(op) && !isUnscaledLayer(op); });
   auto applies = [](Operation *op) {
     std::optional<FloatRecipe> recipe = FloatRecipe::match(op);
     return recipe && (!isa<AddOp, SubOp>(op) || recipe->hasSmallFactors());

@@ -75,6 +75,21 @@ static void keepToVulkan11(spirv::ModuleOp shader) {
     entry.setInterfaceAttr(ArrayAttr::get(shader.getContext(), inputs));
 }
 
+/// Upstream sets a loop's results at the end of each trip. That leaves them
+/// undefined with no trip, and has some drivers keep each sum in two registers.
+static void setResultsInHeader(spirv::LoopOp loop) {
+  Block *header = loop.getHeaderBlock();
+  // The first argument is the counter.
+  auto carry = header->args_begin();
+  for (auto store : llvm::make_early_inc_range(
+           loop.getContinueBlock()->getOps<spirv::StoreOp>())) {
+    if (!store.getPtr().getDefiningOp<spirv::VariableOp>())
+      continue;
+    store.getValueMutable().assign(*++carry);
+    store->moveBefore(&header->front());
+  }
+}
+
 FailureOr<SmallVector<uint32_t, 0>> vulkan::serializeShader(ModuleOp kernel) {
   auto shaders = kernel.getOps<spirv::ModuleOp>();
   if (shaders.empty())
@@ -84,6 +99,7 @@ FailureOr<SmallVector<uint32_t, 0>> vulkan::serializeShader(ModuleOp kernel) {
                          spirv::Capability::CooperativeMatrixKHR))
     useVulkanMemoryModel(shader);
   keepToVulkan11(shader);
+  shader.walk(setResultsInHeader);
   // Drivers read such a buffer through their faster caches.
   ArrayRef<int64_t> readOnly =
       kernel->getAttrOfType<DenseI64ArrayAttr>(VulkanDialect::kReadOnlyAttr);

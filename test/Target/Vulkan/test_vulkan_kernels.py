@@ -297,3 +297,26 @@ def test_independent_kernels_share_a_barrier(tmp_path):
     x = m.input(reals(40))
     program = check(m, tmp_path, outputs=[m.op(code, [x]) for code in ("EXP", "NEG", "ABS")])
     assert program.parts == [f"upload | {'elementwise ' * 3}| download download download"]
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_dense_layer_with_a_32_bit_result(build, device):
+    """Each bit is as after a product in float64. 0.5 makes ties, and the last scale saturates."""
+    scales = np.array([0.5, 0.7310585786300049, 3.3e-7, 1e-30, 41.123456789, 5e6])
+    x, weights = integers("i1", 50, 7), rng.integers(-127, 128, (6, 7), "i1")
+    bias = rng.integers(-(2**24), 2**24, 6, "i4")
+    types = "(tensor<50x7x!in>, tensor<6x7x!weight>, <6xi32>) -> tensor<50x6x!out>"
+    text = f"""
+    !in = !quant.uniform<i8:f32, 1.0:3>
+    !weight = !quant.uniform<i8:f32:0, {{{", ".join(f"{scale:.17e}" for scale in scales)}}}>
+    !out = !quant.uniform<i32:f32, 1.0>
+    func.func @main(%x: tensor<50x7x!in>, %b: <6xi32>) -> tensor<50x6x!out> {{
+      %w = graph.constant dense<{weights.tolist()}> : <6x7xi8> as tensor<6x7x!weight>
+      %0 = graph.dense %x, %w, %b : {types}
+      return %0 : tensor<50x6x!out>
+    }}"""
+    program = build(text, *DEVICES[device])
+    assert program.placement["host_ops"] == 0
+    exact = ((x.astype(int) - 3) @ weights.T + bias) * scales
+    expected = np.clip(np.trunc(exact + np.copysign(0.5, exact)), -(2**31), 2**31 - 1)
+    np.testing.assert_array_equal(program(x, bias), expected)

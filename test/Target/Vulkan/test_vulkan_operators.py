@@ -39,7 +39,7 @@ HOST_REASONS = {
     ".*_SEQUENCE_(LSTM|RNN)-.*|CALL_ONCE-1": {STATE, *LOOP},
 }
 # An integer LSTM's products have 32 bits, and inputs whose zero point is not 0.
-QUANTIZED_HOST_REASONS = {recurrent: {STATE, *LOOP, "a scale that takes float64"}}
+QUANTIZED_HOST_REASONS = {recurrent: {STATE, *LOOP}}
 
 
 def get_host_reasons(name):

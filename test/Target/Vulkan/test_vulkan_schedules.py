@@ -111,3 +111,15 @@ def test_run_time_sizes(tmp_path, body, expect, sizes):
     program = compile_kernels(tmp_path, [integers(3), x], "tensor<8xi32>", [("", body)])
     for case in sizes:
         np.testing.assert_array_equal(program(np.int32(case), x), expect(x, *case), str(case))
+
+
+def test_no_terms_leave_a_sum_as_it_starts(tmp_path):
+    body = SIZES + expand_types(
+        """
+        %u = tensor.extract_slice %x1[0, 0] [%p, 8] [1, 1] : <30x8xi32> to <?x8xi32>"""
+        + reduce("ij,ij->j", "%u, %u", "<?x8xi32>, <?x8xi32>", "<8xi32>")
+    )
+    x = integers(30, 8)
+    kernels = [("", body.replace("dense<0>", "dense<7>"))]
+    program = compile_kernels(tmp_path, [integers(3), x], "tensor<8xi32>", kernels)
+    assert program(np.int32([0, 0, 0]), x).tolist() == [7] * 8

@@ -151,6 +151,9 @@ static void addStagedSteps(Effort &effort, const Workload &workload,
     effort.registers += vectors * kLanes;
     effort.loads += loads * static_cast<double>(operand.expense.loads);
     effort.lines += loads * kLanes;
+    // Each lane then divides its own step into the reduced loops.
+    constexpr double kIndexOps = 12;
+    effort.otherOps += operand.hasVectors ? 0 : loads * kIndexOps;
     effort.otherOps += loads * lanes * static_cast<double>(operand.expense.ops);
     effort.sharedLoads += trips * vectors * kLanes;
   }

@@ -5,6 +5,7 @@
 #include "Dialect/Graph/Constants.h"
 #include "Dialect/Graph/GraphOps.h"
 #include "Dialect/Graph/Signature.h"
+#include "Dialect/Graph/Utils/QuantizedKernels.h"
 #include "Dialect/Vulkan/IR/Vulkan.h"
 #include "Text.h"
 
@@ -89,6 +90,22 @@ bool vulkan::isUnscaledLayer(Operation *op) {
          hasUnitSteps(op->getResult(0), 32);
 }
 
+bool vulkan::hasWideResult(Operation *op) {
+  return isa<DenseOp>(op) && isQuantized(op->getResult(0)) &&
+         getElementBytes(getElementTypeOrSelf(op->getResult(0))) > 2;
+}
+
+/// A kernel scales exactly only sums of 32 bits, by less than this.
+static bool needsFloat64(Operation *op) {
+  constexpr double kMaxScale = 1 << 26;
+  if (!vulkan::hasWideResult(op))
+    return false;
+  Value bias = cast<DenseOp>(op).getBias();
+  return getElementBytes(getElementTypeOrSelf(op->getOperand(0))) > 1 ||
+         (bias && getElementBytes(getElementTypeOrSelf(bias)) > 4) ||
+         *llvm::max_element(getSumScales(op)) >= kMaxScale;
+}
+
 static std::string findTypeObstacle(Operation *op, Type type,
                                     const vulkan::Device &device) {
   auto tensor = dyn_cast<RankedTensorType>(type);
@@ -121,10 +138,7 @@ static std::string findObstacle(Operation *op, const vulkan::Device &device) {
   for (Type type : getAllTypes(op))
     if (std::string why = findTypeObstacle(op, type, device); !why.empty())
       return why;
-  // A float32 would lose some of the result's bits.
-  if (auto dense = dyn_cast<DenseOp>(op);
-      dense && isQuantized(dense) && !vulkan::isUnscaledLayer(op) &&
-      getElementBytes(dense.getType().getElementType()) > 2)
+  if (needsFloat64(op))
     return "a scale that takes float64";
   std::optional<ValueRange> bounds = getBounds(op);
   std::string name = op->getName().stripDialect().str();

@@ -16,6 +16,10 @@ using OpSet = DenseSet<Operation *>;
 /// are, as it does within a dynamic-range layer.
 bool isUnscaledLayer(Operation *op);
 
+/// Returns true if the quantized dense layer `op` gives more bits than a
+/// float32 holds.
+bool hasWideResult(Operation *op);
+
 /// Returns the graph ops of `module` that run on `device`, without constants.
 /// Records on `module` how many do not, and why.
 OpSet chooseGPUOps(ModuleOp module, const Device &device);
