@@ -181,7 +181,8 @@ std::vector<const TunableKernel *> Tuner::chooseKernels() const {
   constexpr size_t kMaxContests = 8;
   std::ranges::stable_sort(open, std::greater(), getPromise);
   open.resize(std::min(open.size(), kMaxContests));
-  while (getPromise(open.back()) < getPromise(open.front()) / 4)
+  while (open.size() > 1 &&
+         getPromise(open.back()) < getPromise(open.front()) / 4)
     open.pop_back();
   return open;
 }
