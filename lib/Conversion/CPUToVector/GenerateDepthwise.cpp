@@ -22,8 +22,7 @@ public:
       : op(op), b(builder), epilogue(b, op), lanes(op.getLanes()),
         input(b.getBuffer(op.getInput())),
         weights(b.getBuffer(op.getWeights())), bias(b.getBuffer(op.getBias())),
-        endVector(llvm::divideCeilSigned(epilogue.channels, lanes)) {
-  }
+        endVector(llvm::divideCeilSigned(epilogue.channels, lanes)) {}
 
   void emitShare() override;
   void emitRow(Dim image, Dim outputRow) override;
@@ -66,7 +65,7 @@ private:
 
 void DepthwiseGenerator::emitShare() {
   ArrayRef<Dim> rows = ArrayRef(epilogue.pixelSizes).take_front(2);
-  forEachRowOfVectors(b, rows, epilogue.pixelSizes[2], endVector.toStatic(),
+  forEachRowOfVectors(b, rows, endVector.toStatic(),
                       [&](ArrayRef<Dim> at, Dim begin, Dim end) {
                         firstVector = begin;
                         endVector = end;

@@ -51,6 +51,7 @@ private:
 
   GemmOp op;
   KernelBuilder &b;
+  /// Those of a grouped convolution, as opposed to the groups of blocks.
   int64_t groups;
   DepthSteps steps;
   int64_t lanes, blockWidth, stepSize, blockSize;
@@ -141,28 +142,33 @@ void GemmGenerator::emitShare() {
 /// fewest bytes from beyond its own core.
 Dim GemmGenerator::countBands(Dim parts) {
   constexpr int64_t kMaxBands = 16;
-  Dim weightBytes = weights.sizes.back() * weights.getElementBytes(),
+  // Weights count half. Any other byte that leaves its core also has to come
+  // back, before it is written again.
+  Dim weightBytes = weights.sizes.back() * weights.getElementBytes() / 2,
       inputBytes = rowCount * (op.getChannels() * wholeInput.getElementBytes()),
       outputBytes = rowCount * (wholeEpilogue.channels *
                                 wholeEpilogue.buffers[0].getElementBytes());
   // A part reads the inputs of its band, and the weights of its columns.
   Dim bands = 1;
   for (int64_t more = 2; more <= kMaxBands; more *= 2)
-    bands = choose(le(weightBytes * (more * more / 2), inputBytes * parts),
-                   more, bands);
+    bands =
+        choose(lt(weightBytes * (more * more / 2) / max(inputBytes, 1), parts),
+               more, bands);
   // Split by rows, it reads all weights. But it mostly has the inputs that it
   // wrote in the layer before, and the next layer finds its results in place.
   Dim fetched = (weightBytes * bands + (inputBytes + outputBytes) * 2) / parts +
                 inputBytes / bands;
-  return choose(le(weightBytes, fetched), parts, min(bands, parts));
+  return choose(lt(fetched, weightBytes), min(bands, parts), parts);
 }
 
 void GemmGenerator::emitPatch(const Patch &patch) {
-  // Nothing hides the wait for a part's first group. With few tiles, that is
-  // much of its time, so each block is a group.
-  constexpr int64_t kFewTiles = 16;
-  Dim group = choose(both(lt(1, b.getParts()), le(patch.height, kFewTiles)), 1,
-                     static_cast<int64_t>(op.getGroup()));
+  // Nothing hides the wait for a part's first group. With few tiles and deep
+  // blocks, that is much of its time, so each block is a group.
+  constexpr int64_t kFewTiles = 16, kDeepBlockBytes = 32 << 10;
+  Dim group = static_cast<int64_t>(op.getGroup());
+  if (blockSize * weights.getElementBytes() >= kDeepBlockBytes)
+    group = choose(both(lt(1, b.getParts()), le(patch.height, kFewTiles)), 1,
+                   group);
   Dim end = patch.lastColumn + 1;
   Dim hasAll = eq((end - patch.firstColumn) * blockSize, weights.sizes.back());
   b.loop(patch.firstColumn, end, group, [&](Dim first) {
@@ -237,7 +243,9 @@ GemmGenerator::locateRows(Dim first, int64_t count, bool mayOverhang) {
   SmallVector<Row> rows;
   for (int64_t i = 0; i < count; ++i) {
     Dim row = mayOverhang && i > 0 ? min(first + i, rowCount - 1) : first + i;
-    rows.push_back({input.locate(delinearize(row, input.sizes)),
+    // Where rows are evenly spaced, LLVM must see that.
+    Dim at = input.locate(delinearize(row, input.sizes));
+    rows.push_back({input.sizes.size() > 1 ? b.hide(at) : at,
                     epilogue->locate(delinearize(row, epilogue->pixelSizes))});
   }
   return rows;

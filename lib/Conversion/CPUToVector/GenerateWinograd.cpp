@@ -128,7 +128,7 @@ private:
 } // namespace
 
 void TransformGenerator::emitShare() {
-  forEachRowOfVectors(b, getTiles(), step * step, vectors,
+  forEachRowOfVectors(b, getTiles(), vectors,
                       std::bind_front(&TransformGenerator::emitTile, this));
 }
 
@@ -180,7 +180,8 @@ void TileWriter::emitVector(ArrayRef<Dim> tile, Dim channel, int64_t width) {
   transform(
       b, matrix, n,
       [&](int64_t y, int64_t x) {
-        return b.load(patch, input.locate({y * n + x}), width, input.strides[4]);
+        return b.load(patch, input.locate({y * n + x}), width,
+                      input.strides[4]);
       },
       epilogue,
       [&](int64_t y, int64_t x, Value value) {

@@ -172,6 +172,13 @@ void KernelBuilder::separateLoads() {
   LLVM::FenceOp::create(*this, LLVM::AtomicOrdering::acquire, "singlethread");
 }
 
+Dim KernelBuilder::hide(Dim index) {
+  if (index.getConstant())
+    return index;
+  Value word = arith::IndexCastOp::create(*this, getI64Type(), toIndex(index));
+  return toDim(LLVM::FreezeOp::create(*this, word).getResult());
+}
+
 void KernelBuilder::prefetch(const Buffer &buffer, Dim at) {
   constexpr uint32_t kIntoL2 = 2;
   memref::PrefetchOp::create(*this, buffer.memory, getAddress(buffer, at),

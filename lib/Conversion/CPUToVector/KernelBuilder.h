@@ -52,6 +52,9 @@ public:
   Value multiplyAdd(Value a, Value b, Value sum);
   /// Keeps later loads from being scheduled early, where they would spill sums.
   void separateLoads();
+  /// Returns `index` as a value that LLVM's loop passes can't take apart. They
+  /// would spend long trying each way to regroup its terms.
+  Dim hide(Dim index);
   /// Asks for the cache line at `at`, which may lie outside the buffer.
   void prefetch(const Buffer &buffer, Dim at);
 

@@ -51,12 +51,12 @@ void cpu::forEachPatch(KernelBuilder &b, const Grid &grid, Dim bands,
 }
 
 void cpu::forEachRowOfVectors(
-    KernelBuilder &b, ArrayRef<Dim> rows, Dim pixels, int64_t vectors,
+    KernelBuilder &b, ArrayRef<Dim> rows, int64_t vectors,
     function_ref<void(ArrayRef<Dim>, Dim, Dim)> body) {
-  // With fewer, the layers before and after are split by channels too.
-  constexpr int64_t kMinPixelsPerPart = 32;
+  // With fewer, parts would be uneven, and read mostly their neighbours' rows.
+  constexpr int64_t kMinRowsPerPart = 2;
   Dim count = getProduct(rows), parts = b.getParts();
-  Dim bands = choose(le(parts * kMinPixelsPerPart, count * pixels), parts, 1);
+  Dim bands = choose(le(parts * kMinRowsPerPart, count), parts, 1);
   forEachPatch(b, {1, count, vectors, 1}, bands, [&](const Patch &patch) {
     patch.forEachRow(b, [&](Dim row, Dim begin, Dim end) {
       body(delinearize(row, rows), begin, end);

@@ -49,10 +49,9 @@ void forEachPatch(KernelBuilder &b, const Grid &grid, Dim bands,
                   function_ref<void(const Patch &)> body);
 
 /// Builds a loop over this call's share of `rows`, and of their `channels`, for
-/// a kernel that reads only the channels that it writes. A row has `pixels`.
+/// a kernel that reads only the channels that it writes.
 /// `body` gets the row's indices and a range of vectors.
-void forEachRowOfVectors(KernelBuilder &b, ArrayRef<Dim> rows, Dim pixels,
-                         int64_t vectors,
+void forEachRowOfVectors(KernelBuilder &b, ArrayRef<Dim> rows, int64_t vectors,
                          function_ref<void(ArrayRef<Dim>, Dim, Dim)> body);
 
 /// Builds a loop over the blocks of `width` channels from `begin` to `end`.
