@@ -176,7 +176,7 @@ def choose_litert(case: Case, precision: str) -> tuple[Runner | None, dict[str, 
         except RuntimeError as problem:
             print(f"note: LiteRT's GPU refuses {case.name}: {problem}", file=sys.stderr)
             continue
-        if is_right("LiteRT", runner, case):
+        if is_right(f"LiteRT with {settings}", runner, case):
             ((time,),) = harness.time_interleaved([runner.run], 1, least=2, settle=False)
             ways.append((time, runner, settings))
     return min(ways, key=lambda way: way[0])[1:]
