@@ -117,20 +117,20 @@ static void generateBlock(const Tile &tile, Elements &elements,
   });
 }
 
-static Value allocateScratch(KernelBuilder &b, const Phase &phase,
-                             const Schedule &s) {
+static Value getScratch(KernelBuilder &b, const Phase &phase,
+                        const Schedule &s) {
   if (s.countSharedElements() == 0)
     return nullptr;
-  return b.allocateShared(getElementTypeOrSelf(phase.reduction->getResult(0)),
-                          s.countSharedElements(),
-                          /*inVectors=*/s.getRunLength() == kLanes);
+  return b.getScratch(getElementTypeOrSelf(phase.reduction->getResult(0)),
+                      s.countSharedElements(),
+                      /*inVectors=*/s.getRunLength() == kLanes);
 }
 
 /// Computes all columns of the block's rows, into shared memory.
 static void generateShared(KernelBuilder &b, Elements &elements, Phase phase,
                            const BlockOrigin &origin) {
   Schedule s = phase.share.getSchedule()->getValue();
-  Value scratch = allocateScratch(b, phase, s);
+  Value scratch = getScratch(b, phase, s);
   int64_t size = s.getBlockRows() * s.columns, blocks = s.getBlockGrid()[2];
   Value memory = b.allocateShared(getElementTypeOrSelf(phase.tensor),
                                   llvm::alignTo(size, kLanes),
@@ -187,7 +187,7 @@ void vulkan::generateThread(KernelBuilder &b, KernelOp kernel,
   Value exists = b.isWithin(b.workgroup, s.countWorkgroups());
   generateBlock(
       Tile(b, s, origin), elements, phases.back(),
-      allocateScratch(b, phases.back(), s),
+      getScratch(b, phases.back(), s),
       [&](const Position &row, const Position &column, ArrayRef<Value> values) {
         Place output = places[kernel.getInputs().size()];
         Position at =

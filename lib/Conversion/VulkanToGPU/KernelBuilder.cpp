@@ -14,10 +14,10 @@ using namespace mlir::xlakit::vulkan;
 
 static constexpr int64_t kWordBits = 32, kWordBytes = 4;
 
-KernelBuilder::KernelBuilder(ModuleOp module, const Device &device, int64_t workgroupSize,
-                             int64_t workgroups)
-    : PositionBuilder(module.getLoc(),
-                      OpBuilder::atBlockEnd(module.getBody())), device(device) {
+KernelBuilder::KernelBuilder(ModuleOp module, const Device &device,
+                             int64_t workgroupSize, int64_t workgroups)
+    : PositionBuilder(module.getLoc(), OpBuilder::atBlockEnd(module.getBody())),
+      device(device) {
   setInsertionPointToEnd(gpu::GPUModuleOp::create(*this, "kernel").getBody());
   auto kernel = gpu::GPUFuncOp::create(*this, "main", getFunctionType({}, {}));
   kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), getUnitAttr());
@@ -54,8 +54,8 @@ static int64_t countWords(Type type) {
 
 /// Returns the words in one element of `memory`.
 static int64_t countLanes(Value memory) {
-  auto vector = dyn_cast<VectorType>(
-      cast<MemRefType>(memory.getType()).getElementType());
+  auto vector =
+      dyn_cast<VectorType>(cast<MemRefType>(memory.getType()).getElementType());
   return vector ? vector.getNumElements() : 1;
 }
 
@@ -130,10 +130,10 @@ void KernelBuilder::storeWords(Value memory, const Position &at,
                                ArrayRef<Value> words) {
   int64_t step = countLanes(memory);
   for (int64_t i = 0; i < std::ssize(words); i += step) {
-    Value unit = step == 1 ? words[i]
-                           : vector::FromElementsOp::create(
-                                 *this, getUnit(*this, step),
-                                 words.slice(i, step));
+    Value unit =
+        step == 1 ? words[i]
+                  : vector::FromElementsOp::create(*this, getUnit(*this, step),
+                                                   words.slice(i, step));
     memref::StoreOp::create(*this, unit, memory,
                             materialize(divide(at + i, step).first));
   }
@@ -154,8 +154,7 @@ Value KernelBuilder::getBuffer(int64_t binding, int64_t lanes) {
                                                           binding, std::nullopt,
                                                           getContext()));
   std::ignore = function.insertArgument(
-      position,
-      MemRefType::get(ShapedType::kDynamic, getUnit(*this, lanes)),
+      position, MemRefType::get(ShapedType::kDynamic, getUnit(*this, lanes)),
       getDictionaryAttr(descriptor), getLoc());
   return buffer = function.getArgument(position);
 }
@@ -211,7 +210,20 @@ Value KernelBuilder::allocateShared(Type type, int64_t count, bool inVectors) {
   setInsertionPointToStart(&function.front());
   return memref::AllocOp::create(
       *this,
-      MemRefType::get(count * countWords(type) / lanes, getUnit(*this, lanes), AffineMap(), kWorkgroupSpace));
+      MemRefType::get(count * countWords(type) / lanes, getUnit(*this, lanes),
+                      AffineMap(), kWorkgroupSpace));
+}
+
+Value KernelBuilder::getScratch(Type type, int64_t count, bool inVectors) {
+  Value fresh = allocateShared(type, count, inVectors);
+  Value &memory = scratch[inVectors];
+  if (!memory)
+    return memory = fresh;
+  if (cast<MemRefType>(fresh.getType()).getNumElements() >
+      cast<MemRefType>(memory.getType()).getNumElements())
+    memory.setType(fresh.getType());
+  fresh.getDefiningOp()->erase();
+  return memory;
 }
 
 Value KernelBuilder::loadShared(Value memory, Type type, const Position &at) {

@@ -21,7 +21,8 @@ struct Place {
 class KernelBuilder : public PositionBuilder {
 public:
   /// Adds the function to the empty `module`.
-  KernelBuilder(ModuleOp module, const Device &device, int64_t workgroupSize, int64_t workgroups);
+  KernelBuilder(ModuleOp module, const Device &device, int64_t workgroupSize,
+                int64_t workgroups);
 
   const Device &device;
   /// The workgroups along both axes. There may be more than were asked for.
@@ -47,6 +48,8 @@ public:
 
   /// Returns shared memory for `count` elements, each in words of its own.
   Value allocateShared(Type type, int64_t count, bool inVectors);
+  /// The same, but each call gives the same memory, made large enough.
+  Value getScratch(Type type, int64_t count, bool inVectors);
   Value loadShared(Value memory, Type type, const Position &at);
   void storeShared(Value memory, const Position &at, ArrayRef<Value> elements);
   /// Waits for the workgroup. What was loaded before is loaded anew.
@@ -61,6 +64,7 @@ private:
 
   FunctionOpInterface function;
   DenseMap<std::pair<int64_t, int64_t>, Value> buffers;
+  std::array<Value, 2> scratch;
   int64_t barriers = 0;
 };
 

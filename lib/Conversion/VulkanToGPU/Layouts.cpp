@@ -115,3 +115,18 @@ Position Layouts::locate(OpOperand &operand, ArrayRef<Position> loops) {
   return b.locate(get(operand.get()),
                   b.apply(op.getMatchingIndexingMap(&operand), loops));
 }
+
+bool Layouts::areOneLoop(OpOperand &operand, ArrayRef<unsigned> loops,
+                         ArrayRef<Dim> sizes) const {
+  auto view = views.find(&operand);
+  if (view == views.end() || isDynamic)
+    return false;
+  ArrayRef<Dim> strides = view->second.strides;
+  Dim next = strides[loops.back()];
+  for (auto [loop, size] : llvm::reverse(llvm::zip_equal(loops, sizes))) {
+    if (!size.isKnownEqual(1) && !strides[loop].isKnownEqual(next))
+      return false;
+    next = next * size;
+  }
+  return true;
+}

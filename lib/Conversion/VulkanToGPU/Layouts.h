@@ -28,6 +28,11 @@ public:
   /// Returns where `operand` is read at an iteration of its `linalg.generic`.
   Position locate(OpOperand &operand, ArrayRef<Position> loops);
 
+  /// Returns true if, for `operand`, each of `loops` goes on where the next one
+  /// ends, so that the last may count through them all.
+  bool areOneLoop(OpOperand &operand, ArrayRef<unsigned> loops,
+                  ArrayRef<Dim> sizes) const;
+
   /// A part of a tensor, before any dimensions of size 1 are dropped.
   struct Slice {
     /// From offset 0.

@@ -30,6 +30,16 @@ Positions Steps::findIteration(KernelBuilder &b, const Position &at,
   return iteration;
 }
 
+/// A filter's element is found without dividing the step.
+Value Steps::read(KernelBuilder &b, OpOperand &input, const Position &at,
+                  const Position &step) const {
+  if (!elements.getLayouts().areOneLoop(input, loops, sizes))
+    return elements.read(input, findIteration(b, at, step));
+  Positions iteration = elements.findIteration(op, at);
+  iteration[loops.back()] = step;
+  return elements.read(input, iteration);
+}
+
 namespace {
 class TileReducer {
 public:
@@ -65,7 +75,7 @@ Sums TileReducer::takeSteps(const Position &first, int64_t count, Sums sums) {
       Positions loops = steps.findIteration(b, at, first + i);
       sum = steps.elements.evaluate(op, loops, [&](OpOperand &operand) {
         return op.isDpsInit(&operand) ? sum
-                                      : steps.elements.read(operand, loops);
+                                      : steps.read(b, operand, at, first + i);
       });
     }
   return sums;

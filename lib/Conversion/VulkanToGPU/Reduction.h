@@ -14,6 +14,9 @@ struct Steps {
   /// Returns the iteration that takes `step` for the element `at`.
   Positions findIteration(KernelBuilder &b, const Position &at,
                           const Position &step) const;
+  /// Returns the element of `input` at that iteration.
+  Value read(KernelBuilder &b, OpOperand &input, const Position &at,
+             const Position &step) const;
 
   Elements &elements;
   linalg::GenericOp op;
@@ -21,8 +24,8 @@ struct Steps {
   Shape sizes;
 };
 
-/// Takes this thread's share of the steps, from `sums` on. It loads each operand
-/// for itself.
+/// Takes this thread's share of the steps, from `sums` on. It loads each
+/// operand for itself.
 Sums reduceDirectly(const Tile &tile, const Steps &steps, const Sums &sums);
 
 /// The same for a product whose factors the workgroup copies to `scratch`. All
@@ -30,7 +33,8 @@ Sums reduceDirectly(const Tile &tile, const Steps &steps, const Sums &sums);
 Sums reduceStaged(const Tile &tile, const Steps &steps, const Sums &start,
                   Value scratch);
 
-/// Has subgroups take their shares of a product, and leave the sums in `scratch`.
+/// Has subgroups take their shares of a product, and leave the sums in
+/// `scratch`.
 void reduceInMatrices(const Tile &tile, const Steps &steps, Value scratch);
 /// Returns where in it those of `run` lie.
 inline Position locateMatrixSum(const Schedule &s, const Run &run,

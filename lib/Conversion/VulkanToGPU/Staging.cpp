@@ -53,9 +53,8 @@ static SmallVector<Value> fetch(const Tile &tile, const Steps &steps,
       Position column = first + lane;
       Position step = trip * s.getRound() + (side == 0 ? column : row);
       Position at = side == 0 ? tile.locate(row, 0) : tile.locate(0, column);
-      Value factor = steps.elements.read(
-          *op.getDpsInputOperand(side),
-          steps.findIteration(b, at, b.keepWithin(step, depth)));
+      Value factor = steps.read(b, *op.getDpsInputOperand(side), at,
+                                b.keepWithin(step, depth));
       if (Value exists = b.isWithin(step, depth))
         factor = arith::SelectOp::create(b, exists, factor,
                                          b.number(factor.getType(), 0));

@@ -27,8 +27,9 @@ static void addPlanning(OpPassManager &passes, const VulkanOptions &options) {
   parts.addPass(createGraphToVulkanPass());
   parts.addPass(vulkan::createPackWeightsPass());
   parts.addPass(vulkan::createFormKernelsPass());
-  parts.addPass(vulkan::createJoinKernelsPass());
-  if (options.precision == Precision::F16)
+  bool halves = options.precision == Precision::F16;
+  parts.addPass(vulkan::createJoinKernelsPass({halves}));
+  if (halves)
     parts.addPass(vulkan::createHalvePrecisionPass());
 }
 

@@ -6,7 +6,7 @@
 // RUN: not xla-opt %s --vulkan-describe-device=device=shared-bytes=9 2>&1 | FileCheck %s --check-prefix=NUMBER
 
 // PLAIN: #spirv.vce<v1.3, [Shader, GroupNonUniform], [SPV_KHR_storage_buffer_storage_class]>
-// PLAIN-SAME: vulkan.limits = {buffer_bytes = 134217728 : i64, compute_units = 8 : i64, storage_buffers = 4 : i64}
+// PLAIN-SAME: vulkan.limits = {buffer_bytes = 134217728 : i64, compute_units = 32 : i64, storage_buffers = 4 : i64}
 
 // A later word wins, and a number is cut to what is of use.
 // CHECK: Int64, Float16, GroupNonUniformArithmetic, CooperativeMatrixKHR]

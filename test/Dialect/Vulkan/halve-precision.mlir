@@ -1,5 +1,12 @@
+// RUN: xla-opt %s --split-input-file --vulkan-from-graph --vulkan-form-kernels \
+// RUN:   --vulkan-describe-device=device=float16,matrix=8x8x8 --vulkan-halve-precision | FileCheck %s
+
+// With no matrix units, only what is stored is rounded.
 // RUN: xla-opt %s --split-input-file --vulkan-from-graph --vulkan-form-kernels --vulkan-halve-precision \
-// RUN:   | FileCheck %s
+// RUN:   | FileCheck %s --check-prefix=PLAIN
+// PLAIN: vulkan.buffer weights 0({{.*}} : tensor<4x2xf16>)
+// PLAIN: ins(%{{.*}} : tensor<64x2xf32>, tensor<4x2xf32>)
+// PLAIN: vulkan.yield %{{.*}} : tensor<64x4xf16>
 
 // The weights and the tensor between the kernels shrink. The input, the output and
 // the sums do not.
@@ -25,7 +32,7 @@ func.func @two_layers(%x: tensor<64x2xf32>) -> tensor<64x64xf32> {
 // -----
 
 // CHECK-LABEL: @weights_too_large
-// CHECK-NOT: f16
+// CHECK-NOT: xf16
 func.func @weights_too_large(%x: tensor<64x2xf32>) -> tensor<64x1xf32> {
   %w = graph.constant dense<[[1.0, 70000.0]]> : tensor<1x2xf32>
   %0 = graph.dense %x, %w : (tensor<64x2xf32>, tensor<1x2xf32>) -> tensor<64x1xf32>
@@ -36,7 +43,7 @@ func.func @weights_too_large(%x: tensor<64x2xf32>) -> tensor<64x1xf32> {
 
 // CHECK-LABEL: @statistics
 // CHECK-COUNT-2: vulkan.kernel
-// CHECK-NOT: f16
+// CHECK-NOT: xf16
 func.func @statistics(%x: tensor<64x8xf32>) -> tensor<64x8xf32> {
   %0 = graph.reduce sum %x axes [0] : (tensor<64x8xf32>) -> tensor<8xf32>
   %1 = graph.div %x, %0 : (tensor<64x8xf32>, tensor<8xf32>) -> tensor<64x8xf32>

@@ -65,3 +65,36 @@ def test_subgroup_sums(tmp_path, monkeypatch, description, subgroup_size):
     assert uses(vulkan.GPUProgram(program.compiled), "OpGroupNonUniformIAdd") == bool(description)
     for actual in program(x, y):
         np.testing.assert_array_equal(actual, x @ y)
+
+
+def test_a_stored_half_is_rounded_to_the_nearest(build):
+    """Ties, the largest halves and what is no number pass between two kernels."""
+    x = rng.uniform(-9, 9, (2048, 8)).astype("f4")
+    x[0] = [1 + 2**-11, 1 + 3 * 2**-11, 65519.9, 65520, -1e9, np.inf, np.nan, 2**-14]
+    text = """
+    func.func @main(%x: <2048x8xf32>) -> (<2048x8xf32>, <2048x8xf32>) {
+      %0 = graph.neg %x : <2048x8xf32>
+      %1 = graph.reverse %0 axes [0] : (<2048x8xf32>) -> <2048x8xf32>
+      %2 = graph.reverse %0 axes [1] : (<2048x8xf32>) -> <2048x8xf32>
+      return %1, %2 : <2048x8xf32>, <2048x8xf32>
+    }"""
+    x[np.abs(x) < 2**-14] = 0
+    with np.errstate(over="ignore"):
+        expected = -x.astype("f2").astype("f4")
+    np.testing.assert_array_equal(build(text, "--precision=f16")(x)[0][::-1], expected)
+
+
+@pytest.mark.parametrize("has_matrices", [False, True])
+def test_matrices(build, monkeypatch, has_matrices):
+    """No size is a multiple of a matrix's. Small integers are exact as halves."""
+    vulkan.use_newer_driver(monkeypatch)
+    x, y = (rng.integers(-9, 9, shape).astype("f4") for shape in [(2, 101, 203), (2, 203, 76)])
+    text = f"""
+    func.func @main(%x: {type_of(x)}, %y: {type_of(y)}) -> {type_of(x @ y)} {{
+      %0 = graph.matmul %x, %y : ({type_of(x)}, {type_of(y)}) -> {type_of(x @ y)}
+      return %0 : {type_of(x @ y)}
+    }}"""
+    description = "compute-units=1,subgroup-size=8,float16" + ",matrix=8x8x8" * has_matrices
+    program = build(text, "--precision=f16", "--device-description", description)
+    assert uses(program.gpu, "OpCooperativeMatrixMulAdd") == has_matrices
+    np.testing.assert_array_equal(program(x, y), x @ y)

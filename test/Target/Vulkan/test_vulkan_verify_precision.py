@@ -31,7 +31,9 @@ def verify(folder, body, x, status):
     inputs = save_inputs(folder, {"input_0": x.astype("f4")})
     command = ["verify", folder / "model.mlir", "--inputs", inputs]
     xlakit(*command, *vulkan.TARGET)
-    report = json.loads(xlakit(*command, *HALF, "--json", status=status).stdout)
+    printed = xlakit(*command, *HALF, "--json", status=status).stdout
+    # The later validation layer says there where it logs.
+    report = json.loads(printed[printed.index("{") :])
     return report["divergence"], xlakit(*command, *HALF, status=status).stdout
 
 
@@ -48,7 +50,9 @@ def test_the_cost_is_the_real_one(tmp_path):
     xlakit(*command, "--tolerance=1e-5", status=1)
 
 
-def test_the_first_factor_that_overflows_is_named(tmp_path):
+def test_the_first_factor_that_overflows_is_named(tmp_path, monkeypatch):
+    """Only for matrix units is a factor rounded that no kernel stores."""
+    vulkan.use_newer_driver(monkeypatch)
     body = f"""
         %large = graph.constant dense<1.0e5> : <f32>
         %0 = graph.matmul %x, %w : {PRODUCT} loc("fine")
@@ -71,7 +75,8 @@ def test_a_stored_tensor_that_overflows_is_named(tmp_path):
     assert (divergence["overflow"]["name"], divergence["only_when_fused"]) == ("large", True)
 
 
-def test_an_input_that_overflows_is_named(tmp_path):
+def test_an_input_that_overflows_is_named(tmp_path, monkeypatch):
+    vulkan.use_newer_driver(monkeypatch)
     body = f'%y = graph.matmul %x, %w : {PRODUCT} loc("y")'
     divergence, _ = verify(tmp_path, body, rng.uniform(0, 1e6, (512, 32)), status=1)
     assert divergence["overflow"]["name"] == "input_0"

@@ -48,7 +48,7 @@ struct Device {
 
   /// These only guide the choice of schedules, so kernels are right whatever
   /// they really are. Only cooperative matrices demand the subgroup's size.
-  int64_t computeUnits = 8, subgroupSize = 32;
+  int64_t computeUnits = 32, subgroupSize = 32;
   /// It has many registers, and shared memory that is faster than its caches.
   bool isDiscrete = false;
 

@@ -117,6 +117,19 @@ static double countLines(const Workload &workload, const Schedule &s,
       .countPieces(operand, kLineBytes);
 }
 
+/// Where a trip reaches across a window's taps, each load divides its own step.
+static double countIndexOps(const Workload &workload, const Schedule &s,
+                            const Operand &operand) {
+  constexpr double kDivisionOps = 24;
+  bool isWindow = llvm::any_of(operand.indices,
+                               [](auto &index) { return index.size() > 1; });
+  bool isKnown = !s.isStaged && s.splits == 1;
+  return isWindow && !isKnown &&
+                 workload.loops.back() / s.parts % s.getRound() != 0
+             ? kDivisionOps
+             : 0;
+}
+
 static void addDirectSteps(Effort &effort, const Workload &workload,
                            const Schedule &s, const Device &device,
                            double trips) {
@@ -130,6 +143,9 @@ static void addDirectSteps(Effort &effort, const Workload &workload,
     effort.loads += loads * static_cast<double>(expense.loads);
     effort.sharedLoads += loads * static_cast<double>(expense.sharedLoads);
     effort.otherOps += loads * lanes * static_cast<double>(expense.ops);
+    effort.otherOps += loads /
+                       static_cast<double>(operand.hasVectors ? s.height : 1) *
+                       countIndexOps(workload, s, operand);
     effort.lines +=
         loads * countLines(workload, s, operand, device.subgroupSize);
   }
@@ -151,9 +167,7 @@ static void addStagedSteps(Effort &effort, const Workload &workload,
     effort.registers += vectors * kLanes;
     effort.loads += loads * static_cast<double>(operand.expense.loads);
     effort.lines += loads * kLanes;
-    // Each lane then divides its own step into the reduced loops.
-    constexpr double kIndexOps = 12;
-    effort.otherOps += operand.hasVectors ? 0 : loads * kIndexOps;
+    effort.otherOps += loads * countIndexOps(workload, s, operand);
     effort.otherOps += loads * lanes * static_cast<double>(operand.expense.ops);
     effort.sharedLoads += trips * vectors * kLanes;
   }
@@ -226,7 +240,8 @@ Effort::Effort(const Workload &workload, const Schedule &s,
                 (last.bytes + static_cast<double>(workload.elementBits) / 8) /
                 kSectorBytes) *
       kSectorBytes;
-  sharedBytes = static_cast<double>(workload.countScratchBytes(s));
+  scratchBytes[s.getRunLength() == kLanes] =
+      static_cast<double>(workload.countScratchBytes(s));
 }
 
 void Effort::add(const Effort &other, int64_t count) {
@@ -235,38 +250,44 @@ void Effort::add(const Effort &other, int64_t count) {
         &Effort::sharedLoads, &Effort::lines, &Effort::waits,
         &Effort::stagedTrips, &Effort::barriers, &Effort::bytes})
     this->*field += other.*field * static_cast<double>(count);
-  sharedBytes += other.sharedBytes;
+  resultBytes += other.resultBytes;
+  for (auto [own, more] : llvm::zip_equal(scratchBytes, other.scratchBytes))
+    own = std::max(own, more);
   code += other.code;
   registers = std::max(registers, other.registers);
 }
 
 namespace {
-/// In cycles, unless it says otherwise.
+/// In cycles, unless it says otherwise. They are fitted to the times of some
+/// thousand schedules on an H200, as docs/vulkan.md tells.
 struct Costs {
   /// In steps of the reduction: other instructions, and a thread's set-up.
-  double otherOp = 1, load = 3, sharedLoad = 1, threadOps = 40;
+  double otherOp = 0.312, load = 0.157, sharedLoad = 0.0694, threadOps = 2.88;
   /// For a compute unit's schedulers, and for its cache.
-  double issue = 1, line = 1, sharedLine = 2, loadLine = 0.01;
+  double issue = 1.38, line = 0.595, sharedLine = 1.27, loadLine = 0.119;
   /// A byte on its way to one unit, and while all units load one.
-  double unitByte = 0.03, deviceByte = 0.001;
+  double unitByte = 0.000354, deviceByte = 0.00216;
   /// For a thread that has the unit to itself.
-  double op = 1.5, wait = 400, stagedTrip = 150, barrier = 40, loadWait = 1,
-         wave = 300;
+  double op = 0.646, wait = 131, stagedTrip = 156, barrier = 43,
+         loadWait = 27.9, wave = 878;
   /// For starting, and for fetching an instruction.
-  double dispatch = 5000, workgroup = 1, subgroup = 0.1, code = 0.1;
+  double dispatch = 6.6e+03, workgroup = 17.1, subgroup = 0.48, code = 3;
   /// The bounds overlap only in part, so they add up as a norm of this order.
-  double power = 2;
+  double power = 1.11;
 };
 } // namespace
 
-/// Returns how many workgroups a compute unit holds at once.
-static double countResident(const Effort &effort, double threads) {
-  constexpr double kWorkgroups = 32, kThreads = 2048, kRegisters = 65536,
-                   kSharedBytes = 200000;
-  double registers = std::min(effort.registers + 24, 255.0);
+/// Returns how many workgroups a compute unit holds at once. NVIDIA's driver
+/// gives them all together little more shared memory than one may have.
+static double countResident(const Effort &effort, double threads,
+                            const Device &device) {
+  constexpr double kWorkgroups = 32, kThreads = 2048, kRegisters = 65536;
+  // Not all that a trip loads is live at once.
+  double registers = std::min(0.6 * effort.registers + 24, 255.0);
   double most = std::min({kWorkgroups, kThreads / threads,
                           kRegisters / (threads * registers),
-                          kSharedBytes / (effort.sharedBytes + 1024)});
+                          static_cast<double>(device.sharedBytes + 8192) /
+                              (effort.countSharedBytes() + 2048)});
   return std::max(std::floor(most), 1.0);
 }
 
@@ -278,21 +299,24 @@ double Effort::countCycles(const Schedule &s, const Device &device) const {
       llvm::alignTo(s.getWorkgroupSize(), device.subgroupSize));
   double mean = static_cast<double>(s.countWorkgroups()) /
                 static_cast<double>(device.computeUnits);
-  double most = std::ceil(mean), warps = most * threads / kWarp;
+  // The busiest unit takes its workgroups in waves.
+  double most = std::ceil(mean);
+  double waves = std::ceil(most / countResident(*this, threads, device));
+  double warps = most / waves * threads / kWarp;
   double ops = stepOps + kCosts.otherOp * otherOps + kCosts.load * loads +
                kCosts.sharedLoad * sharedLoads + kCosts.threadOps;
 
   double arithmetic = kCosts.issue * ops * std::ceil(warps / kSchedulers);
   double cache = warps * (kCosts.line * lines + kCosts.loadLine * loads +
                           kCosts.sharedLine * sharedLoads);
-  double memory = bytes * (kCosts.unitByte * most + kCosts.deviceByte * mean);
-  double latency = std::max(most / countResident(*this, threads), 1.0) *
-                   (kCosts.op * ops + kCosts.wait * waits +
-                    kCosts.loadWait * loads + kCosts.stagedTrip * stagedTrips +
-                    kCosts.barrier * barriers + kCosts.wave);
+  double memory =
+      bytes * (kCosts.unitByte * most + kCosts.deviceByte * mean) / waves;
+  double latency = kCosts.op * ops + kCosts.wait * waits +
+                   kCosts.loadWait * loads + kCosts.stagedTrip * stagedTrips +
+                   kCosts.barrier * barriers + kCosts.wave;
   double sum = 0;
   for (double bound : {arithmetic, cache, memory, latency})
     sum += std::pow(bound, kCosts.power);
-  return kCosts.dispatch + kCosts.workgroup * most + kCosts.subgroup * warps +
-         kCosts.code * code + std::pow(sum, 1 / kCosts.power);
+  return kCosts.dispatch + kCosts.workgroup * most + kCosts.code * code +
+         waves * (kCosts.subgroup * warps + std::pow(sum, 1 / kCosts.power));
 }

@@ -18,7 +18,11 @@ struct Effort {
   /// began a trip earlier, and for the workgroup.
   double waits = 0, stagedTrips = 0, barriers = 0;
   /// Of the whole workgroup.
-  double bytes = 0, sharedBytes = 0;
+  double bytes = 0;
+  /// Shared memory: for the results of phases, and what all phases use in turn,
+  /// as words and as vectors.
+  double resultBytes = 0;
+  std::array<double, 2> scratchBytes = {};
   /// Its code's instructions count once, however often they run.
   double registers = 0, code = 0;
 
@@ -28,6 +32,9 @@ struct Effort {
 
   /// Adds a phase that runs `count` times.
   void add(const Effort &other, int64_t count);
+  double countSharedBytes() const {
+    return resultBytes + scratchBytes[0] + scratchBytes[1];
+  }
   /// Returns the time of a dispatch in the grid of `s`.
   double countCycles(const Schedule &s, const Device &device) const;
 };

@@ -1,6 +1,7 @@
 //===- HalvePrecision.cpp - Stores and multiplies in float16 --------------===//
 
 #include "Dialect/Graph/Constants.h"
+#include "Dialect/Vulkan/IR/Device.h"
 #include "Dialect/Vulkan/Transforms/Passes.h"
 #include "Dialect/Vulkan/Transforms/Phases.h"
 #include "Dialect/Vulkan/Transforms/Reads.h"
@@ -30,7 +31,8 @@ static Value convert(OpBuilder &b, Location loc, Value scalar) {
       arith::FastMathFlagsAttr::get(b.getContext(), arith::FastMathFlags::afn);
   if (scalar.getType().isF16())
     return arith::ExtFOp::create(b, loc, b.getF32Type(), scalar, flags);
-  return arith::TruncFOp::create(b, loc, b.getF16Type(), scalar, nullptr, flags);
+  return arith::TruncFOp::create(b, loc, b.getF16Type(), scalar, nullptr,
+                                 flags);
 }
 
 /// Turns a tensor of float32 into float16, or the other way.
@@ -100,7 +102,8 @@ static ElementsAttr halve(ElementsAttr weights) {
   constexpr double kLargest = 65504;
   auto type = cast<RankedTensorType>(weights.getType());
   graph::HostTensor source = graph::HostTensor::get(weights, type).value();
-  graph::HostTensorBuilder halves(type.clone(Float16Type::get(type.getContext())));
+  graph::HostTensorBuilder halves(
+      type.clone(Float16Type::get(type.getContext())));
   for (int64_t i = 0; i < source.size(); ++i) {
     double weight = source.getFloat(i);
     if (std::isfinite(weight) && std::abs(weight) > kLargest)
@@ -121,6 +124,7 @@ struct HalvePrecisionPass
         if (isFloatProduct(phase.reduction))
           halveWeights(phase.reduction);
     placeWeights();
+    bool hasMatrices = Device::lookUp(getOperation()).matrix.has_value();
     for (KernelOp kernel : kernels) {
       if (shouldHalveOutput(kernel)) {
         OpBuilder b(&kernel.getBody()->back());
@@ -128,10 +132,11 @@ struct HalvePrecisionPass
             0, convertAll(b, kernel.getYielded()).getResult(0));
         halveBuffer(kernel.getOutput());
       }
-      for (const Phase &phase : getPhases(kernel))
-        if (isFloatProduct(phase.reduction) &&
-            !tooLarge.contains(phase.reduction))
-          halveFactors(phase.reduction);
+      // Elsewhere, rounding a factor that is not stored would only cost time.
+      linalg::GenericOp op = getPhases(kernel).back().reduction;
+      if (hasMatrices && !countSharedRows(kernel) && isFloatProduct(op) &&
+          !tooLarge.contains(op))
+        halveFactors(op);
     }
     halved.clear();
     tooLarge.clear();

@@ -169,9 +169,11 @@ static KernelOp joinOne(KernelOp kernel, Scheduler &scheduler) {
 
 namespace {
 struct JoinKernelsPass : vulkan::impl::JoinKernelsPassBase<JoinKernelsPass> {
+  using Base::Base;
+
   void runOnOperation() override {
     Device gpu = Device::lookUp(getOperation());
-    Scheduler scheduler(gpu);
+    Scheduler scheduler(gpu, willHalve);
     for (auto part : getOperation().getOps<func::FuncOp>()) {
       for (Operation *op = &part.front().back(); op;) {
         auto kernel = dyn_cast<KernelOp>(op);

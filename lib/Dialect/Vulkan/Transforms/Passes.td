@@ -59,16 +59,20 @@ def JoinKernelsPass : Pass<"vulkan-join-kernels", "ModuleOp"> {
     kernel of a softmax, of a normalization, of attention, or of a depthwise and
     a pointwise layer.
   }];
+  let options = [
+    Option<"willHalve", "will-halve", "bool", "false",
+           "A product that stays alone will be able to use the matrix units">
+  ];
   let dependentDialects = ["VulkanDialect"];
 }
 
 def HalvePrecisionPass : Pass<"vulkan-halve-precision", "ModuleOp"> {
   let summary = "Internal: store and multiply in float16";
   let description = [{
-    The factors of products are rounded to float16, and so are their weights and
-    the tensors between kernels. Sums, all other arithmetic, the results of plain
-    reductions, and a part's inputs and outputs stay in float32. So does a product
-    whose weights don't fit float16.
+    The weights of products and the tensors between kernels become float16. So do
+    both factors of a product that the device's matrix units could take. Sums, all
+    other arithmetic, the results of plain reductions, and a part's inputs and
+    outputs stay in float32. So does a product whose weights don't fit float16.
   }];
   let dependentDialects = ["arith::ArithDialect", "tensor::TensorDialect"];
 }

@@ -12,7 +12,8 @@ using namespace mlir::xlakit::vulkan;
 using Choice = Scheduler::Choice;
 
 /// Returns what keeps a phase from running by `s`, or null.
-static const char *findFault(const Workload &workload, const Schedule &s, const Device &device, bool isLast) {
+static const char *findFault(const Workload &workload, const Schedule &s,
+                             const Device &device, bool isLast) {
   if (!(Dim(s.batches) * s.rows * s.columns).isKnownEqual(workload.elements))
     return "has batches, rows and columns that don't make up its tensor";
   if (isLast && workload.elementBits < 32 && !s.storesVectors())
@@ -31,6 +32,19 @@ static const char *findFault(const Workload &workload, const Schedule &s, const 
     return "has matrices, which need factors of float16, and a block that the "
            "device's subgroups and matrices divide";
   return nullptr;
+}
+
+/// Long sums in few workgroups wait on memory, on some GPUs far longer than is
+/// estimated, and other schedules come close. So this factor keeps them out.
+static double getRisk(const Workload &workload, const Schedule &s,
+                      const Schedule &last, const Device &device) {
+  constexpr int64_t kLargeProduct = 10'000'000, kMaxTerms = 128;
+  return workload.isProduct && !s.usesMatrices &&
+                 workload.elements * workload.depth > kLargeProduct &&
+                 last.countWorkgroups() < 2 * device.computeUnits &&
+                 workload.depth > kMaxTerms * s.splits * s.parts
+             ? 2
+             : 1;
 }
 
 namespace {
@@ -79,12 +93,11 @@ const Search::Earlier &Search::findEarlier(const Schedule &last) {
     return found;
   ArrayRef<Workload> phases = ArrayRef(workloads).drop_back();
   for (const Workload &workload : phases)
-    found.effort.sharedBytes +=
+    found.effort.resultBytes +=
         static_cast<double>(workload.countSharedResultBytes(last));
-  // Each phase gets an equal share of what is left.
+  // Half of what is left is for vectors, and half for words.
   double room =
-      (static_cast<double>(device.sharedBytes) - found.effort.sharedBytes) /
-      static_cast<double>(workloads.size());
+      (static_cast<double>(device.sharedBytes) - found.effort.resultBytes) / 2;
   Schedule grid{.batches = last.batches,
                 .rows = last.rows,
                 .columns = 1,
@@ -99,7 +112,8 @@ const Search::Earlier &Search::findEarlier(const Schedule &last) {
           return;
         Effort effort;
         effort.add(Effort(workload, s, device), s.getBlockGrid()[2]);
-        if (double cycles = effort.countCycles(grid, device);
+        if (double cycles = effort.countCycles(grid, device) *
+                            getRisk(workload, s, last, device);
             cycles < best.cycles)
           std::tie(best, least) = std::pair(Choice{s, cycles}, effort);
       });
@@ -121,13 +135,17 @@ double Search::estimate(const Schedule &s) {
     const Earlier &before = findEarlier(s);
     effort.add(before.effort, 1);
     if (!before.isFound ||
-        effort.sharedBytes > static_cast<double>(device.sharedBytes))
+        effort.countSharedBytes() > static_cast<double>(device.sharedBytes))
       return INFINITY;
   }
   if (s.parts > 1 && !sumsOfParts.contains(s.parts))
     sumsOfParts[s.parts] =
         Search({workload.getSumOfParts(s.parts)}, 0, device).findBest().cycles;
-  return effort.countCycles(s, device) + sumsOfParts.lookup(s.parts);
+  double risk = getRisk(workload, s, s, device);
+  for (size_t i = 0; i + 1 < workloads.size(); ++i)
+    risk = std::max(
+        risk, getRisk(workloads[i], findEarlier(s).schedules[i], s, device));
+  return effort.countCycles(s, device) * risk + sumsOfParts.lookup(s.parts);
 }
 
 void Search::visitChoices(function_ref<void(const Choice &)> visit) {
@@ -161,7 +179,8 @@ SmallVector<Schedule> vulkan::listSchedules(KernelOp kernel,
 std::string vulkan::findMisfit(KernelOp kernel, const Schedule &last,
                                const Device &device) {
   Search search(kernel, device);
-  if (const char *fault = findFault(search.workloads.back(), last, device, /*isLast=*/true))
+  if (const char *fault =
+          findFault(search.workloads.back(), last, device, /*isLast=*/true))
     return fault;
   if (last.getWorkgroupSize() > device.workgroupSize)
     return llvm::formatv("has {0} threads in a workgroup, but the device takes "
@@ -173,7 +192,7 @@ std::string vulkan::findMisfit(KernelOp kernel, const Schedule &last,
                          "{0} rows that it shares",
                          search.sharedRows);
 
-  int64_t bytes = search.workloads.back().countScratchBytes(last);
+  Effort effort(search.workloads.back(), last, device);
   for (auto [i, share] : llvm::enumerate(kernel.getOps<ShareOp>())) {
     if (!share.getSchedule() && !search.findEarlier(last).isFound)
       return "leaves no schedule for a tensor that it shares";
@@ -187,9 +206,12 @@ std::string vulkan::findMisfit(KernelOp kernel, const Schedule &last,
         s.getWorkgroupSize() != last.getWorkgroupSize())
       return "for a shared tensor needs the output's batches and rows, and as "
              "many rows and threads in a block";
-    bytes += workload.countScratchBytes(s) + workload.countSharedResultBytes(s);
+    effort.add(Effort(workload, s, device), 1);
+    effort.resultBytes +=
+        static_cast<double>(workload.countSharedResultBytes(s));
   }
-  if (bytes > device.sharedBytes)
+  if (auto bytes = static_cast<int64_t>(effort.countSharedBytes());
+      bytes > device.sharedBytes)
     return llvm::formatv("needs {0} bytes of shared memory, but the device has "
                          "only {1}",
                          bytes, device.sharedBytes);
@@ -198,6 +220,8 @@ std::string vulkan::findMisfit(KernelOp kernel, const Schedule &last,
 
 const Choice &Scheduler::findBest(KernelOp kernel) {
   Search search(kernel, device);
+  Workload &last = search.workloads.back();
+  last.hasHalfFactors |= willHalve && last.multipliesFloats;
   auto [entry, isNew] =
       choices.try_emplace({search.workloads, search.sharedRows});
   if (isNew)

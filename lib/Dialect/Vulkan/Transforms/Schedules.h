@@ -21,7 +21,9 @@ SmallVector<Schedule> listSchedules(KernelOp kernel, const Device &device);
 /// Remembers its choices, since a model repeats its layers.
 class Scheduler {
 public:
-  explicit Scheduler(const Device &device) : device(device) {}
+  /// With `willHalve`, it estimates products as if their factors were float16.
+  explicit Scheduler(const Device &device, bool willHalve = false)
+      : device(device), willHalve(willHalve) {}
 
   /// Returns the time that the best schedule takes: infinity if none fits.
   double estimate(KernelOp kernel) { return findBest(kernel).cycles; }
@@ -38,6 +40,7 @@ private:
   const Choice &findBest(KernelOp kernel);
 
   Device device;
+  bool willHalve;
   std::map<std::pair<std::vector<Workload>, int64_t>, Choice> choices;
 };
 

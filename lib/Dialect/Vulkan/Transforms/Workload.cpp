@@ -111,12 +111,13 @@ Workload::Workload(const Phase &phase) {
 
   canSplit = vulkan::canSplit(op);
   isProduct = Product::match(op).has_value();
+  multipliesFloats = isProduct && getElementTypeOrSelf(op.getType(0)).isF32();
   hasHalfFactors = isProduct && llvm::all_of(op.getInputs(), [](Value input) {
                      return getElementTypeOrSelf(input).isF16();
                    });
   stepOps = isProduct ? 1 : countScalarOps(op) - 1;
   // Whole numbers multiply at half the rate, or less.
-  if (isProduct && !getElementTypeOrSelf(op.getType(0)).isF32())
+  if (isProduct && !multipliesFloats)
     stepOps = 2;
   sumBytes = getSharedBytes(
       getElementTypeOrSelf(op.getType(0)).getIntOrFloatBitWidth());
@@ -157,7 +158,7 @@ Workload Workload::getSumOfParts(int64_t parts) const {
                    {.loads = 1, .bytes = static_cast<double>(sumBytes)}}};
   sum.depth = parts;
   sum.stepOps = 1;
-  sum.isProduct = sum.hasHalfFactors = false;
+  sum.isProduct = sum.multipliesFloats = sum.hasHalfFactors = false;
   sum.divisibleSizes = {};
   return sum;
 }

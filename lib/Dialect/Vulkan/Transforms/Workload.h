@@ -12,8 +12,8 @@ namespace mlir::xlakit::vulkan {
 /// trips, and other drivers end a kernel that takes too long.
 constexpr int64_t kMaxTrips = 60000;
 
-/// All that schedules need to know of a phase, as plain numbers, since thousands
-/// of them are compared. Equal workloads get equal schedules.
+/// All that schedules need to know of a phase, as plain numbers, since
+/// thousands of them are compared. Equal workloads get equal schedules.
 struct Workload {
   /// What one element costs besides the reduction's own steps.
   struct Expense {
@@ -50,7 +50,8 @@ struct Workload {
   int64_t stepOps = 0;
   /// What a sum takes in shared memory.
   int64_t sumBytes = 0;
-  bool canSplit = false, isProduct = false, hasHalfFactors = false;
+  bool canSplit = false, isProduct = false;
+  bool multipliesFloats = false, hasHalfFactors = false;
   /// The sizes of the loops that can be cut into parts.
   std::vector<int64_t> divisibleSizes;
 
