@@ -121,8 +121,9 @@ static Value lowerClamp(Lowering &l, ClampOp op) {
 }
 
 void vulkan::addFloatScaling(LoweringSet &set, const Device &device) {
-  auto sum = [hasDot = device.hasIntegerDot](Lowering &l, Operation *op) {
-    return hasDot && canSumInWords(op) ? sumInWords(l, op) : sumLayer(l, op);
+  auto sum = [device](Lowering &l, Operation *op) {
+    return device.hasIntegerDot && canSumInWords(op) ? sumInWords(l, op)
+                                                     : sumLayer(l, op, device);
   };
   auto lowerWeighted = [sum](Lowering &l, auto op) {
     return lowerLayer(l, op, sum(l, op), op.getBias());

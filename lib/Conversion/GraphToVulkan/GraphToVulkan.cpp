@@ -73,10 +73,6 @@ static void freeSums(linalg::GenericOp op) {
   op.walk([&](arith::MulFOp product) { product.setFastmath(flags); });
 }
 
-static Value lowerTransposed(Lowering &l, graph::TransposeConv2DOp op) {
-  return finishLayer(l, op, vulkan::sumLayer(l, op), op.getBias());
-}
-
 static bool isNotOnBytes(Operation *op) { return !vulkan::isOnSteps<1>(op); }
 
 namespace {
@@ -90,7 +86,12 @@ struct GraphToVulkanPass
         failed(lowerGraph(module, [&](LoweringSet &set) {
           vulkan::addFloatScaling(set, gpu);
           vulkan::addParallelLowerings(set);
-          set.add<graph::TransposeConv2DOp>(lowerTransposed, isNotOnBytes);
+          set.add<graph::TransposeConv2DOp>(
+              [&](Lowering &l, graph::TransposeConv2DOp op) {
+                return finishLayer(l, op, vulkan::sumLayer(l, op, gpu),
+                                   op.getBias());
+              },
+              isNotOnBytes);
         })))
       return signalPassFailure();
     module.walk(fillWhole);

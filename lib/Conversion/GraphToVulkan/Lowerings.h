@@ -23,7 +23,7 @@ bool isOnSteps(Operation *op) {
 void addFloatScaling(LoweringSet &set, const Device &device);
 
 /// As `sumProducts`, but a transposed convolution multiplies no zeros.
-Value sumLayer(Lowering &l, Operation *layer);
+Value sumLayer(Lowering &l, Operation *layer, const Device &device);
 
 /// As `sumProducts`, by dot products of the four bytes in a word.
 bool canSumInWords(Operation *layer);

@@ -42,13 +42,18 @@ private:
 };
 } // namespace
 
+/// Returns the pixels of each phase, which include some that are cropped.
+static Dim countPixels(const WindowAxis &axis) {
+  return ceilDiv(axis.padBefore + axis.input, axis.stride);
+}
+
 Phases::Phases(Lowering &l, TransposeConv2DOp op)
     : l(l), op(op), window(op.getWindow(l)),
       filter(getFactor(l, op.getFilter())) {
   Shape amounts(8, 0);
   for (auto [i, axis] : llvm::enumerate(window)) {
     strides.push_back(axis.stride);
-    pixels.push_back(ceilDiv(axis.padBefore + axis.input, axis.stride));
+    pixels.push_back(countPixels(axis));
     taps.push_back(ceilDiv(axis.size, axis.stride));
     amounts[2 * i + 2] = taps[i] - 1;
     amounts[2 * i + 3] = max(pixels[i] - axis.output, 0);
@@ -81,7 +86,8 @@ Value Phases::sumApart() {
   };
   Value all =
       l.fill(getShape(strides), Arithmetic(l, getSumType(op)).number(0));
-  for (int64_t phase = 0; phase < window[0].stride * window[1].stride; ++phase) {
+  for (int64_t phase = 0; phase < window[0].stride * window[1].stride;
+       ++phase) {
     SmallVector<Span> own = getSpans(l.shapeOf(filter));
     SmallVector<Span> place = getSpans(getShape({1, 1}));
     for (auto [i, first] : llvm::enumerate(delinearize(phase, strides))) {
@@ -114,7 +120,7 @@ Value Phases::interleave(Value phases) {
                          {0, l.shape[3]}});
 }
 
-Value vulkan::sumLayer(Lowering &l, Operation *layer) {
+Value vulkan::sumLayer(Lowering &l, Operation *layer, const Device &device) {
   // Each takes a dispatch.
   constexpr int64_t kMaxPhasesApart = 16;
   auto op = dyn_cast<TransposeConv2DOp>(layer);
@@ -123,7 +129,11 @@ Value vulkan::sumLayer(Lowering &l, Operation *layer) {
   auto [down, across] = op.getWindow(l);
   bool isEven = (down.size % down.stride).isKnownEqual(0) &&
                 (across.size % across.stride).isKnownEqual(0);
-  if (down.dilation != 1 || across.dilation != 1 ||
+  Dim bytes = l.shape[0] * countPixels(down) * down.stride *
+              countPixels(across) * across.stride * l.shape[3] *
+              getElementBytes(getSumType(op));
+  if (bytes.toStatic() > device.bufferBytes || down.dilation != 1 ||
+      across.dilation != 1 ||
       (!isEven && down.stride * across.stride > kMaxPhasesApart))
     return sumProducts(l, layer);
   Phases phases(l, op);

@@ -6,6 +6,7 @@
 #include "Dialect/Vulkan/Transforms/Phases.h"
 #include "Dialect/Vulkan/Transforms/Reads.h"
 #include "Dialect/Vulkan/Transforms/Reductions.h"
+#include "Dialect/Vulkan/Transforms/Schedules.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -97,6 +98,19 @@ static bool shouldHalveOutput(KernelOp kernel) {
   return columns % kLanes == 0 && type.getNumElements() / rows % kLanes == 0;
 }
 
+/// Threads that store whole words of halves take more rows to a workgroup, and
+/// those may not fit its shared memory. The output then stays as it is.
+static void halveOutput(KernelOp kernel, Scheduler &scheduler) {
+  Value whole = kernel.getYielded();
+  Operation *yield = kernel.getBody()->getTerminator();
+  OpBuilder b(yield);
+  yield->setOperand(0, convertAll(b, whole).getResult(0));
+  if (!countSharedRows(kernel) || std::isfinite(scheduler.estimate(kernel)))
+    return halveBuffer(kernel.getOutput());
+  yield->setOperand(0, whole);
+  prune(kernel);
+}
+
 /// Returns null if a finite weight is too large for float16.
 static ElementsAttr halve(ElementsAttr weights) {
   constexpr double kLargest = 65504;
@@ -124,17 +138,14 @@ struct HalvePrecisionPass
         if (isFloatProduct(phase.reduction))
           halveWeights(phase.reduction);
     placeWeights();
-    bool hasMatrices = Device::lookUp(getOperation()).matrix.has_value();
+    Device gpu = Device::lookUp(getOperation());
+    Scheduler scheduler(gpu);
     for (KernelOp kernel : kernels) {
-      if (shouldHalveOutput(kernel)) {
-        OpBuilder b(&kernel.getBody()->back());
-        kernel.getBody()->back().setOperand(
-            0, convertAll(b, kernel.getYielded()).getResult(0));
-        halveBuffer(kernel.getOutput());
-      }
+      if (shouldHalveOutput(kernel))
+        halveOutput(kernel, scheduler);
       // Elsewhere, rounding a factor that is not stored would only cost time.
       linalg::GenericOp op = getPhases(kernel).back().reduction;
-      if (hasMatrices && !countSharedRows(kernel) && isFloatProduct(op) &&
+      if (gpu.matrix && !countSharedRows(kernel) && isFloatProduct(op) &&
           !tooLarge.contains(op))
         halveFactors(op);
     }

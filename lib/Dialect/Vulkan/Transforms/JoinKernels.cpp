@@ -136,8 +136,56 @@ static bool canJoin(KernelOp kernel) {
              });
 }
 
+namespace {
+/// Operands can share a binding only if they lie close together. Before the
+/// arena is planned, that is certain only where all of a kind fit one buffer.
+class BindingLimit {
+public:
+  BindingLimit(ModuleOp module, const Device &device);
+  bool admits(KernelOp kernel) const;
+
+private:
+  int64_t storageBuffers;
+  bool weightsFit, othersFit;
+};
+} // namespace
+
+static bool holdsWeights(Value buffer) {
+  auto op = buffer.getDefiningOp<BufferOp>();
+  return op && op.getMemory() == Memory::Weights;
+}
+
+BindingLimit::BindingLimit(ModuleOp module, const Device &device)
+    : storageBuffers(device.storageBuffers) {
+  int64_t weights = 0, resident = 0, allocated = 0;
+  module.walk([&](BufferOp op) {
+    auto end = static_cast<int64_t>(op.getOffset()) +
+               cast<MemRefType>(op.getType()).getNumElements();
+    if (op.getMemory() == Memory::Weights)
+      weights = std::max(weights, end);
+    if (op.getMemory() == Memory::Resident)
+      resident = std::max(resident, end);
+  });
+  module.walk(
+      [&](memref::AllocOp op) { allocated += op.getType().getNumElements(); });
+  weightsFit = weights <= device.bufferBytes;
+  othersFit = allocated + resident <= device.bufferBytes;
+}
+
+bool BindingLimit::admits(KernelOp kernel) const {
+  auto count = [](int64_t operands, bool fit) {
+    return fit ? std::min<int64_t>(operands, 1) : operands;
+  };
+  int64_t inputs = std::ssize(kernel.getInputs());
+  int64_t weights = llvm::count_if(kernel.getInputs(), holdsWeights);
+  return count(weights, weightsFit) + count(inputs - weights, othersFit) +
+             count(kernel->getNumOperands() - inputs, othersFit) <=
+         storageBuffers;
+}
+
 /// Joins a producer to `kernel` if that is faster, and returns the result.
-static KernelOp joinOne(KernelOp kernel, Scheduler &scheduler) {
+static KernelOp joinOne(KernelOp kernel, Scheduler &scheduler,
+                        const BindingLimit &limit) {
   // A driver's time to compile grows faster than a kernel.
   constexpr int64_t kMaxPhases = 8;
   if (!canJoin(kernel) || std::ssize(getPhases(kernel)) >= kMaxPhases)
@@ -153,7 +201,8 @@ static KernelOp joinOne(KernelOp kernel, Scheduler &scheduler) {
     if (rows == 0)
       continue;
     KernelOp joined = join(producer, argument, rows);
-    if (!(scheduler.estimate(joined) <
+    if (!limit.admits(joined) ||
+        !(scheduler.estimate(joined) <
           scheduler.estimate(producer) + scheduler.estimate(kernel))) {
       joined.erase();
       continue;
@@ -174,10 +223,11 @@ struct JoinKernelsPass : vulkan::impl::JoinKernelsPassBase<JoinKernelsPass> {
   void runOnOperation() override {
     Device gpu = Device::lookUp(getOperation());
     Scheduler scheduler(gpu, willHalve);
+    BindingLimit limit(getOperation(), gpu);
     for (auto part : getOperation().getOps<func::FuncOp>()) {
       for (Operation *op = &part.front().back(); op;) {
         auto kernel = dyn_cast<KernelOp>(op);
-        KernelOp joined = kernel ? joinOne(kernel, scheduler) : nullptr;
+        KernelOp joined = kernel ? joinOne(kernel, scheduler, limit) : nullptr;
         op = joined ? joined : op->getPrevNode();
       }
     }

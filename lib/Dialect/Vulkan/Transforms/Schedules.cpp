@@ -24,6 +24,13 @@ static const char *findFault(const Workload &workload, const Schedule &s,
            "may come in any order";
   if (s.parts > 1 && !(isLast && workload.canCutInto(s.parts)))
     return "has parts, which must divide a dimension that is summed over";
+  if (s.parts > 1 && workload.sumBits < 32 &&
+      (s.width % kLanes != 0 || s.columns % kLanes != 0))
+    return "has parts whose threads share a word of their sums; the width and "
+           "the columns must be in fours";
+  if (s.parts > 1 &&
+      s.parts * workload.elements * workload.sumBytes > device.bufferBytes)
+    return "has parts whose sums don't fit a buffer";
   if (s.isStaged && !workload.canStage(s))
     return "is staged, which needs the rows and columns of a product of "
            "matrices";

@@ -119,8 +119,8 @@ Workload::Workload(const Phase &phase) {
   // Whole numbers multiply at half the rate, or less.
   if (isProduct && !multipliesFloats)
     stepOps = 2;
-  sumBytes = getSharedBytes(
-      getElementTypeOrSelf(op.getType(0)).getIntOrFloatBitWidth());
+  sumBits = getElementTypeOrSelf(op.getType(0)).getIntOrFloatBitWidth();
+  sumBytes = getSharedBytes(sumBits);
   for (unsigned loop : getDivisibleLoops(op))
     divisibleSizes.push_back(sizes[loop]);
 }

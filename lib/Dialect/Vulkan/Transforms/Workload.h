@@ -48,8 +48,8 @@ struct Workload {
   /// known only at run time counts as one step.
   int64_t depth = 0;
   int64_t stepOps = 0;
-  /// What a sum takes in shared memory.
-  int64_t sumBytes = 0;
+  /// What a sum takes in a buffer, and in shared memory.
+  int64_t sumBits = 0, sumBytes = 0;
   bool canSplit = false, isProduct = false;
   bool multipliesFloats = false, hasHalfFactors = false;
   /// The sizes of the loops that can be cut into parts.
