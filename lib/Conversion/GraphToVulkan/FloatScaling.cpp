@@ -79,11 +79,14 @@ static Value lowerWideDense(Lowering &l, DenseOp op, Value products) {
     auto in = llvm::map_to_vector(
         narrow, [&](Value x) { return Arithmetic(l, x).convertTo(f.type, x); });
     Value sum = op.getBias() ? f.add(in[0], in[4]) : in[0];
-    Value size = f.max(sum, f.neg(sum));
+    Value sign = f.shiftRight(sum, f.integer(63));
+    auto giveSign = [&](Value x) {
+      return f.sub(arith::XOrIOp::create(l, x, sign), sign);
+    };
+    Value size = giveSign(sum);
     Value scaled = f.add(f.mul(size, in[1]),
                          f.shiftRight(f.mul(size, in[2]), f.integer(kLowBits)));
-    scaled = f.divideByPower(scaled, in[3]);
-    scaled = f.select(f.less(sum, f.integer(0)), f.neg(scaled), scaled);
+    scaled = giveSign(f.divideByPower(scaled, in[3]));
     scaled = f.min(f.max(scaled, f.integer(INT32_MIN)), f.integer(INT32_MAX));
     return f.store(scaled, getUniform(op));
   });

@@ -272,6 +272,19 @@ static void extendByShifts(Operation *op) {
     IRRewriter(op).replaceOp(op, x);
 }
 
+/// Mesa 22 compares a sign-extended word with a constant wrongly.
+static void hideSignExtension(Operation *op) {
+  if (!isa<ExtSIOp, IndexCastOp>(op) || !isWide(op->getResult(0).getType()) ||
+      op->getOperand(0).getType().isInteger(1))
+    return;
+  IndexBuilder b(op);
+  Value x = op->getOperand(0);
+  if (x.getType().isIndex())
+    x = IndexCastOp::create(b, b.getI32Type(), x);
+  x = withConstant<ShLIOp>(b, ExtUIOp::create(b, b.getI64Type(), x), 32);
+  IRRewriter(op).replaceOp(op, withConstant<ShRSIOp>(b, x, 32));
+}
+
 namespace {
 struct LegalizeScalarsPass
     : xlakit::impl::LegalizeScalarsPassBase<LegalizeScalarsPass> {
@@ -295,8 +308,10 @@ struct LegalizeScalarsPass
     module.walk(keepRounding);
     module.walk(widenNarrowOperands);
     module.walk([](FunctionOpInterface kernel) {
-      if (usesInt64(kernel))
-        kernel.walk(extendByShifts);
+      if (!usesInt64(kernel))
+        return;
+      kernel.walk(extendByShifts);
+      kernel.walk(hideSignExtension);
     });
   }
 };

@@ -320,3 +320,50 @@ def test_dense_layer_with_a_32_bit_result(build, device):
     exact = ((x.astype(int) - 3) @ weights.T + bias) * scales
     expected = np.clip(np.trunc(exact + np.copysign(0.5, exact)), -(2**31), 2**31 - 1)
     np.testing.assert_array_equal(program(x, bias), expected)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_32_bit_result_keeps_its_sign(build, device):
+    """With no bias, its sums are widened as they are."""
+    x = integers("i1", 40, 2)
+    text = """
+    !in = !quant.uniform<i8:f32, 1.0:-128>
+    !weight = !quant.uniform<i8:f32, 1.0>
+    !out = !quant.uniform<i32:f32, 1.0>
+    func.func @main(%x: tensor<40x2x!in>) -> tensor<40x1x!out> {
+      %w = graph.constant dense<[[127, -100]]> : <1x2xi8> as tensor<1x2x!weight>
+      %0 = graph.dense %x, %w : (tensor<40x2x!in>, tensor<1x2x!weight>) -> tensor<40x1x!out>
+      return %0 : tensor<40x1x!out>
+    }"""
+    expected = (x.astype(int) + 128) @ [[127], [-100]]
+    np.testing.assert_array_equal(build(text, *DEVICES[device])(x), expected)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("dtype", ["i1", "i4", "u4"])
+@pytest.mark.parametrize("wide", ["i8", "u8"])
+def test_widened_words_compare_with_constants(build, device, dtype, wide):
+    x = integers(dtype, 40)
+    x[:3] = 0, 7, np.iinfo(dtype).max
+    cast, flags = x.astype(wide), "<40xi1>"
+    cases = [
+        (op, k) for op in ("lt", "gt", "eq", "ge") for k in (0, 7, 2**31 - 1, 2**32 - 1, 2**40)
+    ]
+    body = "".join(
+        f"""
+        %k{i} = graph.constant dense<{k}> : <40xi64> as {type_of(cast)}
+        %{i} = graph.compare {op} %wide, %k{i} : ({type_of(cast)}, {type_of(cast)}) -> {flags}"""
+        for i, (op, k) in enumerate(cases)
+    )
+    program = build(
+        f"""
+        func.func @main(%x: {type_of(x)}) -> <{40 * len(cases)}xi1> {{
+          %wide = graph.cast %x : {type_of(x)} to {type_of(cast)} {body}
+          %all = graph.concat {", ".join(f"%{i}" for i in range(len(cases)))} axis 0
+              : ({", ".join([flags] * len(cases))}) -> <{40 * len(cases)}xi1>
+          return %all : <{40 * len(cases)}xi1>
+        }}""",
+        *DEVICES[device],
+    )
+    for (op, k), actual in zip(cases, program(x).reshape(-1, 40), strict=True):
+        np.testing.assert_array_equal(actual, getattr(cast, f"__{op}__")(k), f"{op} {k}")

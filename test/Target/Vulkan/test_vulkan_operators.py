@@ -1,6 +1,7 @@
 """Each operator gives LiteRT's numbers on the GPU, and stays off the host if it can."""
 
 import re
+import zlib
 
 import numpy as np
 import pytest
@@ -48,7 +49,9 @@ def get_host_reasons(name):
 
 def run_both(model, path, folder, host_reasons):
     """Returns the name of each output, the GPU's array, and LiteRT's."""
-    compiled = vulkan.compile_model(path, folder)
+    # Half of the models get all that a description can unlock.
+    words = ["", "auto,discrete,compute-units=132,integer-dot"][zlib.crc32(path.read_bytes()) % 2]
+    compiled = vulkan.compile_model(path, folder, "--device-description", words)
     placement = vulkan.GPUProgram(compiled).placement
     assert set(re.findall(r"^  \d+ for ([^:,\n]+)", placement, re.M)) == host_reasons, placement
     actual = run(compiled, folder, model.feeds, "--repeat", model.runs)
