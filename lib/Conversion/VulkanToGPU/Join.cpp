@@ -43,12 +43,14 @@ static void joinBySubgroups(const Tile &tile, Operation *combiner,
   });
 }
 
-/// A subgroup's maximum may ignore a NaN, so this is only for sums.
+/// A subgroup's maximum may ignore a NaN, so this is only for sums. Some
+/// drivers lose a subgroup that is not full.
 static bool canJoinBySubgroups(const Tile &tile, Operation *combiner) {
   const Schedule &s = tile.s;
   return tile.b.device.hasSubgroupArithmetic && !s.usesMatrices &&
-         s.getWorkgroupSize() == s.splits && s.countRuns() == 1 &&
-         isa<arith::AddFOp, arith::AddIOp>(combiner) &&
+         s.getWorkgroupSize() == s.splits && llvm::isPowerOf2_64(s.splits) &&
+         s.splits >= std::max<int64_t>(tile.b.device.subgroupSize, 32) &&
+         s.countRuns() == 1 && isa<arith::AddFOp, arith::AddIOp>(combiner) &&
          combiner->getResult(0).getType().getIntOrFloatBitWidth() == 32;
 }
 

@@ -49,17 +49,18 @@ def test_dot_products(build, groups, zero):
         np.testing.assert_array_equal(program(x), expected)
 
 
-@pytest.mark.parametrize("subgroup_size", [4, 8, 16])
+@pytest.mark.parametrize("subgroup_size", [None, 4, 8, 16])
 @pytest.mark.parametrize("description", ["", "subgroup-arithmetic,subgroup-size=64"])
 def test_subgroup_sums(tmp_path, monkeypatch, description, subgroup_size):
     """The description is wrong about the size, and a workgroup may end within a subgroup."""
-    vulkan.use_newer_driver(monkeypatch, subgroup_size)
+    if subgroup_size:
+        vulkan.use_newer_driver(monkeypatch, subgroup_size)
     x, y = rng.integers(-99, 99, (3, 200), "i4"), rng.integers(-99, 99, (200, 4), "i4")
     result = "tensor<3x4xi32>"
     body = reduce("ik,kj->ij", "%x0, %x1", f"{type_of(x)}, {type_of(y)}", result)
     kernels = [
         (f"schedule = #vulkan.schedule<rows = 3, columns = 4, {schedule}>", body)
-        for schedule in ("splits = 3", "splits = 50, width = 4, steps = 4", "splits = 128")
+        for schedule in ("splits = 77", "splits = 64, width = 4, steps = 4", "splits = 128")
     ]
     program = compile_kernels(tmp_path, [x, y], result, kernels, description)
     assert uses(vulkan.GPUProgram(program.compiled), "OpGroupNonUniformIAdd") == bool(description)
