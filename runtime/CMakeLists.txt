@@ -32,6 +32,7 @@ add_library(xlakit_runtime SHARED
   lib/List.cpp
   lib/Model.cpp
   lib/Services.cpp
+  lib/Shares.cpp
   lib/Threads.cpp
   lib/Types.cpp
 )

@@ -44,9 +44,17 @@ struct Site {
   const char *text;
 };
 
-/// Does share `part` out of `parts` of its work. It can't fail. `arguments` are
-/// words of 8 bytes. `scratch` is the calling thread's own, and holds anything.
-using Kernel = void (*)(const void *arguments, int64_t part, int64_t parts,
+/// A kernel's work is counted from 0 to this.
+constexpr int64_t kWholeWork = 1 << 24;
+constexpr int64_t kRangeEndFactor = int64_t{1} << 32;
+constexpr int64_t makeRange(int64_t begin, int64_t end) {
+  return begin + end * kRangeEndFactor;
+}
+
+/// Does a `range` of its work, which is not empty. It can't fail. The order of
+/// that work may depend on how many `threads` share it. `arguments` are words
+/// of 8 bytes. `scratch` is the calling thread's own, and holds anything.
+using Kernel = void (*)(const void *arguments, int64_t range, int64_t threads,
                         void *scratch);
 
 /// A list of tensors, shared by counting references. Only `size` is ABI.
@@ -68,8 +76,9 @@ struct Context {
   /// What is not released lasts until the next run.
   void *(*allocate)(Context *, const Site *, uint64_t bytes);
   void (*release)(Context *, void *);
-  /// Runs `kernel` in as many parts as its work is worth. If `maxParts` is 1,
-  /// that is one. Otherwise a thread gets several only up to `maxParts` in all.
+  /// As `share`, for models before version 3. In place of a range and the
+  /// threads, `kernel` takes the number of a part, and how many equal ones
+  /// there are.
   int32_t (*dispatch)(Context *, const Site *, Kernel kernel,
                       const void *arguments, int64_t flops, int64_t bytes,
                       int64_t maxParts);
@@ -109,6 +118,11 @@ struct Context {
   /// As `allocate`, but gives the place for `outputs[output]` if that will do.
   void *(*allocateOutput)(Context *, const Site *, int64_t output,
                           uint64_t bytes);
+  /// Runs `kernel` in as many ranges as its work is worth. If `maxParts` is 1,
+  /// that is one. Otherwise a thread gets several only up to `maxParts` in all.
+  int32_t (*share)(Context *, const Site *, Kernel kernel,
+                   const void *arguments, int64_t flops, int64_t bytes,
+                   int64_t maxParts);
 };
 
 /// An array whose rows may be longer or shorter than this runtime's `Row`.

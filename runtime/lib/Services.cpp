@@ -88,11 +88,12 @@ static int32_t runStep(abi::Context *context, const abi::Site *site,
   return instance.status;
 }
 
+template <Threads::Protocol Form>
 static int32_t dispatchFor(abi::Context *context, const abi::Site *site,
                            abi::Kernel kernel, const void *arguments,
                            int64_t flops, int64_t bytes, int64_t maxParts) {
   return runStep(context, site, flops, bytes, [&](XlakitInstance &instance) {
-    instance.threads.run(kernel, arguments, flops, bytes, maxParts);
+    instance.threads.run({kernel, arguments, Form}, flops, bytes, maxParts);
   });
 }
 
@@ -122,7 +123,8 @@ void xlart::addServices(XlakitInstance &instance) {
   instance.allocate = allocateFor;
   instance.allocateOutput = allocateOutputFor;
   instance.release = releaseFor;
-  instance.dispatch = dispatchFor;
+  instance.dispatch = dispatchFor<Threads::Protocol::EqualParts>;
+  instance.share = dispatchFor<Threads::Protocol::Ranges>;
   instance.poll = pollFor;
   instance.check = checkFor;
   instance.resizeList = resizeList;

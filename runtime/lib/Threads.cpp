@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <chrono>
 #include <system_error>
+#include <utility>
 
 using namespace xlart;
+using Clock = std::chrono::steady_clock;
 
 //===----------------------------------------------------------------------===//
 // Waiting
@@ -31,7 +33,6 @@ static bool spin(Predicate isReady) {
 /// Spins, and then sleeps until `isReady` or the next `wake`.
 template <typename Predicate>
 void Threads::wait(uint32_t thread, Predicate isReady) {
-  using Clock = std::chrono::steady_clock;
   // If the caller waits long, a worker has lost its core, and can have this
   // one.
   constexpr std::chrono::microseconds kCallerSpins(100), kWorkerSpins(2000);
@@ -71,8 +72,11 @@ void Threads::wake(uint32_t thread) {
 
 bool Threads::start(int32_t threads, int32_t cpus, int64_t scratchBytes) try {
   wanted = threads;
-  if (members.empty())
-    members = std::vector<Member>(std::min(threads, cpus));
+  if (members.empty()) {
+    records.resize(std::min(threads, cpus));
+    shares = Shares(records.size());
+    members = std::vector<Member>(records.size());
+  }
   for (Member &member : members) {
     if (!member.scratch)
       member.scratch = allocateAligned(scratchBytes);
@@ -98,44 +102,40 @@ Threads::~Threads() {
 // Running
 //===----------------------------------------------------------------------===//
 
-int64_t xlart::countParts(int64_t threads, int64_t flops, int64_t bytes,
-                          int64_t maxParts) {
-  constexpr int64_t kFlopsPerNanosecond = 64, kBytesPerNanosecond = 32;
-  constexpr int64_t kMinPartNanoseconds = 1000;
-  // A second part lets the others make up for a slow thread.
-  constexpr int64_t kMinWorthOfTwoParts = 64;
-  int64_t worth = (flops / kFlopsPerNanosecond + bytes / kBytesPerNanosecond) /
-                  kMinPartNanoseconds;
-  if (threads == 1 || maxParts == 1)
-    return 1;
-  if (worth / threads >= kMinWorthOfTwoParts && 2 * threads <= maxParts)
-    return 2 * threads;
-  return std::clamp<int64_t>(worth, 1, threads);
-}
-
-uint32_t Threads::countShares(Call call) const {
-  return std::min<uint32_t>(members.size(), call.parts);
-}
-
-uint32_t Threads::getFirstPart(Call call, uint32_t share) const {
-  return static_cast<uint32_t>(call.parts) * share / countShares(call);
+void Threads::runPart(Split split, uint32_t share, uint32_t part,
+                      uint32_t thread) {
+  Member &self = members[thread];
+  auto [kernel, arguments, protocol] = latestJob;
+  if (protocol == Protocol::EqualParts)
+    return kernel(arguments, share * split.parts + part,
+                  split.threads * split.parts, self.scratch.get());
+  int64_t range = shares.getRange(split, share, part);
+  Clock::time_point start = isTimed ? Clock::now() : Clock::time_point();
+  kernel(arguments, range,
+         split.threads == members.size() ? wanted : split.threads,
+         self.scratch.get());
+  if (!isTimed)
+    return;
+  self.record.seconds +=
+      std::chrono::duration<double>(Clock::now() - start).count();
+  self.record.work +=
+      range / abi::kRangeEndFactor - range % abi::kRangeEndFactor;
 }
 
 /// The owner takes parts from the front, and others from the back. Once a call
 /// is over, each of its shares shows that, so a late thread takes nothing.
 void Threads::runShare(Call call, uint32_t share, uint32_t thread) {
   Member &owner = members[share];
-  uint32_t begin = getFirstPart(call, share),
-           end = getFirstPart(call, share + 1);
+  Split split{static_cast<uint32_t>(call.threads),
+              static_cast<uint32_t>(call.parts)};
   for (Taken seen = owner.taken; seen.call <= call.number;) {
     Taken next = seen.call == call.number ? seen : Taken{call.number, 0, 0};
-    if (begin + next.front + next.back == end)
+    if (next.front + next.back == split.parts)
       return;
-    uint32_t part = share == thread ? begin + next.front++ : end - ++next.back;
+    uint32_t part = share == thread ? next.front++ : split.parts - ++next.back;
     if (!owner.taken.compare_exchange_weak(seen, next))
       continue;
-    latestKernel(latestArguments, part, call.parts,
-                 members[thread].scratch.get());
+    runPart(split, share, part, thread);
     ++owner.finished;
     wake(0);
     seen = next;
@@ -143,7 +143,7 @@ void Threads::runShare(Call call, uint32_t share, uint32_t thread) {
 }
 
 void Threads::runShares(Call call, uint32_t thread) {
-  for (uint32_t share = thread; share < countShares(call); ++share)
+  for (uint32_t share = thread; share < call.threads; ++share)
     runShare(call, share, thread);
   for (uint32_t share = 0; share < thread; ++share)
     runShare(call, share, thread);
@@ -154,7 +154,7 @@ void Threads::serve(uint32_t thread) {
   Call call{};
   auto isCalled = [&] {
     call = latest;
-    return call.number != served && thread < call.parts;
+    return call.number != served && thread < call.threads;
   };
   while (!isStopping) {
     wait(thread, [&] { return isCalled() || isStopping; });
@@ -165,24 +165,42 @@ void Threads::serve(uint32_t thread) {
   }
 }
 
-void Threads::run(abi::Kernel kernel, const void *arguments, int64_t flops,
-                  int64_t bytes, int64_t maxParts) {
-  int64_t parts = std::min(countParts(wanted, flops, bytes, maxParts),
-                           kMaxPartsInShare * std::ssize(members));
-  if (parts == 1)
-    return kernel(arguments, 0, 1, members[0].scratch.get());
-  latestKernel = kernel;
-  latestArguments = arguments;
-  Call call{latest.load().number + uint64_t{1}, static_cast<uint16_t>(parts)};
+void Threads::adaptShares() {
+  constexpr double kSecondsBetween = 0.001;
+  if (members[0].record.seconds < kSecondsBetween)
+    return;
+  for (size_t i = 0; i < members.size(); ++i)
+    records[i] = std::exchange(members[i].record, {});
+  shares.adapt(records);
+}
+
+void Threads::run(const Job &job, int64_t flops, int64_t bytes,
+                  int64_t maxParts) {
+  Split split = chooseSplit(std::ssize(members), flops, bytes, maxParts);
+  if (split.threads == 1)
+    return job.kernel(job.arguments,
+                      job.protocol == Protocol::Ranges
+                          ? abi::makeRange(0, abi::kWholeWork)
+                          : 0,
+                      1, members[0].scratch.get());
+  // Many equal parts would repeat many rows of a chain.
+  if (job.protocol == Protocol::EqualParts)
+    split.parts = std::min(split.parts, 2U);
+  latestJob = job;
+  // A small kernel's time says more about the caches than about the cores.
+  constexpr int64_t kMinTimedFlops = 1 << 18;
+  isTimed = split.threads == members.size() &&
+            flops / split.threads >= kMinTimedFlops;
+  Call call{latest.load().number + uint64_t{1}, split.threads, split.parts};
   latest = call;
-  for (uint32_t thread = 1; thread < countShares(call); ++thread)
+  for (uint32_t thread = 1; thread < split.threads; ++thread)
     wake(thread);
   runShares(call, 0);
-  for (uint32_t share = 0; share < countShares(call); ++share) {
-    Member &owner = members[share];
-    owner.dealt += getFirstPart(call, share + 1) - getFirstPart(call, share);
+  for (Member &owner : std::span(members).first(split.threads)) {
+    owner.dealt += split.parts;
     auto isDone = [&] { return owner.finished == owner.dealt; };
     while (!isDone())
       wait(0, isDone);
   }
+  adaptShares();
 }

@@ -32,13 +32,15 @@ struct Meter {
   }
 
   void run(const char *kind, xlart::abi::Kernel kernel, const void *arguments,
-           int64_t parts) {
-    std::vector<int64_t> shares(std::min(parts, threads));
-    for (int64_t part = 0; part < parts; ++part) {
-      kernel(arguments, part, parts, scratch.get());
-      shares[part * std::ssize(shares) / parts] += countChanges();
+           xlart::Split split) {
+    std::vector<int64_t> shares(split.threads);
+    for (uint32_t thread = 0; thread < split.threads; ++thread) {
+      for (uint32_t part = 0; part < split.parts; ++part)
+        kernel(arguments, xlart::Shares(threads).getRange(split, thread, part),
+               split.threads, scratch.get());
+      shares[thread] = countChanges();
     }
-    if (parts < threads)
+    if (split.threads < threads)
       return;
     ++sharedKernels;
     int64_t total = std::accumulate(shares.begin(), shares.end(), int64_t{0});
@@ -60,7 +62,7 @@ static int32_t measure(xlart::abi::Context *, const xlart::abi::Site *site,
                        xlart::abi::Kernel kernel, const void *arguments,
                        int64_t flops, int64_t bytes, int64_t maxParts) {
   meter->run(site->text, kernel, arguments,
-             xlart::countParts(meter->threads, flops, bytes, maxParts));
+             xlart::chooseSplit(meter->threads, flops, bytes, maxParts));
   return 0;
 }
 
@@ -79,7 +81,7 @@ INSTANTIATE_TEST_SUITE_P(Threads, Balance, testing::Values(4, 8, 16));
 TEST_P(Balance, EachLayerKeepsAllThreadsEquallyBusy) {
   Runner runner("Layers", 1);
   const xlart::abi::Module &module = runner.model->module;
-  runner.instance->dispatch = measure;
+  runner.instance->share = measure;
   std::span arena(static_cast<float *>(runner.instance->arena),
                   module.arenaBytes / sizeof(float));
   for (int32_t i = 0; i < xlakitModelSignatureCount(runner.model); ++i) {

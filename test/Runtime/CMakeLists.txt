@@ -25,9 +25,11 @@ add_executable(runtime-tests
   LayoutTest.cpp
   LinkedTest.cpp
   ModelTest.cpp
+  SharesTest.cpp
   ThreadsTest.cpp
   ${objects}
   ${PROJECT_SOURCE_DIR}/runtime/lib/Heap.cpp
+  ${PROJECT_SOURCE_DIR}/runtime/lib/Shares.cpp
   ${PROJECT_SOURCE_DIR}/runtime/lib/Threads.cpp
 )
 target_include_directories(runtime-tests PRIVATE ${PROJECT_SOURCE_DIR}/runtime/lib)

@@ -155,6 +155,8 @@ TEST(Layout, ModuleStructs) {
   EXPECT_FIELD(Context, submit, 120, 8);
   EXPECT_FIELD(Context, weights, 128, 8);
   EXPECT_FIELD(Context, allocateOutput, 136, 8);
+  EXPECT_FIELD(Context, share, 144, 8);
+  EXPECT_EQ(makeRange(3, kWholeWork), 0x100000000000003);
   EXPECT_FIELD(List, size, 0, 8);
 }
 
@@ -259,6 +261,8 @@ TEST(Layout, Calls) {
   EXPECT_CALLED_AS(Context::release, void(C, void *));
   EXPECT_CALLED_AS(Context::dispatch, int32_t(C, S, Kernel, const void *,
                                               int64_t, int64_t, int64_t));
+  EXPECT_CALLED_AS(Context::share, int32_t(C, S, Kernel, const void *, int64_t,
+                                           int64_t, int64_t));
   EXPECT_CALLED_AS(Context::poll, int32_t(C, S, uint64_t));
   EXPECT_CALLED_AS(Context::check, int32_t(C, S, int64_t));
   EXPECT_CALLED_AS(Context::resizeList, List * (C, S, List *, int64_t));

@@ -15,6 +15,14 @@
 
 static constexpr int64_t kMuchWork = int64_t{1} << 40;
 static constexpr int32_t kManyCPUs = 64;
+using xlart::abi::kWholeWork;
+
+static int64_t getBegin(int64_t range) {
+  return range % xlart::abi::kRangeEndFactor;
+}
+static int64_t getEnd(int64_t range) {
+  return range / xlart::abi::kRangeEndFactor;
+}
 
 /// Calls `work` on four threads at once, each with its number from 1.
 template <typename Work>
@@ -78,9 +86,10 @@ TEST(Threads, EachKernelSeesAllOfTheLast) {
     const int64_t *from;
     int64_t *to;
   };
-  auto kernel = [](const void *arguments, int64_t part, int64_t parts, void *) {
+  auto kernel = [](const void *arguments, int64_t range, int64_t, void *) {
     const Step &step = *static_cast<const Step *>(arguments);
-    for (int64_t i = kSize * part / parts; i < kSize * (part + 1) / parts; ++i)
+    for (int64_t i = kSize * getBegin(range) / kWholeWork;
+         i < kSize * getEnd(range) / kWholeWork; ++i)
       step.to[i] += step.from[kSize - 1 - i] + 1;
     // Gives the other threads a turn, even on one core.
     std::this_thread::yield();
@@ -90,7 +99,7 @@ TEST(Threads, EachKernelSeesAllOfTheLast) {
   std::vector<int64_t> from(kSize), to(kSize);
   for (int64_t count = 0; count < kSteps; ++count) {
     Step step = {from.data(), to.data()};
-    threads.run(kernel, &step, kMuchWork, 0, 1 + count % 7);
+    threads.run({kernel, &step}, kMuchWork, 0, 1 + count % 17);
     // Now and then, the workers have gone to sleep.
     if (count % 100 == 0)
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
@@ -114,7 +123,7 @@ TEST(Threads, EachHasItsOwnScratch) {
   ASSERT_TRUE(threads.start(4, kManyCPUs, kWords * sizeof(int64_t)));
   std::atomic<int> sound = 0, *argument = &sound;
   for (int run = 0; run < 20; ++run)
-    threads.run(kernel, static_cast<void *>(&argument), kMuchWork, 0, 8);
+    threads.run({kernel, static_cast<void *>(&argument)}, kMuchWork, 0, 8);
   EXPECT_EQ(sound, 20 * 8);
 }
 
@@ -124,21 +133,21 @@ TEST(Threads, OthersMakeUpForOneThatIsStuck) {
   struct Counts {
     mutable std::atomic<int64_t> started, done;
   };
-  auto kernel = [](const void *arguments, int64_t, int64_t parts, void *) {
+  auto kernel = [](const void *arguments, int64_t range, int64_t, void *) {
     const auto &counts = *static_cast<const Counts *>(arguments);
+    int64_t own = getEnd(range) - getBegin(range);
     if (counts.started++ == 0)
-      while (counts.done < parts - 1)
+      while (counts.done + own < kWholeWork)
         std::this_thread::yield();
-    ++counts.done;
+    counts.done += own;
   };
   xlart::Threads threads;
   ASSERT_TRUE(threads.start(kThreads, kManyCPUs, /*scratchBytes=*/0));
-  int64_t parts = xlart::countParts(kThreads, kMuchWork, 0, INT64_MAX);
-  ASSERT_GT(parts, kThreads);
   for (int run = 0; run < 20; ++run) {
     Counts counts;
-    threads.run(kernel, &counts, kMuchWork, 0, INT64_MAX);
-    ASSERT_EQ(counts.done, parts);
+    threads.run({kernel, &counts}, kMuchWork, 0, INT64_MAX);
+    ASSERT_GT(counts.started, kThreads);
+    ASSERT_EQ(counts.done, kWholeWork);
   }
 }
 
@@ -164,10 +173,10 @@ static std::map<std::string, std::string> awaitSleep() {
   }
 }
 
-/// Returns the least work that is worth `parts`.
-static int64_t findFlops(int64_t parts) {
+/// Returns the least work that is worth `count` of `threads`.
+static int64_t findFlops(int64_t threads, int64_t count) {
   int64_t flops = 0;
-  while (xlart::countParts(parts, flops, 0, INT64_MAX) < parts)
+  while (xlart::chooseSplit(threads, flops, 0, INT64_MAX).threads < count)
     flops += 1000;
   return flops;
 }
@@ -177,15 +186,15 @@ TEST(Threads, SleepWhenIdleAndWakeOnlyForTheirShare) {
   std::thread([] {}).join();
   auto strangers = awaitSleep();
   xlart::Threads threads;
-  ASSERT_TRUE(threads.start(8, kManyCPUs, /*scratchBytes=*/0));
-  for (int64_t parts : {1, 3, 8}) {
+  ASSERT_TRUE(threads.start(16, kManyCPUs, /*scratchBytes=*/0));
+  for (int64_t count : {1, 3, 16}) {
     auto before = awaitSleep();
-    threads.run([](const void *, int64_t, int64_t, void *) {}, nullptr,
-                findFlops(parts), 0, INT64_MAX);
+    threads.run({[](const void *, int64_t, int64_t, void *) {}, nullptr},
+                findFlops(16, count), 0, INT64_MAX);
     int64_t woken = 0;
     for (const auto &[thread, sleeps] : awaitSleep())
       woken += !strangers.contains(thread) && before[thread] != sleeps;
-    EXPECT_EQ(woken, parts - 1);
+    EXPECT_EQ(woken, count - 1);
   }
 }
 
@@ -195,24 +204,21 @@ TEST(Threads, NoMoreStartThanThereAreCPUs) {
   xlart::Threads threads;
   ASSERT_TRUE(threads.start(1024, /*cpus=*/2, /*scratchBytes=*/0));
   EXPECT_EQ(awaitSleep().size(), strangers + 1);
-  // With the number of parts, the sum of their numbers shows any that is lost.
-  static std::atomic<int64_t> sum, count;
-  sum = 0;
-  threads.run(
-      [](const void *, int64_t part, int64_t parts, void *) {
-        sum += part + 1;
-        count = parts;
-      },
-      nullptr, kMuchWork, 0, INT64_MAX);
-  EXPECT_GT(count, 2);
-  EXPECT_EQ(sum, count * (count + 1) / 2);
 }
 
-TEST(Threads, PartsFollowTheWork) {
-  EXPECT_EQ(xlart::countParts(16, /*flops=*/1000, /*bytes=*/4000, INT64_MAX),
-            1);
-  EXPECT_EQ(xlart::countParts(1, kMuchWork, 0, INT64_MAX), 1);
-  EXPECT_EQ(xlart::countParts(16, kMuchWork, 0, /*maxParts=*/1), 1);
-  EXPECT_EQ(xlart::countParts(16, kMuchWork, 0, /*maxParts=*/5), 16);
-  EXPECT_EQ(xlart::countParts(2, kMuchWork, 0, /*maxParts=*/5), 4);
+TEST(Threads, AStoredKernelGetsEachOfItsEqualParts) {
+  xlart::Threads threads;
+  ASSERT_TRUE(threads.start(3, kManyCPUs, /*scratchBytes=*/0));
+  auto kernel = [](const void *arguments, int64_t part, int64_t parts, void *) {
+    for (int64_t i = 60 * part / parts; i < 60 * (part + 1) / parts; ++i)
+      ++(*static_cast<int *const *>(arguments))[i];
+  };
+  for (int64_t flops : {int64_t{0}, findFlops(3, 3), kMuchWork}) {
+    std::vector<int> visits(60);
+    int *data = visits.data();
+    threads.run({kernel, static_cast<void *>(&data),
+                 xlart::Threads::Protocol::EqualParts},
+                flops, 0, INT64_MAX);
+    EXPECT_EQ(visits, std::vector<int>(60, 1));
+  }
 }

@@ -10,5 +10,5 @@ xlakit_add_library(XlaKitCPUToVector
   Patches.cpp
   Polynomials.cpp
   VectorizeBody.cpp
-  LINK XlaKitConversionPasses XlaKitCPUDialect XlaKitExecUtils
+  LINK XlaKitABI XlaKitConversionPasses XlaKitCPUDialect XlaKitExecUtils
 )

@@ -60,7 +60,7 @@ void cpu::generate(ChainOp op) {
   auto [begin, end] = b.getShare(getProduct(rows));
   b.loop(begin, end, 1, SmallVector<Value>(stages.size() - 1, b.toIndex(0)),
          [&](Dim task, ValueRange ends) {
-           Shape at = delinearize(task, rows);
+           Shape at = locateTask(task, rows);
            return emitRow(b, stages, at[0], at[1], ends);
          });
 }

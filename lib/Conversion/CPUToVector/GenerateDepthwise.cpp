@@ -65,7 +65,7 @@ private:
 
 void DepthwiseGenerator::emitShare() {
   ArrayRef<Dim> rows = ArrayRef(epilogue.pixelSizes).take_front(2);
-  forEachRowOfVectors(b, rows, endVector.toStatic(),
+  forEachRowOfVectors(b, rows, epilogue, lanes,
                       [&](ArrayRef<Dim> at, Dim begin, Dim end) {
                         firstVector = begin;
                         endVector = end;
@@ -78,9 +78,6 @@ void DepthwiseGenerator::emitRow(Dim image, Dim outputRow) {
   row = outputRow;
   int64_t dilation = op.getDilations()[0];
   top = row * op.getStrides()[0] - op.getPadding()[0];
-  // A load on Arm can't have a large negative offset, as the padding would
-  // give.
-  b.keepWhole(top);
   firstTapRow = ceilDiv(max(0 - top, 0), dilation);
   endTapRow =
       min(ceilDiv(max(input.sizes[1] - top, 0), dilation), op.getWindow()[0]);
@@ -123,8 +120,11 @@ void DepthwiseGenerator::emitTile(Tile tile) {
 void DepthwiseGenerator::emitVector(Tile tile, Dim channel, int64_t width) {
   SmallVector<Value> sums(tile.count, b.load(bias, channel, width));
   auto addRow = [&](Dim tapRow, ValueRange carried) {
-    Dim inputAt = input.locate({batch, top + tapRow * op.getDilations()[0],
-                                getInputColumn(tile.first, 0), channel});
+    // With the padding hidden, no load has a negative offset, which Arm lacks.
+    Dim inputAt =
+        b.hide(input.locate({batch, top + tapRow * op.getDilations()[0],
+                             getInputColumn(tile.first, 0)})) +
+        channel * input.strides[3];
     Dim weightsAt =
         channel * op.getDepth() + tapRow * (op.getWindow()[1] * lanes);
     return emitTaps(tile, inputAt, weightsAt, width, carried);

@@ -32,7 +32,7 @@ private:
   };
 
   void selectPart(ArrayRef<Dim> indices);
-  Dim countBands(Dim parts);
+  Dim countBands(Dim threads);
   void emitPatch(const Patch &patch);
   void planPrefetch(Dim distance);
   void emitTileRow(Dim tile, Dim firstBlock, Dim endBlock);
@@ -129,7 +129,7 @@ void GemmGenerator::emitShare() {
   Grid grid{getProduct(batch), tileCount,
             llvm::divideCeilSigned(wholeEpilogue.channels, lanes),
             static_cast<int64_t>(op.getVectors())};
-  Dim bands = countBands(ceilDiv(b.getParts(), max(grid.count, 1)));
+  Dim bands = countBands(ceilDiv(b.getThreads(), max(grid.count, 1)));
   forEachPatch(b, grid, bands, [&](const Patch &patch) {
     Shape at = delinearize(patch.matrix, batch);
     selectPart(at);
@@ -138,9 +138,9 @@ void GemmGenerator::emitShare() {
   });
 }
 
-/// Returns the bands of one matrix with which each of its `parts` fetches the
+/// Returns the bands of one matrix with which each of its `threads` fetches the
 /// fewest bytes from beyond its own core.
-Dim GemmGenerator::countBands(Dim parts) {
+Dim GemmGenerator::countBands(Dim threads) {
   constexpr int64_t kMaxBands = 16;
   // Weights count half. Any other byte that leaves its core also has to come
   // back, before it is written again.
@@ -148,17 +148,21 @@ Dim GemmGenerator::countBands(Dim parts) {
       inputBytes = rowCount * (op.getChannels() * wholeInput.getElementBytes()),
       outputBytes = rowCount * (wholeEpilogue.channels *
                                 wholeEpilogue.buffers[0].getElementBytes());
-  // A part reads the inputs of its band, and the weights of its columns.
+  // A thread reads the inputs of its band, and the weights of its columns.
   Dim bands = 1;
   for (int64_t more = 2; more <= kMaxBands; more *= 2)
-    bands =
-        choose(lt(weightBytes * (more * more / 2) / max(inputBytes, 1), parts),
-               more, bands);
+    bands = choose(
+        lt(weightBytes * (more * more / 2) / max(inputBytes, 1), threads), more,
+        bands);
   // Split by rows, it reads all weights. But it mostly has the inputs that it
   // wrote in the layer before, and the next layer finds its results in place.
-  Dim fetched = (weightBytes * bands + (inputBytes + outputBytes) * 2) / parts +
-                inputBytes / bands;
-  return choose(lt(fetched, weightBytes), min(bands, parts), parts);
+  Dim own = (inputBytes + outputBytes) / threads,
+      fetched = weightBytes * bands / threads + own * 2 + inputBytes / bands;
+  // Its share comes in parts. With several bands, those too are mostly rows.
+  constexpr int64_t kMinBandBytes = 128 << 10, kMaxBandsEach = 8;
+  Dim each = min(own / max(weightBytes * 2, kMinBandBytes), kMaxBandsEach);
+  return choose(lt(fetched, weightBytes), min(bands, threads),
+                choose(lt(1, b.getThreads()), threads * max(each, 1), 1));
 }
 
 void GemmGenerator::emitPatch(const Patch &patch) {
@@ -167,7 +171,7 @@ void GemmGenerator::emitPatch(const Patch &patch) {
   constexpr int64_t kFewTiles = 16, kDeepBlockBytes = 32 << 10;
   Dim group = static_cast<int64_t>(op.getGroup());
   if (blockSize * weights.getElementBytes() >= kDeepBlockBytes)
-    group = choose(both(lt(1, b.getParts()), le(patch.height, kFewTiles)), 1,
+    group = choose(both(lt(1, b.getThreads()), le(patch.height, kFewTiles)), 1,
                    group);
   Dim end = patch.lastColumn + 1;
   Dim hasAll = eq((end - patch.firstColumn) * blockSize, weights.sizes.back());

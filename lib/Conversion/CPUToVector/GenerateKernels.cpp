@@ -60,11 +60,11 @@ std::unique_ptr<LayerGenerator> cpu::makeGenerator(KernelBuilder &b,
 /// Also takes the place of the fill that starts a reduction.
 static void generateNest(linalg::LinalgOp nest, int64_t vectorBytes) {
   auto fill = dyn_cast_if_present<linalg::FillOp>(nest->getPrevNode());
-  if (failed(generateLoopNest(nest, fill ? fill.value() : nullptr,
-                              vectorBytes))) {
-    // It will become plain loops, which one part must run whole.
+  if (failed(
+          generateLoopNest(nest, fill ? fill.value() : nullptr, vectorBytes))) {
+    // It will become plain loops, which one call must run whole.
     KernelBuilder b(nest);
-    b.branch(eq(b.getPart(), 0), [&] {
+    b.branch(b.isFirstCall(), [&] {
       if (fill)
         b.clone(*fill);
       b.clone(*nest);

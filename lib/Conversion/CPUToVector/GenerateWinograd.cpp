@@ -128,7 +128,7 @@ private:
 } // namespace
 
 void TransformGenerator::emitShare() {
-  forEachRowOfVectors(b, getTiles(), vectors,
+  forEachRowOfVectors(b, getTiles(), epilogue, lanes,
                       std::bind_front(&TransformGenerator::emitTile, this));
 }
 

@@ -2,6 +2,7 @@
 
 #include "Conversion/CPUToVector/KernelBuilder.h"
 
+#include "ModuleABI.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -35,8 +36,9 @@ SmallVector<Layout *> cpu::getLayouts(MutableArrayRef<Buffer> buffers) {
 
 KernelBuilder::KernelBuilder(Operation *op) : PositionBuilder(op) {
   ArrayRef<BlockArgument> share = op->getBlock()->getArguments().take_back(2);
-  part = toDim(share[0]);
-  parts = toDim(share[1]);
+  rangeBegin = toDim(share[0]) % xlart::abi::kRangeEndFactor;
+  rangeEnd = toDim(share[0]) / xlart::abi::kRangeEndFactor;
+  threads = toDim(share[1]);
 }
 
 /// Each thread has lines of its own.
@@ -81,15 +83,25 @@ Buffer KernelBuilder::getBuffer(Value memref) {
   return buffer;
 }
 
+Shape cpu::locateTask(Dim task, ArrayRef<Dim> tasks) {
+  ArrayRef<Dim> inner =
+      tasks.drop_while([](Dim size) { return size.isKnownEqual(1); });
+  Shape indices(tasks.size() - inner.size(), 0);
+  indices.append(delinearize(task, inner));
+  return indices;
+}
+
 std::pair<Dim, Dim> KernelBuilder::getShare(Dim tasks) {
-  return {tasks * part / parts, tasks * (part + 1) / parts};
+  auto findNearest = [&](Dim at) {
+    return (tasks * at + xlart::abi::kWholeWork / 2) / xlart::abi::kWholeWork;
+  };
+  return {findNearest(rangeBegin), findNearest(rangeEnd)};
 }
 
 void KernelBuilder::forEachTask(ArrayRef<Dim> tasks,
                                 function_ref<void(Shape)> body) {
   auto [begin, end] = getShare(getProduct(tasks));
-  loop(begin, end, 1,
-       [&](Dim task) { body(xlakit::delinearize(task, tasks)); });
+  loop(begin, end, 1, [&](Dim task) { body(locateTask(task, tasks)); });
 }
 
 /// With the constant added last, neighbouring accesses share one register.

@@ -23,6 +23,10 @@ struct Buffer : Layout {
 
 SmallVector<Layout *> getLayouts(MutableArrayRef<Buffer> buffers);
 
+/// Returns the indices of `task` in a grid of `tasks`. A batch of one needs no
+/// division, which would make all addresses slow to compile.
+Shape locateTask(Dim task, ArrayRef<Dim> tasks);
+
 /// Builds the body of an outlined kernel, in place of the op that it holds.
 /// Values of width 1 are scalars, and wider ones are vectors.
 class KernelBuilder : public PositionBuilder {
@@ -34,8 +38,9 @@ public:
   std::pair<Dim, Dim> getShare(Dim tasks);
   /// Builds a loop over this call's share of a grid of `tasks`.
   void forEachTask(ArrayRef<Dim> tasks, function_ref<void(Shape)> body);
-  Dim getPart() { return part; }
-  Dim getParts() { return parts; }
+  /// Holds in just one of the calls that share the work.
+  Dim isFirstCall() { return eq(rangeBegin, 0); }
+  Dim getThreads() { return threads; }
 
   /// Loads `width` elements, `stride` apart, from `at` past the buffer's
   /// offset. With a stride of 0 the result is a scalar.
@@ -71,7 +76,7 @@ public:
 private:
   Value getAddress(const Buffer &buffer, Dim at);
 
-  Dim part, parts;
+  Dim rangeBegin, rangeEnd, threads;
   /// Both layers that share lines must get the same memory.
   DenseMap<Value, Buffer> lines;
 };

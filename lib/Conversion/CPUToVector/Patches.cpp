@@ -51,15 +51,27 @@ void cpu::forEachPatch(KernelBuilder &b, const Grid &grid, Dim bands,
 }
 
 void cpu::forEachRowOfVectors(
-    KernelBuilder &b, ArrayRef<Dim> rows, int64_t vectors,
+    KernelBuilder &b, ArrayRef<Dim> rows, const Epilogue &output, int64_t lanes,
     function_ref<void(ArrayRef<Dim>, Dim, Dim)> body) {
-  // With fewer, parts would be uneven, and read mostly their neighbours' rows.
-  constexpr int64_t kMinRowsPerPart = 2;
-  Dim count = getProduct(rows), parts = b.getParts();
-  Dim bands = choose(le(parts * kMinRowsPerPart, count), parts, 1);
-  forEachPatch(b, {1, count, vectors, 1}, bands, [&](const Patch &patch) {
+  // With fewer, shares would be uneven, and read mostly their neighbours' rows.
+  constexpr int64_t kMinRowsPerThread = 2;
+  // Two threads should not write to one cache line.
+  Grid grid{1, getProduct(rows), llvm::divideCeilSigned(output.channels, lanes),
+            llvm::divideCeilSigned(output.buffers[0].getLineSize(), lanes)};
+  // Rows alone will do if they are many, or if all of them take little time.
+  constexpr int64_t kManyRows = 56, kFewVectors = 1024;
+  if (le(kManyRows, grid.rows).isKnownTrue() ||
+      lt(getProduct(output.pixelSizes) * grid.vectors, kFewVectors)
+          .isKnownTrue())
+    return b.forEachTask(rows,
+                         [&](ArrayRef<Dim> at) { body(at, 0, grid.vectors); });
+  Dim threads = b.getThreads();
+  Dim bands = choose(lt(grid.rows, threads * kMinRowsPerThread), 1,
+                     choose(lt(1, threads), grid.rows, 1));
+  forEachPatch(b, grid, bands, [&](const Patch &patch) {
     patch.forEachRow(b, [&](Dim row, Dim begin, Dim end) {
-      body(delinearize(row, rows), begin, end);
+      body(locateTask(row, rows), begin * grid.width,
+           min(end * grid.width, grid.vectors));
     });
   });
 }

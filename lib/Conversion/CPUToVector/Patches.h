@@ -2,7 +2,7 @@
 //
 // A layer with few rows can't keep many threads busy by rows alone, and each of
 // them would read all of its weights. So the rows are cut into bands, and the
-// cells of a band are dealt out column by column. With as many bands as parts,
+// cells of a band are dealt out column by column. With a band for each thread,
 // that is a split by rows. With one band, it is a split by channels.
 //
 //===----------------------------------------------------------------------===//
@@ -44,14 +44,15 @@ struct Patch {
 };
 
 /// Builds a loop over this call's patches, where each matrix has at most
-/// `bands` bands. The work of any two parts differs by less than two cells.
+/// `bands` bands.
 void forEachPatch(KernelBuilder &b, const Grid &grid, Dim bands,
                   function_ref<void(const Patch &)> body);
 
 /// Builds a loop over this call's share of `rows`, and of their `channels`, for
-/// a kernel that reads only the channels that it writes.
-/// `body` gets the row's indices and a range of vectors.
-void forEachRowOfVectors(KernelBuilder &b, ArrayRef<Dim> rows, int64_t vectors,
+/// a kernel that reads only the channels that it writes to `output`.
+/// `body` gets the row's indices and a range of vectors of `lanes`.
+void forEachRowOfVectors(KernelBuilder &b, ArrayRef<Dim> rows,
+                         const Epilogue &output, int64_t lanes,
                          function_ref<void(ArrayRef<Dim>, Dim, Dim)> body);
 
 /// Builds a loop over the blocks of `width` channels from `begin` to `end`.

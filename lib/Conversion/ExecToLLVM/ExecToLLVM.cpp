@@ -204,7 +204,7 @@ Value EntryLowering::lower(exec::DispatchOp op) {
                                       {});
   Value kernel =
       b.toLLVM(func::ConstantOp::create(b, kernelType, op.getKernelAttr()));
-  callChecked(offsetof(Context, dispatch),
+  callChecked(offsetof(Context, share),
               {b.getSite(op.getKind()), kernel, argumentWords,
                b.toLLVM(op.getFlops()), b.toLLVM(op.getBytes()),
                b.integer(op.getMaxParts())});

@@ -1,7 +1,7 @@
 // RUN: xla-opt %s --cpu-generate-kernels --canonicalize --cse | FileCheck %s --implicit-check-not=cpu.
 
-!narrow = memref<1x10x2x1xf32>
-!wide = memref<1x10x2x8xf32>
+!narrow = memref<2x10x2x1xf32>
+!wide = memref<2x10x2x8xf32>
 
 // Only 3 rows of the image between the layers exist, and row r takes place r % 3.
 // Before each row of the output, the first layer catches up with what that reads.
@@ -22,7 +22,7 @@
 // CHECK-NOT: vector.store %{{.*}}, %[[LINES]][
 // CHECK: scf.yield %[[NEXT]] : index
 func.func private @two_layers(%x: !narrow, %b: memref<8xf32>, %w: memref<72xf32>, %y: !wide,
-                              %part: index, %parts: index) {
+                              %range: index, %threads: index) {
   cpu.chain {
     %lines = cpu.lines 3 : !wide
     cpu.gemm %x, %b, %b, %lines {maps = [], window = array<i64: 1, 1>, strides = array<i64: 1, 1>,
@@ -53,7 +53,7 @@ func.func private @two_layers(%x: !narrow, %b: memref<8xf32>, %w: memref<72xf32>
 // CHECK: math.floor
 // CHECK: scf.yield %{{.*}} : index, index
 func.func private @three_layers(%x: !wide, %w: memref<64xf32>, %b: memref<8xf32>, %y: !wide,
-                                %part: index, %parts: index) {
+                                %range: index, %threads: index) {
   cpu.chain {
     %first = cpu.lines 1 : !wide
     %second = cpu.lines 1 : !wide

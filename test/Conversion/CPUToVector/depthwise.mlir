@@ -8,7 +8,7 @@
 // CHECK-NOT: vector.store
 // CHECK: } else {
 func.func private @inputs_are_loaded_once(%x: memref<1x2x6x8xf32>, %w: memref<24xf32>, %b: memref<8xf32>,
-                                          %y: memref<1x2x4x8xf32>, %part: index, %parts: index) {
+                                          %y: memref<1x2x4x8xf32>, %range: index, %threads: index) {
   cpu.depthwise %x, %w, %b, %y {maps = [], lanes = 8, columns = 4, window = array<i64: 1, 3>,
       strides = array<i64: 1, 1>, dilations = array<i64: 1, 1>, padding = array<i64: 0, 0>}
       : (memref<1x2x6x8xf32>, memref<24xf32>, memref<8xf32>, memref<1x2x4x8xf32>) -> () {
@@ -22,6 +22,7 @@ func.func private @inputs_are_loaded_once(%x: memref<1x2x6x8xf32>, %w: memref<24
 // its top or bottom has a shorter loop over the window.
 // CHECK-LABEL: @edges
 // CHECK-NOT: memref.alloc
+// CHECK: %[[FIRST:.*]] = arith.maxsi
 // CHECK: %[[END:.*]] = arith.minsi %{{.*}}, %c3
 // CHECK: scf.if
 // CHECK-COUNT-6: vector.fma
@@ -34,11 +35,11 @@ func.func private @inputs_are_loaded_once(%x: memref<1x2x6x8xf32>, %w: memref<24
 // CHECK-COUNT-6: vector.fma
 // CHECK-NOT: vector.fma
 // CHECK: } else {
-// CHECK: scf.for %{{.*}} = %{{.*}} to %[[END]] step %c1
+// CHECK: scf.for %{{.*}} = %[[FIRST]] to %[[END]] step %c1
 // CHECK-COUNT-2: vector.fma
 // CHECK-NEXT: scf.yield
 !image = memref<1x6x6x8xf32>
-func.func private @edges(%x: !image, %w: memref<72xf32>, %b: memref<8xf32>, %y: !image, %part: index, %parts: index) {
+func.func private @edges(%x: !image, %w: memref<72xf32>, %b: memref<8xf32>, %y: !image, %range: index, %threads: index) {
   cpu.depthwise %x, %w, %b, %y {maps = [], lanes = 8, columns = 1, window = array<i64: 3, 3>,
       strides = array<i64: 1, 1>, dilations = array<i64: 1, 1>, padding = array<i64: 1, 1>}
       : (!image, memref<72xf32>, memref<8xf32>, !image) -> () {
@@ -53,7 +54,7 @@ func.func private @edges(%x: !image, %w: memref<72xf32>, %b: memref<8xf32>, %y: 
 // CHECK-LABEL: @offsets
 // CHECK-NOT: arith.constant -
 // CHECK: vector.fma
-func.func private @offsets(%x: !image, %w: memref<24xf32>, %b: memref<8xf32>, %y: !image, %part: index, %parts: index) {
+func.func private @offsets(%x: !image, %w: memref<24xf32>, %b: memref<8xf32>, %y: !image, %range: index, %threads: index) {
   cpu.depthwise %x, %w, %b, %y {maps = [], lanes = 8, columns = 2, window = array<i64: 3, 1>,
       strides = array<i64: 1, 1>, dilations = array<i64: 1, 1>, padding = array<i64: 1, 0>}
       : (!image, memref<24xf32>, memref<8xf32>, !image) -> () {
@@ -66,7 +67,7 @@ func.func private @offsets(%x: !image, %w: memref<24xf32>, %b: memref<8xf32>, %y
 // A window of 25 taps is not unrolled, and 19 channels end in a vector of 3.
 // CHECK-LABEL: @large_window
 // CHECK-NOT: scf.if
-// CHECK-COUNT-3: scf.for
+// CHECK: scf.for %{{.*}} = %c0 to %c2 step %c1
 // CHECK: scf.for
 // CHECK-COUNT-5: vector.fma {{.*}} : vector<8xf32>
 // CHECK-NEXT: scf.yield
@@ -74,7 +75,7 @@ func.func private @offsets(%x: !image, %w: memref<24xf32>, %b: memref<8xf32>, %y
 // CHECK-COUNT-5: vector.fma {{.*}} : vector<3xf32>
 // CHECK-NEXT: scf.yield
 func.func private @large_window(%x: memref<1x7x5x19xf32>, %w: memref<600xf32>, %b: memref<24xf32>,
-                                %y: memref<1x2x1x19xf32>, %part: index, %parts: index) {
+                                %y: memref<1x2x1x19xf32>, %range: index, %threads: index) {
   cpu.depthwise %x, %w, %b, %y {maps = [], lanes = 8, columns = 4, window = array<i64: 5, 5>,
       strides = array<i64: 2, 2>, dilations = array<i64: 1, 1>, padding = array<i64: 0, 0>}
       : (memref<1x7x5x19xf32>, memref<600xf32>, memref<24xf32>, memref<1x2x1x19xf32>) -> () {
@@ -87,7 +88,7 @@ func.func private @large_window(%x: memref<1x7x5x19xf32>, %w: memref<600xf32>, %
 // Threads share out the rows of all images, however many there are.
 // CHECK-LABEL: @run_time_batch_and_height
 // CHECK: %[[TASKS:.*]] = arith.muli %[[SIZES:sizes[_0-9]*]]#0, %[[SIZES]]#1
-// CHECK: arith.muli %[[TASKS]], %arg4
+// CHECK: arith.muli %[[TASKS]],
 // CHECK: scf.for
 // CHECK: scf.for %[[TASK:.*]] =
 // CHECK-DAG: arith.remui %[[TASK]], %[[SIZES]]#1
@@ -95,7 +96,7 @@ func.func private @large_window(%x: memref<1x7x5x19xf32>, %w: memref<600xf32>, %
 // CHECK: vector.fma {{.*}} : vector<8xf32>
 !any = memref<?x?x4x8xf32>
 func.func private @run_time_batch_and_height(%x: !any, %w: memref<72xf32>, %b: memref<8xf32>, %y: !any,
-                                             %part: index, %parts: index) {
+                                             %range: index, %threads: index) {
   cpu.depthwise %x, %w, %b, %y {maps = [], lanes = 8, columns = 4, window = array<i64: 3, 3>,
       strides = array<i64: 1, 1>, dilations = array<i64: 1, 1>, padding = array<i64: 1, 1>}
       : (!any, memref<72xf32>, memref<8xf32>, !any) -> () {

@@ -13,7 +13,7 @@
 // CHECK-COUNT-6: vector.store
 // CHECK-NOT: vector.store
 func.func private @tile(%x: memref<3x5xf32>, %w: memref<80xf32>, %b: memref<16xf32>, %y: memref<3x16xf32>,
-                        %part: index, %parts: index) {
+                        %range: index, %threads: index) {
   cpu.gemm %x, %w, %b, %y {maps = [], window = array<i64>, strides = array<i64>,
       dilations = array<i64>, lanes = 8, channels = 5, rows = 3, vectors = 2, group = 1}
       : (memref<3x5xf32>, memref<80xf32>, memref<16xf32>, memref<3x16xf32>) -> () {
@@ -32,7 +32,7 @@ func.func private @tile(%x: memref<3x5xf32>, %w: memref<80xf32>, %b: memref<16xf
 // CHECK-COUNT-2: vector.store {{.*}} vector<3xf32>
 // CHECK-NOT: vector.store
 func.func private @uneven(%x: memref<5x1xf32>, %w: memref<8xf32>, %b: memref<8xf32>, %y: memref<5x3xf32>,
-                          %part: index, %parts: index) {
+                          %range: index, %threads: index) {
   cpu.gemm %x, %w, %b, %y {maps = [], window = array<i64>, strides = array<i64>,
       dilations = array<i64>, lanes = 8, channels = 1, rows = 4, vectors = 1, group = 1}
       : (memref<5x1xf32>, memref<8xf32>, memref<8xf32>, memref<5x3xf32>) -> () {
@@ -54,7 +54,7 @@ func.func private @uneven(%x: memref<5x1xf32>, %w: memref<8xf32>, %b: memref<8xf
 // CHECK-COUNT-2: vector.store
 // CHECK-NOT: vector.store
 func.func private @run_time_rows(%x: memref<?x1xf32>, %w: memref<8xf32>, %b: memref<8xf32>, %y: memref<?x8xf32>,
-                                 %part: index, %parts: index) {
+                                 %range: index, %threads: index) {
   cpu.gemm %x, %w, %b, %y {maps = [], window = array<i64>, strides = array<i64>,
       dilations = array<i64>, lanes = 8, channels = 1, rows = 4, vectors = 1, group = 1}
       : (memref<?x1xf32>, memref<8xf32>, memref<8xf32>, memref<?x8xf32>) -> () {
@@ -73,7 +73,7 @@ func.func private @run_time_rows(%x: memref<?x1xf32>, %w: memref<8xf32>, %b: mem
 // CHECK-COUNT-9: vector.fma
 // CHECK-NEXT: scf.yield
 func.func private @convolution(%x: memref<1x7x7x5xf32>, %w: memref<360xf32>, %b: memref<8xf32>,
-                               %y: memref<1x3x3x8xf32>, %part: index, %parts: index) {
+                               %y: memref<1x3x3x8xf32>, %range: index, %threads: index) {
   cpu.gemm %x, %w, %b, %y {maps = [], window = array<i64: 3, 3>, strides = array<i64: 2, 2>,
       dilations = array<i64: 1, 1>, lanes = 8, channels = 5, rows = 3, vectors = 1, group = 1}
       : (memref<1x7x7x5xf32>, memref<360xf32>, memref<8xf32>, memref<1x3x3x8xf32>) -> () {
@@ -88,7 +88,7 @@ func.func private @convolution(%x: memref<1x7x7x5xf32>, %w: memref<360xf32>, %b:
 // CHECK: scf.for %{{.*}} = %c0 to %c9 step %c1 iter_args
 // CHECK: scf.for %{{.*}} = %c0 to %c5 step %c1 iter_args
 func.func private @dilated(%x: memref<1x7x7x5xf32>, %w: memref<360xf32>, %b: memref<8xf32>,
-                           %y: memref<1x3x3x8xf32>, %part: index, %parts: index) {
+                           %y: memref<1x3x3x8xf32>, %range: index, %threads: index) {
   cpu.gemm %x, %w, %b, %y {maps = [], window = array<i64: 3, 3>, strides = array<i64: 1, 1>,
       dilations = array<i64: 2, 2>, lanes = 8, channels = 5, rows = 3, vectors = 1, group = 1}
       : (memref<1x7x7x5xf32>, memref<360xf32>, memref<8xf32>, memref<1x3x3x8xf32>) -> () {
@@ -108,7 +108,7 @@ func.func private @dilated(%x: memref<1x7x7x5xf32>, %w: memref<360xf32>, %b: mem
 // CHECK-COUNT-2: vector.store {{.*}} vector<8xf32>
 // CHECK-NOT: vector.store
 func.func private @epilogue(%x: memref<1x1xf32>, %w: memref<16xf32>, %b: memref<16xf32>, %scale: memref<1xf32>,
-                            %y: memref<1x16xf32>, %part: index, %parts: index) {
+                            %y: memref<1x16xf32>, %range: index, %threads: index) {
   cpu.gemm %x, %w, %b, %scale, %b, %y {maps = [affine_map<(i, j) -> (i)>, affine_map<(i, j) -> (j)>],
       window = array<i64>, strides = array<i64>, dilations = array<i64>,
       lanes = 8, channels = 1, rows = 1, vectors = 2, group = 1}
@@ -127,7 +127,7 @@ func.func private @epilogue(%x: memref<1x1xf32>, %w: memref<16xf32>, %b: memref<
 // CHECK-NEXT: arith.addi %{{.*}}, %[[PRODUCT]] : vector<4xi32>
 // CHECK-NOT: llvm.call_intrinsic
 func.func private @plain_integers(%x: memref<1x1xi16>, %w: memref<4xi8>, %b: memref<4xi32>, %y: memref<1x4xi32>,
-                                  %part: index, %parts: index) {
+                                  %range: index, %threads: index) {
   cpu.gemm %x, %w, %b, %y {maps = [], window = array<i64>, strides = array<i64>,
       dilations = array<i64>, lanes = 4, channels = 1, rows = 1, vectors = 1, group = 1}
       : (memref<1x1xi16>, memref<4xi8>, memref<4xi32>, memref<1x4xi32>) -> () {
@@ -149,7 +149,7 @@ func.func private @plain_integers(%x: memref<1x1xi16>, %w: memref<4xi8>, %b: mem
 // CHECK: llvm.call_intrinsic "llvm.x86.avx2.pmadd.wd"
 // CHECK-NOT: llvm.call_intrinsic
 func.func private @pmaddwd(%x: memref<1x3xi16>, %w: memref<32xi8>, %b: memref<8xi32>, %y: memref<1x8xi32>,
-                           %part: index, %parts: index) {
+                           %range: index, %threads: index) {
   cpu.gemm %x, %w, %b, %y {maps = [], window = array<i64>, strides = array<i64>,
       dilations = array<i64>, lanes = 8, channels = 3, rows = 1, vectors = 1, group = 1, dot = 1 : i32}
       : (memref<1x3xi16>, memref<32xi8>, memref<8xi32>, memref<1x8xi32>) -> () {
@@ -168,7 +168,7 @@ func.func private @pmaddwd(%x: memref<1x3xi16>, %w: memref<32xi8>, %b: memref<8x
 // CHECK: %[[BYTES:.*]] = arith.trunci %{{.*}} : vector<32xi32> to vector<32xi8>
 // CHECK-NEXT: vector.store %[[BYTES]]
 func.func private @vpdpbusd(%x: memref<1x4xi8>, %w: memref<128xi8>, %b: memref<32xi32>, %y: memref<1x32xi8>,
-                            %part: index, %parts: index) {
+                            %range: index, %threads: index) {
   cpu.gemm %x, %w, %b, %y {maps = [], window = array<i64>, strides = array<i64>,
       dilations = array<i64>, lanes = 16, channels = 4, rows = 1, vectors = 2, group = 1, dot = 2 : i32}
       : (memref<1x4xi8>, memref<128xi8>, memref<32xi32>, memref<1x32xi8>) -> () {
@@ -185,7 +185,7 @@ func.func private @vpdpbusd(%x: memref<1x4xi8>, %w: memref<128xi8>, %b: memref<3
 // CHECK: %[[INPUTS:.*]] = vector.bitcast %{{.*}} : vector<4xi32> to vector<16xi8>
 // CHECK-NEXT: llvm.call_intrinsic "llvm.aarch64.neon.sdot"(%{{.*}}, %[[WEIGHTS]], %[[INPUTS]])
 func.func private @sdot(%x: memref<1x4xi8>, %w: memref<16xi8>, %b: memref<4xi32>, %y: memref<1x4xi32>,
-                        %part: index, %parts: index) {
+                        %range: index, %threads: index) {
   cpu.gemm %x, %w, %b, %y {maps = [], window = array<i64>, strides = array<i64>,
       dilations = array<i64>, lanes = 4, channels = 4, rows = 1, vectors = 1, group = 1, dot = 3 : i32}
       : (memref<1x4xi8>, memref<16xi8>, memref<4xi32>, memref<1x4xi32>) -> () {

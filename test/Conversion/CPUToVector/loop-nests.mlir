@@ -6,7 +6,7 @@
 // CHECK: math.exp %{{.*}} : vector<8xf32>
 // CHECK: math.exp %{{.*}} : vector<3xf32>
 // CHECK-NOT: math.exp
-func.func private @elementwise(%a: memref<75xf32>, %b: memref<75xf32>, %part: index, %parts: index) {
+func.func private @elementwise(%a: memref<75xf32>, %b: memref<75xf32>, %range: index, %threads: index) {
   linalg.exp ins(%a : memref<75xf32>) outs(%b : memref<75xf32>)
   return
 }
@@ -14,7 +14,7 @@ func.func private @elementwise(%a: memref<75xf32>, %b: memref<75xf32>, %part: in
 // CHECK-LABEL: @row_sums
 // CHECK: arith.addf {{.*}} : vector<32xf32>
 // CHECK: vector.reduction <add>
-func.func private @row_sums(%a: memref<2x64xf32>, %b: memref<2xf32>, %part: index, %parts: index) {
+func.func private @row_sums(%a: memref<2x64xf32>, %b: memref<2xf32>, %range: index, %threads: index) {
   linalg.reduce { arith.addf } ins(%a : memref<2x64xf32>) outs(%b : memref<2xf32>) dimensions = [1]
   return
 }
@@ -25,7 +25,7 @@ func.func private @row_sums(%a: memref<2x64xf32>, %b: memref<2xf32>, %part: inde
 // CHECK: arith.maximumf {{.*}} : vector<8xf32>
 // CHECK-NOT: vector.reduction
 func.func private @pool(%a: memref<1x9x9x8xf32>, %window: memref<3x3xf32>, %b: memref<1x4x4x8xf32>,
-                        %part: index, %parts: index) {
+                        %range: index, %threads: index) {
   linalg.pooling_nhwc_max {strides = dense<2> : vector<2xi64>}
       ins(%a, %window : memref<1x9x9x8xf32>, memref<3x3xf32>) outs(%b : memref<1x4x4x8xf32>)
   return
@@ -36,17 +36,18 @@ func.func private @pool(%a: memref<1x9x9x8xf32>, %window: memref<3x3xf32>, %b: m
 // CHECK: scf.for %{{.*}} = %c0 to %c64 step %c1
 // CHECK: arith.subf {{.*}} : f32
 // CHECK-NOT: vector
-func.func private @ordered_steps(%a: memref<64xf32>, %b: memref<f32>, %part: index, %parts: index) {
+func.func private @ordered_steps(%a: memref<64xf32>, %b: memref<f32>, %range: index, %threads: index) {
   linalg.reduce { arith.subf } ins(%a : memref<64xf32>) outs(%b : memref<f32>) dimensions = [0]
   return
 }
 
 // Dense loops merge into one, which threads share in chunks of 1024.
 // CHECK-LABEL: @collapsed
-// CHECK: arith.muli %arg2, %c3
+// CHECK: %[[BEGIN:.*]] = arith.remui %arg2
+// CHECK: arith.muli %[[BEGIN]], %c3
 // CHECK: arith.minsi %{{.*}}, %c3000
 // CHECK: math.absf %{{.*}} : vector<32xf32>
-func.func private @collapsed(%a: memref<10x100x3xf32>, %b: memref<10x100x3xf32>, %part: index, %parts: index) {
+func.func private @collapsed(%a: memref<10x100x3xf32>, %b: memref<10x100x3xf32>, %range: index, %threads: index) {
   linalg.abs ins(%a : memref<10x100x3xf32>) outs(%b : memref<10x100x3xf32>)
   return
 }
@@ -56,7 +57,7 @@ func.func private @collapsed(%a: memref<10x100x3xf32>, %b: memref<10x100x3xf32>,
 // CHECK-COUNT-8: memref.load
 // CHECK-NEXT: %[[LANES:.*]] = vector.from_elements
 // CHECK: vector.store %[[LANES]]
-func.func private @transpose(%a: memref<8x5xf32>, %b: memref<5x8xf32>, %part: index, %parts: index) {
+func.func private @transpose(%a: memref<8x5xf32>, %b: memref<5x8xf32>, %range: index, %threads: index) {
   linalg.generic {indexing_maps = [affine_map<(i, j) -> (j, i)>, affine_map<(i, j) -> (i, j)>],
                   iterator_types = ["parallel", "parallel"]}
       ins(%a : memref<8x5xf32>) outs(%b : memref<5x8xf32>) {
@@ -71,7 +72,7 @@ func.func private @transpose(%a: memref<8x5xf32>, %b: memref<5x8xf32>, %part: in
 // CHECK: %[[ROW:.*]] = arith.index_cast %{{.*}} : i32 to index
 // CHECK-NEXT: vector.load %arg0[%[[ROW]], %c0] : memref<9x8xf32>, vector<8xf32>
 func.func private @gather_rows(%table: memref<9x8xf32>, %rows: memref<5xi32>, %b: memref<5x8xf32>,
-                               %part: index, %parts: index) {
+                               %range: index, %threads: index) {
   linalg.generic {indexing_maps = [affine_map<(i, j) -> (i)>, affine_map<(i, j) -> (i, j)>],
                   iterator_types = ["parallel", "parallel"]}
       ins(%rows : memref<5xi32>) outs(%b : memref<5x8xf32>) {
@@ -92,7 +93,7 @@ func.func private @gather_rows(%table: memref<9x8xf32>, %rows: memref<5xi32>, %b
 // CHECK: math.absf %{{.*}} : vector<32xf32>
 // CHECK: math.absf %{{.*}} : vector<8xf32>
 // CHECK: math.absf %{{.*}} : f32
-func.func private @run_time_sizes(%a: memref<?x?xf32>, %part: index, %parts: index) {
+func.func private @run_time_sizes(%a: memref<?x?xf32>, %range: index, %threads: index) {
   linalg.abs ins(%a : memref<?x?xf32>) outs(%a : memref<?x?xf32>)
   return
 }
@@ -105,17 +106,18 @@ func.func private @run_time_sizes(%a: memref<?x?xf32>, %part: index, %parts: ind
 // CHECK: %[[AT:.*]] = arith.addi %[[OFFSET]], %[[START]]
 // CHECK: vector.load %{{.*}}[%[[AT]]] : memref<?xf32>, vector<8xf32>
 !view = memref<5x8xf32, strided<[?, 1], offset: ?>>
-func.func private @run_time_stride(%a: !view, %b: memref<5x8xf32>, %part: index, %parts: index) {
+func.func private @run_time_stride(%a: !view, %b: memref<5x8xf32>, %range: index, %threads: index) {
   linalg.copy ins(%a : !view) outs(%b : memref<5x8xf32>)
   return
 }
 
 // What can't be vectorized stays, and only part 0 runs it.
 // CHECK-LABEL: @not_linear
-// CHECK: arith.cmpi eq, %arg2
+// CHECK: %[[BEGIN:.*]] = arith.remui %arg2
+// CHECK: arith.cmpi eq, %[[BEGIN]]
 // CHECK: scf.if
 // CHECK-NEXT: linalg.generic
-func.func private @not_linear(%a: memref<32xf32>, %b: memref<64xf32>, %part: index, %parts: index) {
+func.func private @not_linear(%a: memref<32xf32>, %b: memref<64xf32>, %range: index, %threads: index) {
   linalg.generic {indexing_maps = [affine_map<(i) -> (i floordiv 2)>, affine_map<(i) -> (i)>],
                   iterator_types = ["parallel"]}
       ins(%a : memref<32xf32>) outs(%b : memref<64xf32>) {

@@ -8,7 +8,7 @@
 // CHECK-NOT: {{vector.load|vector.fma|arith.mulf}}
 // CHECK-COUNT-16: vector.store
 // CHECK-NOT: vector.store
-func.func private @to_winograd(%x: memref<1x6x6x8xf32>, %y: memref<16x1x2x2x8xf32>, %part: index, %parts: index) {
+func.func private @to_winograd(%x: memref<1x6x6x8xf32>, %y: memref<16x1x2x2x8xf32>, %range: index, %threads: index) {
   cpu.to_winograd %x, %y {maps = [], lanes = 8, tile = 2, matrix = array<f32:
       1.0, 0.0, -1.0, 0.0,  0.0, 1.0, 1.0, 0.0,  0.0, -1.0, 1.0, 0.0,  0.0, 1.0, 0.0, -1.0>}
       : (memref<1x6x6x8xf32>, memref<16x1x2x2x8xf32>) -> () {
@@ -25,7 +25,7 @@ func.func private @to_winograd(%x: memref<1x6x6x8xf32>, %y: memref<16x1x2x2x8xf3
 // CHECK: vector.fma {{.*}} : vector<3xf32>
 // CHECK-COUNT-4: vector.store {{.*}} vector<3xf32>
 // CHECK-NOT: {{vector.store|arith.minsi}}
-func.func private @weights_and_tail(%x: memref<16x1x2x2x11xf32>, %y: memref<1x4x4x11xf32>, %part: index, %parts: index) {
+func.func private @weights_and_tail(%x: memref<16x1x2x2x11xf32>, %y: memref<1x4x4x11xf32>, %range: index, %threads: index) {
   cpu.from_winograd %x, %y {maps = [], lanes = 8, tile = 2,
       matrix = array<f32: 1.0, 1.0, 1.0, 0.0,  0.0, 1.0, -0.5, 1.0>}
       : (memref<16x1x2x2x11xf32>, memref<1x4x4x11xf32>) -> () {
@@ -41,7 +41,7 @@ func.func private @weights_and_tail(%x: memref<16x1x2x2x11xf32>, %y: memref<1x4x
 // CHECK-NOT: scf.if
 // CHECK: arith.minsi %{{.*}}, %c2
 // CHECK-NOT: {{scf.if|arith.minsi}}
-func.func private @past_the_edge(%x: memref<16x1x2x2x8xf32>, %y: memref<1x3x4x8xf32>, %part: index, %parts: index) {
+func.func private @past_the_edge(%x: memref<16x1x2x2x8xf32>, %y: memref<1x3x4x8xf32>, %range: index, %threads: index) {
   cpu.from_winograd %x, %y {maps = [], lanes = 8, tile = 2,
       matrix = array<f32: 1.0, 1.0, 1.0, 0.0,  0.0, 1.0, -1.0, -1.0>}
       : (memref<16x1x2x2x8xf32>, memref<1x3x4x8xf32>) -> () {
@@ -65,7 +65,7 @@ func.func private @past_the_edge(%x: memref<16x1x2x2x8xf32>, %y: memref<1x3x4x8x
 // CHECK-NEXT: scf.yield
 // CHECK-COUNT-2: math.absf
 func.func private @guarded(%x: memref<16x1x2x2x8xf32>, %safe: memref<1x2x2xi8>, %image: memref<1x6x6x5xf32>,
-                           %w: memref<360xf32>, %y: memref<1x4x4x8xf32>, %part: index, %parts: index) {
+                           %w: memref<360xf32>, %y: memref<1x4x4x8xf32>, %range: index, %threads: index) {
   cpu.guarded_from_winograd %x, %safe, %image, %w, %y {maps = [], lanes = 8, tile = 2,
       matrix = array<f32: 1.0, 1.0, 1.0, 0.0,  0.0, 1.0, -1.0, -1.0>}
       : (memref<16x1x2x2x8xf32>, memref<1x2x2xi8>, memref<1x6x6x5xf32>, memref<360xf32>, memref<1x4x4x8xf32>) -> () {

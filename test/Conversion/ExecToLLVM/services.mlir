@@ -54,7 +54,7 @@ func.func @weights() {
 // CHECK-LABEL: @dispatch
 // CHECK: %[[ARGUMENTS:.*]] = llvm.alloca
 // CHECK: llvm.store %{{.*}}, %[[ARGUMENTS]]
-// CHECK: llvm.getelementptr %arg0[6] : (!llvm.ptr) -> !llvm.ptr, !llvm.ptr
+// CHECK: llvm.getelementptr %arg0[18] : (!llvm.ptr) -> !llvm.ptr, !llvm.ptr
 // CHECK: llvm.call {{.*}} %[[ARGUMENTS]],
 // CHECK: cf.cond_br
 func.func @dispatch() {

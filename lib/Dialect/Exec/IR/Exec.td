@@ -118,8 +118,8 @@ def Exec_DispatchOp : Exec_Op<"dispatch",
     [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "Runs a kernel, on as many threads as its work is worth";
   let description = [{
-    The kernel takes `arguments`, then the indices `part` and `parts`, and does
-    that share of its work. With a `maxParts` of 1 it is called once. With any
+    The kernel takes `arguments`, then the indices `range` and `threads` of an
+    `abi::Kernel`. With a `maxParts` of 1 it is called once. With any
     other, a thread gets several parts only up to that many in all. `flops` and
     `bytes` estimate the work, and `kind` labels it in profiles.
   }];

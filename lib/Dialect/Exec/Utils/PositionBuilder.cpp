@@ -42,11 +42,6 @@ Dim PositionBuilder::confineSize(Value size, int64_t max) {
   return toDim(materialize(declare(emitMinimum(size, max), max)));
 }
 
-void PositionBuilder::keepWhole(Dim dim) {
-  if (Value value = dim.getValue())
-    declare(value, Position::kUnbounded);
-}
-
 Position PositionBuilder::getMonomial(ArrayRef<size_t> factors) {
   if (factors.empty())
     return 1;

@@ -26,9 +26,6 @@ public:
   /// Takes sums and products apart, down to what was declared. Any other value
   /// is taken to be from 0 up, with no bound.
   Position toPosition(Dim dim);
-  /// Keeps `toPosition` from taking `dim` apart. If it may be negative, then
-  /// its positions can only be materialized.
-  void keepWhole(Dim dim);
   /// If `index` is a sum, a difference or a product, returns that of what
   /// `getOperand` gives.
   std::optional<Position>
