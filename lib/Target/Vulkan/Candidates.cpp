@@ -103,7 +103,9 @@ static std::vector<std::string> compile(const Original &original,
     addParts(b, kernel, original.schedules[schedule]);
   }
   PassManager passes(context);
-  addGeneration(passes.nest<ModuleOp>(), options);
+  OpPassManager &each = passes.nest<ModuleOp>();
+  addScheduling(each, options);
+  addGeneration(each);
   ScopedDiagnosticHandler silence(context, [](Diagnostic &) {});
   std::vector<std::string> programs;
   if (succeeded(passes.run(*all)))
@@ -140,7 +142,9 @@ vulkan::findCandidates(OwningOpRef<ModuleOp> module,
                        const VulkanOptions &options) {
   xlart::Candidates candidates;
   candidates.description = options.deviceDescription.value_or("");
-  if (failed(placeOnVulkan(*module, options)))
+  PassManager passes(module->getContext());
+  addPlanning(passes, options);
+  if (failed(passes.run(*module)))
     return failure();
   Device device = Device::lookUp(*module);
   std::vector<Original> originals;

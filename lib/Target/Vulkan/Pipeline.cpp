@@ -16,8 +16,7 @@
 using namespace mlir;
 using namespace mlir::xlakit;
 
-/// After these, it is known what runs where, and in which kernels.
-static void addPlanning(OpPassManager &passes, const VulkanOptions &options) {
+void vulkan::addPlanning(OpPassManager &passes, const VulkanOptions &options) {
   addInlining(passes);
   addKernelPreparation(passes);
   passes.addPass(vulkan::createDescribeDevicePass(
@@ -33,12 +32,16 @@ static void addPlanning(OpPassManager &passes, const VulkanOptions &options) {
     parts.addPass(vulkan::createHalvePrecisionPass());
 }
 
-void vulkan::addGeneration(OpPassManager &passes,
+void vulkan::addScheduling(OpPassManager &passes,
                            const VulkanOptions &options) {
   OpPassManager &parts = passes.nest<ModuleOp>();
   if (!options.tuning.empty())
     parts.addPass(vulkan::createApplyTuningPass({options.tuning}));
   parts.addPass(vulkan::createChooseSchedulesPass());
+}
+
+void vulkan::addGeneration(OpPassManager &passes) {
+  OpPassManager &parts = passes.nest<ModuleOp>();
   parts.addPass(exec::createPlanArenaPass());
   parts.addPass(createVulkanToGPUPass());
   OpPassManager &kernel = parts.nest<ModuleOp>();
@@ -50,8 +53,9 @@ void vulkan::addGeneration(OpPassManager &passes,
 void xlakit::buildLowerToVulkanPipeline(OpPassManager &passes,
                                         const LowerToVulkanOptions &options) {
   VulkanOptions gpu{options.device, options.precision, options.tuning};
-  addPlanning(passes, gpu);
-  vulkan::addGeneration(passes, gpu);
+  vulkan::addPlanning(passes, gpu);
+  vulkan::addScheduling(passes, gpu);
+  vulkan::addGeneration(passes);
   buildLowerToCPUPipeline(passes, {});
 }
 
@@ -70,7 +74,8 @@ void xlakit::registerVulkanPasses() {
 FailureOr<Placement> xlakit::placeOnVulkan(ModuleOp module,
                                            const VulkanOptions &options) {
   PassManager passes(module.getContext());
-  addPlanning(passes, options);
+  vulkan::addPlanning(passes, options);
+  vulkan::addScheduling(passes, options);
   if (failed(passes.run(module)))
     return failure();
   return vulkan::getPlacement(module);
@@ -80,7 +85,7 @@ FailureOr<Placement> xlakit::offloadToVulkan(ModuleOp module,
                                              const VulkanOptions &options) {
   FailureOr<Placement> placement = placeOnVulkan(module, options);
   PassManager passes(module.getContext());
-  vulkan::addGeneration(passes, options);
+  vulkan::addGeneration(passes);
   if (failed(placement) || failed(passes.run(module)))
     return failure();
   return placement;

@@ -1,4 +1,4 @@
-//===- Pipeline.h - The second half of --lower-to-vulkan --------*- C++ -*-===//
+//===- Pipeline.h - The stages of --lower-to-vulkan -------------*- C++ -*-===//
 
 #ifndef XLAKIT_TARGET_VULKAN_PIPELINE_H
 #define XLAKIT_TARGET_VULKAN_PIPELINE_H
@@ -9,8 +9,12 @@
 
 namespace mlir::xlakit::vulkan {
 
-/// Adds the passes that turn what `placeOnVulkan` leaves into a GPU program.
-void addGeneration(OpPassManager &passes, const VulkanOptions &options);
+/// After these passes, it is known what runs where, and in which kernels.
+void addPlanning(OpPassManager &passes, const VulkanOptions &options);
+/// These give the kernels schedules, which cuts some in two.
+void addScheduling(OpPassManager &passes, const VulkanOptions &options);
+/// These turn them into a GPU program.
+void addGeneration(OpPassManager &passes);
 
 } // namespace mlir::xlakit::vulkan
 

@@ -18,6 +18,8 @@ def test_workgroups_share_no_word_of_narrow_sums(build, dtype, columns):
       return %y : {type_of(expected)}
     }}""")
     np.testing.assert_array_equal(program(x), expected)
+    # Only whole words of sums can be cut into parts, which a second kernel adds up.
+    assert program.placement["dispatches"] == len(program.gpu.shaders) == 1 + (columns == 4)
 
 
 def test_transposed_convolution_whose_result_fills_a_buffer(build):

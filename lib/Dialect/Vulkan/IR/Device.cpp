@@ -126,8 +126,11 @@ std::optional<Device> Device::parse(StringRef description,
 }
 
 std::optional<MatrixGrid> Device::divideIntoMatrices(const Schedule &s) const {
+  // A kernel that names its subgroup size can't have more on some devices.
+  constexpr int64_t kMaxSubgroups = 32;
   int64_t tiles = s.blockHeight * s.blockWidth;
   if (!matrix || !hasFloat16 || tiles % subgroupSize != 0 ||
+      s.getWorkgroupSize() > kMaxSubgroups * subgroupSize ||
       s.steps % matrix->depth != 0)
     return std::nullopt;
   std::optional<MatrixGrid> best;
