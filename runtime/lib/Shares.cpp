@@ -2,8 +2,6 @@
 
 #include "Shares.h"
 
-#include "ModuleABI.h"
-
 #include <algorithm>
 #include <bit>
 #include <cmath>

@@ -3,11 +3,18 @@
 #ifndef XLAKIT_RUNTIME_LIB_SHARES_H
 #define XLAKIT_RUNTIME_LIB_SHARES_H
 
-#include <cstdint>
+#include "ModuleABI.h"
+
 #include <span>
 #include <vector>
 
 namespace xlart {
+
+/// These take an `abi::makeRange` apart.
+constexpr int64_t getBegin(int64_t range) {
+  return range % abi::kRangeEndFactor;
+}
+constexpr int64_t getEnd(int64_t range) { return range / abi::kRangeEndFactor; }
 
 /// A kernel runs on so many `threads`, and the share of each is so many
 /// `parts`.

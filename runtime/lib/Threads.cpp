@@ -118,8 +118,7 @@ void Threads::runPart(Split split, uint32_t share, uint32_t part,
     return;
   self.record.seconds +=
       std::chrono::duration<double>(Clock::now() - start).count();
-  self.record.work +=
-      range / abi::kRangeEndFactor - range % abi::kRangeEndFactor;
+  self.record.work += getEnd(range) - getBegin(range);
 }
 
 /// The owner takes parts from the front, and others from the back. Once a call

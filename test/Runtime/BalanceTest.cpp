@@ -69,7 +69,7 @@ static int32_t measure(xlart::abi::Context *, const xlart::abi::Site *site,
 static Floats makeValues(const XlakitPort &port) {
   Floats values(std::accumulate(port.dims, port.dims + port.rank, int64_t{1},
                                 std::multiplies()));
-  std::minstd_rand random;
+  std::minstd_rand random(values.size());
   for (float &value : values)
     value = std::uniform_real_distribution<float>(1, 2)(random);
   return values;

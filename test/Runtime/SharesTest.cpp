@@ -1,14 +1,12 @@
 //===- SharesTest.cpp - Shares on cores whose speeds are made up ----------===//
 
 #include "Shares.h"
-#include "ModuleABI.h"
 
 #include <algorithm>
 #include <gtest/gtest.h>
 #include <numeric>
 
 using xlart::Shares;
-using xlart::abi::kRangeEndFactor;
 using xlart::abi::kWholeWork;
 using Speeds = std::vector<double>;
 
@@ -20,10 +18,10 @@ static std::vector<double> deal(const Shares &shares, uint32_t threads) {
   int64_t end = 0;
   for (uint32_t i = 0; i < threads * kParts; ++i) {
     int64_t range = shares.getRange({threads, kParts}, i / kParts, i % kParts);
-    EXPECT_EQ(range % kRangeEndFactor, end);
-    EXPECT_GT(range / kRangeEndFactor, end);
-    sizes[i / kParts] += static_cast<double>(range / kRangeEndFactor - end);
-    end = range / kRangeEndFactor;
+    EXPECT_EQ(xlart::getBegin(range), end);
+    EXPECT_GT(xlart::getEnd(range), end);
+    sizes[i / kParts] += static_cast<double>(xlart::getEnd(range) - end);
+    end = xlart::getEnd(range);
   }
   EXPECT_EQ(end, kWholeWork);
   return sizes;

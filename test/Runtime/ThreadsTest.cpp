@@ -15,14 +15,9 @@
 
 static constexpr int64_t kMuchWork = int64_t{1} << 40;
 static constexpr int32_t kManyCPUs = 64;
+using xlart::getBegin;
+using xlart::getEnd;
 using xlart::abi::kWholeWork;
-
-static int64_t getBegin(int64_t range) {
-  return range % xlart::abi::kRangeEndFactor;
-}
-static int64_t getEnd(int64_t range) {
-  return range / xlart::abi::kRangeEndFactor;
-}
 
 /// Calls `work` on four threads at once, each with its number from 1.
 template <typename Work>
