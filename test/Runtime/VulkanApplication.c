@@ -47,7 +47,8 @@ static void fill(Inputs *inputs, int seed) {
   inputs->tensors[2] = (XlakitTensor){inputs->h, kDims, 1, XLAKIT_FLOAT64};
 }
 
-static void requireResults(const Inputs *inputs, const int64_t *y, const double *negated) {
+static void requireResults(const Inputs *inputs, const int64_t *y,
+                           const double *negated) {
   static const int64_t kTable[] = {70, 50, 30, 10};
   for (int k = 0; k < kCount; ++k)
     REQUIRE(y[k] == kTable[inputs->i[k]] + inputs->x[k] && negated[k] == -k);
@@ -57,7 +58,8 @@ static XlakitStatus runOnHost(XlakitInstance *instance, int seed) {
   Inputs inputs;
   XlakitTensor outputs[2];
   fill(&inputs, seed);
-  XlakitStatus status = xlakitInstanceRun(instance, 0, inputs.tensors, 3, outputs, 2);
+  XlakitStatus status =
+      xlakitInstanceRun(instance, 0, inputs.tensors, 3, outputs, 2);
   if (status == XLAKIT_OK)
     requireResults(&inputs, outputs[0].data, outputs[1].data);
   return status;
@@ -114,19 +116,30 @@ static char *mapped;
 static void openDevice(VkBool32 withInt64) {
   static const float kPriority = 1;
   static const VkDeviceQueueCreateInfo kQueues = {
-      .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1, .pQueuePriorities = &kPriority};
+      .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+      .queueCount = 1,
+      .pQueuePriorities = &kPriority};
   static VkPhysicalDeviceFeatures features;
-  static const VkDeviceCreateInfo kDevice = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-      .queueCreateInfoCount = 1, .pQueueCreateInfos = &kQueues, .pEnabledFeatures = &features};
+  static const VkDeviceCreateInfo kDevice = {
+      .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+      .queueCreateInfoCount = 1,
+      .pQueueCreateInfos = &kQueues,
+      .pEnabledFeatures = &features};
   features.shaderInt64 = withInt64;
   gpu = (XlakitVulkanDevice){.getInstanceProcAddr = vkGetInstanceProcAddr,
-                             .apiVersion = VK_API_VERSION_1_1, .createInfo = &kDevice};
-  VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = gpu.apiVersion};
-  VkInstanceCreateInfo instance = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, .pApplicationInfo = &application};
+                             .apiVersion = VK_API_VERSION_1_1,
+                             .createInfo = &kDevice};
+  VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
+                                   .apiVersion = gpu.apiVersion};
+  VkInstanceCreateInfo instance = {.sType =
+                                       VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                   .pApplicationInfo = &application};
   REQUIRE(VK(vkCreateInstance)(&instance, NULL, &gpu.instance) == VK_SUCCESS);
   uint32_t count = 1;
-  REQUIRE(VK(vkEnumeratePhysicalDevices)(gpu.instance, &count, &gpu.physicalDevice) >= VK_SUCCESS);
-  REQUIRE(VK(vkCreateDevice)(gpu.physicalDevice, &kDevice, NULL, &gpu.device) == VK_SUCCESS);
+  REQUIRE(VK(vkEnumeratePhysicalDevices)(gpu.instance, &count,
+                                         &gpu.physicalDevice) >= VK_SUCCESS);
+  REQUIRE(VK(vkCreateDevice)(gpu.physicalDevice, &kDevice, NULL, &gpu.device) ==
+          VK_SUCCESS);
   VK(vkGetDeviceQueue)(gpu.device, 0, 0, &gpu.queue);
 }
 
@@ -139,36 +152,52 @@ static void closeDevice(void) {
 }
 
 static void makeBuffer(void) {
-  VkBufferCreateInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = 3 * kBytes,
-      .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+  VkBufferCreateInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                             .size = 3 * kBytes,
+                             .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
+                                      VK_BUFFER_USAGE_TRANSFER_DST_BIT};
   REQUIRE(VK(vkCreateBuffer)(gpu.device, &info, NULL, &buffer) == VK_SUCCESS);
   VkMemoryRequirements needs;
   VK(vkGetBufferMemoryRequirements)(gpu.device, buffer, &needs);
   VkPhysicalDeviceMemoryProperties all;
   VK(vkGetPhysicalDeviceMemoryProperties)(gpu.physicalDevice, &all);
-  VkMemoryAllocateInfo allocation = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, .allocationSize = needs.size};
-  while (!(all.memoryTypes[allocation.memoryTypeIndex].propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT))
+  VkMemoryAllocateInfo allocation = {.sType =
+                                         VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                     .allocationSize = needs.size};
+  while (!(all.memoryTypes[allocation.memoryTypeIndex].propertyFlags &
+           VK_MEMORY_PROPERTY_HOST_COHERENT_BIT))
     ++allocation.memoryTypeIndex;
-  REQUIRE(VK(vkAllocateMemory)(gpu.device, &allocation, NULL, &memory) == VK_SUCCESS);
+  REQUIRE(VK(vkAllocateMemory)(gpu.device, &allocation, NULL, &memory) ==
+          VK_SUCCESS);
   REQUIRE(VK(vkBindBufferMemory)(gpu.device, buffer, memory, 0) == VK_SUCCESS);
-  REQUIRE(VK(vkMapMemory)(gpu.device, memory, 0, VK_WHOLE_SIZE, 0, (void **)&mapped) == VK_SUCCESS);
-  VkCommandPoolCreateInfo commands = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO};
-  REQUIRE(VK(vkCreateCommandPool)(gpu.device, &commands, NULL, &pool) == VK_SUCCESS);
+  REQUIRE(VK(vkMapMemory)(gpu.device, memory, 0, VK_WHOLE_SIZE, 0,
+                          (void **)&mapped) == VK_SUCCESS);
+  VkCommandPoolCreateInfo commands = {
+      .sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO};
+  REQUIRE(VK(vkCreateCommandPool)(gpu.device, &commands, NULL, &pool) ==
+          VK_SUCCESS);
 }
 
 /// Has the GPU write `i` and `x`, and neither waits nor adds a barrier.
 static void sendFrame(const Inputs *inputs) {
-  VkCommandBufferAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-                                      .commandPool = pool, .commandBufferCount = 1};
+  VkCommandBufferAllocateInfo info = {
+      .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+      .commandPool = pool,
+      .commandBufferCount = 1};
   VkCommandBuffer commands;
-  REQUIRE(VK(vkAllocateCommandBuffers)(gpu.device, &info, &commands) == VK_SUCCESS);
-  VkCommandBufferBeginInfo begin = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
+  REQUIRE(VK(vkAllocateCommandBuffers)(gpu.device, &info, &commands) ==
+          VK_SUCCESS);
+  VkCommandBufferBeginInfo begin = {
+      .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
   REQUIRE(VK(vkBeginCommandBuffer)(commands, &begin) == VK_SUCCESS);
   VK(vkCmdUpdateBuffer)(commands, buffer, 0, kBytes, inputs->i);
   VK(vkCmdUpdateBuffer)(commands, buffer, kBytes, kBytes, inputs->x);
   REQUIRE(VK(vkEndCommandBuffer)(commands) == VK_SUCCESS);
-  VkSubmitInfo submit = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
-  REQUIRE(VK(vkQueueSubmit)(gpu.queue, 1, &submit, VK_NULL_HANDLE) == VK_SUCCESS);
+  VkSubmitInfo submit = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                         .commandBufferCount = 1,
+                         .pCommandBuffers = &commands};
+  REQUIRE(VK(vkQueueSubmit)(gpu.queue, 1, &submit, VK_NULL_HANDLE) ==
+          VK_SUCCESS);
 }
 
 static void countEvent(void *count, const XlakitEvent *event) {
@@ -189,15 +218,21 @@ static void useBuffers(void) {
     XlakitVulkanBuffer places[5] = {{VK_NULL_HANDLE, 0, 0}};
     for (int k = 0; k < 3; ++k)
       if (choice >> k & 1)
-        places[k < 2 ? k : 3] = (XlakitVulkanBuffer){buffer, k * kBytes, kBytes};
+        places[k < 2 ? k : 3] =
+            (XlakitVulkanBuffer){buffer, k * kBytes, kBytes};
     for (int k = 0; k < 2; ++k)
       if (places[k].buffer)
         inputs.tensors[k].data = NULL;
-    xlakitInstanceSetProfiler(instance, choice & 8 ? countEvent : NULL, &events);
+    xlakitInstanceSetProfiler(instance, choice & 8 ? countEvent : NULL,
+                              &events);
     XlakitTensor outputs[2];
-    REQUIRE(xlakitInstanceRunOnVulkan(instance, 0, inputs.tensors, places, 3, outputs, places + 3, 2) == XLAKIT_OK);
-    REQUIRE(!outputs[0].data == !!places[3].buffer && outputs[0].dims[0] == kCount);
-    requireResults(&inputs, places[3].buffer ? mapped + 2 * kBytes : outputs[0].data, outputs[1].data);
+    REQUIRE(xlakitInstanceRunOnVulkan(instance, 0, inputs.tensors, places, 3,
+                                      outputs, places + 3, 2) == XLAKIT_OK);
+    REQUIRE(!outputs[0].data == !!places[3].buffer &&
+            outputs[0].dims[0] == kCount);
+    requireResults(&inputs,
+                   places[3].buffer ? mapped + 2 * kBytes : outputs[0].data,
+                   outputs[1].data);
     REQUIRE(runOnHost(instance, choice + 50) == XLAKIT_OK);
   }
   REQUIRE(events > 0);
@@ -206,11 +241,13 @@ static void useBuffers(void) {
 }
 
 /// `places` has three inputs and two outputs.
-static void printRefusal(XlakitInstance *instance, const XlakitVulkanBuffer *places) {
+static void printRefusal(XlakitInstance *instance,
+                         const XlakitVulkanBuffer *places) {
   Inputs inputs;
   XlakitTensor outputs[2];
   fill(&inputs, 0);
-  XlakitStatus status = xlakitInstanceRunOnVulkan(instance, 0, inputs.tensors, places, 3, outputs, places + 3, 2);
+  XlakitStatus status = xlakitInstanceRunOnVulkan(
+      instance, 0, inputs.tensors, places, 3, outputs, places + 3, 2);
   printf("%d %s: %s\n", status, xlakitErrorNode(), xlakitErrorMessage());
   REQUIRE(runOnHost(instance, 1) == XLAKIT_OK);
 }
@@ -218,20 +255,24 @@ static void printRefusal(XlakitInstance *instance, const XlakitVulkanBuffer *pla
 static void misuseBuffers(void) {
   XlakitInstance *instance;
   openDevice(VK_FALSE);
-  REQUIRE(xlakitInstanceCreateOnVulkan(model, 1, &gpu, &instance) == XLAKIT_INCOMPATIBLE);
+  REQUIRE(xlakitInstanceCreateOnVulkan(model, 1, &gpu, &instance) ==
+          XLAKIT_INCOMPATIBLE);
   puts(xlakitErrorMessage());
   closeDevice();
 
   openDevice(VK_TRUE);
   makeBuffer();
-  REQUIRE(xlakitInstanceCreateOnVulkan(model, 1, NULL, &instance) == XLAKIT_INVALID_ARGUMENT);
+  REQUIRE(xlakitInstanceCreateOnVulkan(model, 1, NULL, &instance) ==
+          XLAKIT_INVALID_ARGUMENT);
   REQUIRE(xlakitInstanceCreateOnVulkan(model, 1, &gpu, &instance) == XLAKIT_OK);
   XlakitVulkanBuffer first = {buffer, 0, kBytes};
   memset(mapped, 1, kBytes);
   printRefusal(instance, (XlakitVulkanBuffer[5]){[2] = first});
   printRefusal(instance, (XlakitVulkanBuffer[5]){[4] = first});
-  printRefusal(instance, (XlakitVulkanBuffer[5]){[1] = {buffer, 0, kBytes - 1}});
-  printRefusal(instance, (XlakitVulkanBuffer[5]){[1] = first, [3] = {buffer, kBytes - 8, kBytes}});
+  printRefusal(instance,
+               (XlakitVulkanBuffer[5]){[1] = {buffer, 0, kBytes - 1}});
+  printRefusal(instance, (XlakitVulkanBuffer[5]){
+                             [1] = first, [3] = {buffer, kBytes - 8, kBytes}});
   printRefusal(instance, (XlakitVulkanBuffer[5]){[0] = first});
   xlakitInstanceDestroy(instance);
 

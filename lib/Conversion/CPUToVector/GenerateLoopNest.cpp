@@ -68,7 +68,8 @@ private:
 
 } // namespace
 
-LoopNestGenerator::LoopNestGenerator(linalg::LinalgOp op, Value initial, int64_t vectorBytes)
+LoopNestGenerator::LoopNestGenerator(linalg::LinalgOp op, Value initial,
+                                     int64_t vectorBytes)
     : op(op), b(op), combiner(findCombiner(op)), initial(initial) {
   Shape allSizes;
   for (OpOperand &operand : op->getOpOperands()) {
@@ -236,11 +237,10 @@ SmallVector<Value> LoopNestGenerator::emitReductions(ArrayRef<size_t> loops,
 
 Value LoopNestGenerator::emitLaneReduction(Value sum) {
   auto run = [&](Dim begin, Dim end, int64_t width, Value start) {
-    return b.loop(begin, end, width, start,
-                  [&](Dim index, ValueRange carried) {
-                    indices[*vectorLoop] = index;
-                    return emitBody(width, carried);
-                  })[0];
+    return b.loop(begin, end, width, start, [&](Dim index, ValueRange carried) {
+      indices[*vectorLoop] = index;
+      return emitBody(width, carried);
+    })[0];
   };
   Dim begin = 0;
   for (int64_t width : widths) {
@@ -276,7 +276,8 @@ SmallVector<Value> LoopNestGenerator::emitBody(int64_t width,
   return results;
 }
 
-LogicalResult cpu::generateLoopNest(linalg::LinalgOp op, Value initial, int64_t vectorBytes) {
+LogicalResult cpu::generateLoopNest(linalg::LinalgOp op, Value initial,
+                                    int64_t vectorBytes) {
   if (!isVectorizable(*op.getBlock()) ||
       !llvm::all_of(op.getIndexingMapsArray(), isLinear))
     return failure();

@@ -25,7 +25,8 @@ struct GemmTile {
 /// of one output channel's weights. `allows`, if given, limits `vectors`.
 GemmTile chooseGemmTile(const Machine &machine, cpu::Dot dot,
                         std::optional<int64_t> rows, int64_t columns,
-                        int64_t columnBytes, function_ref<bool(int64_t)> allows = nullptr);
+                        int64_t columnBytes,
+                        function_ref<bool(int64_t)> allows = nullptr);
 
 /// The attributes of the same names on `cpu.depthwise`.
 struct DepthwiseTile {

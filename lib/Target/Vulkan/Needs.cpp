@@ -130,7 +130,8 @@ FailureOr<ShaderNeeds> xlakit::vulkan::findNeeds(ModuleOp kernel) {
                 [&](Operation *op) { return WalkResult(addNeeds(needs, op)); })
             .wasInterrupted())
       return failure();
-  auto size = kernel->getAttrOfType<IntegerAttr>(VulkanDialect::kSubgroupSizeAttr);
+  auto size =
+      kernel->getAttrOfType<IntegerAttr>(VulkanDialect::kSubgroupSizeAttr);
   if (!size)
     return needs;
   if (!llvm::isPowerOf2_64(size.getInt()) ||

@@ -43,7 +43,8 @@ static std::optional<unsigned> chooseLoop(linalg::GenericOp op) {
 }
 
 static void split(linalg::GenericOp op) {
-  Operation *combiner = op.hasPureTensorSemantics() ? findCombiner(op) : nullptr;
+  Operation *combiner =
+      op.hasPureTensorSemantics() ? findCombiner(op) : nullptr;
   std::optional<unsigned> loop = combiner ? chooseLoop(op) : std::nullopt;
   if (!loop)
     return;

@@ -83,7 +83,8 @@ static void writeInPlace(tensor::InsertSliceOp insert) {
 namespace {
 struct WriteInPlacePass : cpu::impl::WriteInPlacePassBase<WriteInPlacePass> {
   void runOnOperation() override {
- getOperation().walk(insertParts);
- getOperation().walk(writeInPlace); }
+    getOperation().walk(insertParts);
+    getOperation().walk(writeInPlace);
+  }
 };
 } // namespace

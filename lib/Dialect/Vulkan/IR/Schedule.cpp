@@ -47,7 +47,8 @@ Schedule ScheduleAttr::getValue() const {
   return {getBatches(),    getRows(),   getColumns(),
           getHeight(),     getWidth(),  getBlockHeight(),
           getBlockWidth(), getSplits(), getSplitsAreNeighbors(),
-          getSteps(),      getStaged(), getMatrices(), getParts()};
+          getSteps(),      getStaged(), getMatrices(),
+          getParts()};
 }
 
 LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
@@ -55,7 +56,8 @@ LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                    int64_t columns, int64_t height,
                                    int64_t width, int64_t blockHeight,
                                    int64_t blockWidth, int64_t splits, bool,
-                                   int64_t steps, bool staged, bool matrices, int64_t parts) {
+                                   int64_t steps, bool staged, bool matrices,
+                                   int64_t parts) {
   // No device has a use for more, and products of these stay small.
   constexpr int64_t kMost = 1024, kMostUnrolled = 8192;
   if (std::min({batches, rows, columns}) < 1)

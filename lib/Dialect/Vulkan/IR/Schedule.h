@@ -28,8 +28,8 @@ struct Schedule {
   int64_t steps = 1;
   /// Whether the workgroup copies each trip's factors to shared memory.
   bool isStaged = false;
-  /// Whether subgroups multiply those as cooperative matrices of float16. A tile
-  /// then says only which sums a thread finishes.
+  /// Whether subgroups multiply those as cooperative matrices of float16. A
+  /// tile then says only which sums a thread finishes.
   bool usesMatrices = false;
   /// The workgroups that share the reduction of one block. A second kernel then
   /// adds up their results.
@@ -47,7 +47,8 @@ struct Schedule {
   /// The steps that a workgroup takes in one trip.
   int64_t getRound() const { return steps * splits; }
 
-  /// Returns true if the sums go through shared memory before they are finished.
+  /// Returns true if the sums go through shared memory before they are
+  /// finished.
   bool joins() const { return splits > 1 || usesMatrices; }
 
   /// A row of a tile is made of runs of so many neighbors.

@@ -105,7 +105,8 @@ static Options listSteps(const Workload &workload, const Schedule &s) {
 
 /// A product's threads have too many registers for the largest workgroups.
 static int64_t getMostThreads(const Workload &workload, const Device &device) {
-  return std::min<int64_t>(device.workgroupSize, workload.isProduct ? 512 : 1024);
+  return std::min<int64_t>(device.workgroupSize,
+                           workload.isProduct ? 512 : 1024);
 }
 
 /// Completes `s`, whose tile, block and splits are set.
@@ -164,7 +165,8 @@ static void visitShares(const Workload &workload, Schedule s,
       visit(s);
       s.parts *= 2;
     } while (mayCut && s.parts <= kMaxParts && workload.canCutInto(s.parts) &&
-             workload.depth / s.parts >= std::max(kMinPartDepth, splits * kLanes) &&
+             workload.depth / s.parts >=
+                 std::max(kMinPartDepth, splits * kLanes) &&
              s.countWorkgroups() <= 8 * device.computeUnits);
   }
 }
@@ -174,13 +176,16 @@ static void visitMatrixBlocks(const Workload &workload, Schedule s,
   constexpr int64_t kMaxSide = 128, kMaxHeight = 16;
   const MatrixShape &matrix = *device.matrix;
   s.width = kLanes;
-  for (int64_t down : cut(llvm::divideCeil(s.rows, matrix.rows), kMaxSide / matrix.rows))
-    for (int64_t across : cut(llvm::divideCeil(s.columns, matrix.columns), kMaxSide / matrix.columns))
+  for (int64_t down :
+       cut(llvm::divideCeil(s.rows, matrix.rows), kMaxSide / matrix.rows))
+    for (int64_t across : cut(llvm::divideCeil(s.columns, matrix.columns),
+                              kMaxSide / matrix.columns))
       for (s.height = 1; s.height <= kMaxHeight; ++s.height) {
         s.blockHeight = down * matrix.rows / s.height;
         s.blockWidth = across * matrix.columns / kLanes;
         s.steps = matrix.depth;
-        if (s.getBlockRows() == down * matrix.rows && device.divideIntoMatrices(s))
+        if (s.getBlockRows() == down * matrix.rows &&
+            device.divideIntoMatrices(s))
           visitShares(workload, s, {1, 2, 4, 8}, 1, /*mayCut=*/true, device,
                       [&](const Schedule &shared) {
                         visitMatrices(workload, shared, device, visit);

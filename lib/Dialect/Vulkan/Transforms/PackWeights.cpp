@@ -70,7 +70,9 @@ struct PackWeightsPass : vulkan::impl::PackWeightsPassBase<PackWeightsPass> {
     OpBuilder b(op);
     input.set(
         arith::ConstantOp::create(b, op.getLoc(), cast<TypedAttr>(result)));
-    auto move = [&](ArrayRef<OpFoldResult> all) { return moveToEnd(all, *dim); };
+    auto move = [&](ArrayRef<OpFoldResult> all) {
+      return moveToEnd(all, *dim);
+    };
     if (slice)
       input.set(tensor::ExtractSliceOp::create(
           b, op.getLoc(), input.get(), move(slice.getMixedOffsets()),

@@ -21,9 +21,8 @@ static Value reduceParts(linalg::GenericOp op, int64_t parts) {
   ImplicitLocOpBuilder b(op.getLoc(), op);
   SmallVector<int64_t> sizes = op.getStaticLoopRanges();
   SmallVector<unsigned> loops = getDivisibleLoops(op);
-  unsigned loop = *llvm::find_if(loops, [&](unsigned one) {
-    return sizes[one] % parts == 0;
-  });
+  unsigned loop = *llvm::find_if(
+      loops, [&](unsigned one) { return sizes[one] % parts == 0; });
   AffineExpr part = b.getAffineDimExpr(0), cut = b.getAffineDimExpr(loop + 1);
   SmallVector<Value> inputs;
   SmallVector<AffineMap> maps;
@@ -33,9 +32,8 @@ static Value reduceParts(linalg::GenericOp op, int64_t parts) {
     SmallVector<AffineExpr> indices;
     SmallVector<ReassociationIndices> groups;
     AffineMap map = op.getMatchingIndexingMap(input).shiftDims(1);
-    for (auto [size, index] : llvm::zip_equal(
-             type.getShape(),
-             map.getResults())) {
+    for (auto [size, index] :
+         llvm::zip_equal(type.getShape(), map.getResults())) {
       groups.push_back({std::ssize(shape)});
       if (index == cut) {
         shape.push_back(parts);
