@@ -21,7 +21,9 @@ def describe(timing: cpu.Timing) -> list[str]:
     return [
         harness.describe(timing.get_ratios(fastest)),
         *(
-            f"{medians[name]:.2f}{'*' * (name in timing.disagreeing)}" if name in medians else "fails"
+            f"{medians[name]:.2f}{'*' * (name in timing.disagreeing)}"
+            if name in medians
+            else "fails"
             for name in ("xlakit", *RIVALS)
         ),
     ]
