@@ -80,7 +80,7 @@ static void keepToVulkan11(spirv::ModuleOp shader) {
 static void setResultsInHeader(spirv::LoopOp loop) {
   Block *header = loop.getHeaderBlock();
   // The first argument is the counter.
-  auto carry = header->args_begin();
+  auto *carry = header->args_begin();
   for (auto store : llvm::make_early_inc_range(
            loop.getContinueBlock()->getOps<spirv::StoreOp>())) {
     if (!store.getPtr().getDefiningOp<spirv::VariableOp>())

@@ -4,6 +4,7 @@ xlakit_add_library(XlaKitVulkanTransforms
   Candidates.cpp
   ChooseSchedules.cpp
   DescribeDevice.cpp
+  Effort.cpp
   Estimate.cpp
   FormKernels.cpp
   Fusion.cpp

@@ -153,13 +153,11 @@ void Planner::join(Operation *op, const Demand &demand) {
   for (Value operand : op->getOperands())
     if (!isa<TensorType>(operand.getType()))
       ask(operand, {demand.kernel});
-  if (kernel.fusion.ops.size() == 1 && canScatter(op)) {
-    // The kernel can work in the input's order, and store out of order.
+  // For a last transposition, the kernel can store out of order instead.
+  if (isReshape(op) || (kernel.fusion.ops.size() == 1 && canScatter(op))) {
     ask(op->getOperand(0), demand);
   } else if (auto generic = dyn_cast<linalg::GenericOp>(op)) {
     askForOperands(generic, demand);
-  } else if (isReshape(op)) {
-    ask(op->getOperand(0), demand);
   } else if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op)) {
     ask(slice.getSource(), some);
   } else if (auto insert = dyn_cast<tensor::InsertSliceOp>(op)) {

@@ -3,7 +3,7 @@
 #ifndef XLAKIT_DIALECT_VULKAN_TRANSFORMS_SCHEDULES_H
 #define XLAKIT_DIALECT_VULKAN_TRANSFORMS_SCHEDULES_H
 
-#include "Dialect/Vulkan/Transforms/Estimate.h"
+#include "Dialect/Vulkan/Transforms/Effort.h"
 
 #include <map>
 

@@ -1,7 +1,7 @@
-//===- Estimate.h - How long a schedule takes -------------------*- C++ -*-===//
+//===- Effort.h - What a schedule has a thread do ---------------*- C++ -*-===//
 
-#ifndef XLAKIT_DIALECT_VULKAN_TRANSFORMS_ESTIMATE_H
-#define XLAKIT_DIALECT_VULKAN_TRANSFORMS_ESTIMATE_H
+#ifndef XLAKIT_DIALECT_VULKAN_TRANSFORMS_EFFORT_H
+#define XLAKIT_DIALECT_VULKAN_TRANSFORMS_EFFORT_H
 
 #include "Dialect/Vulkan/Transforms/Workload.h"
 
@@ -41,4 +41,4 @@ struct Effort {
 
 } // namespace mlir::xlakit::vulkan
 
-#endif // XLAKIT_DIALECT_VULKAN_TRANSFORMS_ESTIMATE_H
+#endif // XLAKIT_DIALECT_VULKAN_TRANSFORMS_EFFORT_H
