@@ -8,6 +8,7 @@
 #include "Text.h"
 #include "Tuning/TuningFile.h"
 
+#include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
@@ -70,14 +71,19 @@ static std::optional<xlart::TuningFile> readTuningFile(const std::string &path,
   return std::nullopt;
 }
 
-/// Takes only what the compiler would offer itself, so no file can make a
-/// kernel wrong.
+/// Takes only what the compiler would consider itself, so no file can make a
+/// kernel wrong. Its rank may have changed with the estimate.
 static ScheduleAttr findTuned(KernelOp kernel, const Device &device,
                               StringRef text) {
-  for (ScheduleAttr schedule : getCandidateSchedules(kernel, device))
-    if (getTuningText(schedule) == text)
-      return schedule;
-  return nullptr;
+  // The parser recurses, and a schedule's text is short.
+  constexpr size_t kMaxLength = 512;
+  if (text.size() > kMaxLength)
+    return nullptr;
+  ScopedDiagnosticHandler silence(kernel.getContext(), [](Diagnostic &) {});
+  auto schedule = dyn_cast_if_present<ScheduleAttr>(
+      parseAttribute(text, kernel.getContext()));
+  return schedule && isCandidate(kernel, schedule.getValue(), device) ? schedule
+                                                                      : nullptr;
 }
 
 namespace {

@@ -183,6 +183,15 @@ SmallVector<Schedule> vulkan::listSchedules(KernelOp kernel,
                              [](const Choice &one) { return one.schedule; });
 }
 
+bool vulkan::isCandidate(KernelOp kernel, const Schedule &schedule,
+                         const Device &device) {
+  bool isFound = false;
+  Search(kernel, device).visitChoices([&](const Choice &choice) {
+    isFound |= choice.schedule == schedule;
+  });
+  return isFound;
+}
+
 std::string vulkan::findMisfit(KernelOp kernel, const Schedule &last,
                                const Device &device) {
   Search search(kernel, device);

@@ -18,6 +18,10 @@ std::string findMisfit(KernelOp kernel, const Schedule &schedule,
 /// first.
 SmallVector<Schedule> listSchedules(KernelOp kernel, const Device &device);
 
+/// Returns true if `schedule` is one of all that were compared for that list.
+bool isCandidate(KernelOp kernel, const Schedule &schedule,
+                 const Device &device);
+
 /// Remembers its choices, since a model repeats its layers.
 class Scheduler {
 public:
