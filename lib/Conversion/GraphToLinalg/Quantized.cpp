@@ -46,27 +46,32 @@ Type xlakit::getSumType(Operation *op) {
                           getElementBytes(element) == 1 ? 32 : 64);
 }
 
+Access xlakit::mapScales(
+    Lowering &l, Type element, ArrayRef<double> scales,
+    function_ref<void(HostTensorBuilder &, int64_t, double)> set) {
+  return {makeVector(l, element, std::ssize(scales),
+                     [&](auto &data, int64_t i) { set(data, i, scales[i]); }),
+          {scales.size() == 1 ? l.getAffineConstantExpr(0)
+                              : l.loopIndex(l.shape.size() - 1)}};
+}
+
 Value xlakit::finishLayer(Lowering &l, Operation *op, Value sums, Value bias) {
   if (!isQuantized(op->getResult(0)))
     return addBias(l, sums, l.get(bias));
   SmallVector<double> scales = getSumScales(op);
   AffineExpr channel = l.loopIndex(l.shape.size() - 1);
-  auto perChannel = [&](Type element,
-                        function_ref<void(HostTensorBuilder &, int64_t)> set) {
-    return Access{makeVector(l, element, std::ssize(scales), set),
-                  {scales.size() == 1 ? l.getAffineConstantExpr(0) : channel}};
-  };
   bool inFloats = roundsOnce(op), isWide = hasWideSums(op, bias);
   SmallVector<Access> inputs = {l.identity(sums)};
   if (inFloats) {
-    inputs.push_back(perChannel(l.getF64Type(), [&](auto &data, int64_t i) {
-      data.setFloat(i, scales[i]);
-    }));
+    inputs.push_back(mapScales(
+        l, l.getF64Type(), scales,
+        [](auto &data, int64_t i, double scale) { data.setFloat(i, scale); }));
   } else {
     for (auto field : {&Multiplier::mantissa, &Multiplier::exponent})
-      inputs.push_back(perChannel(l.getI64Type(), [&](auto &data, int64_t i) {
-        data.setInt(i, Multiplier(scales[i]).*field);
-      }));
+      inputs.push_back(mapScales(l, l.getI64Type(), scales,
+                                 [&](auto &data, int64_t i, double scale) {
+                                   data.setInt(i, Multiplier(scale).*field);
+                                 }));
   }
   if (bias)
     inputs.push_back({l.get(bias), {channel}});

@@ -37,6 +37,12 @@ Value sumDense(Lowering &l, graph::DenseOp op, const Factors &factors);
 /// Returns the sums of a convolution or a matrix product, before any bias.
 Value sumProducts(Lowering &l, Operation *layer);
 
+/// Returns what `set` makes of each of `scales`, as read by the result's
+/// channels. A single scale serves them all.
+Lowering::Access
+mapScales(Lowering &l, Type element, ArrayRef<double> scales,
+          function_ref<void(graph::HostTensorBuilder &, int64_t, double)> set);
+
 /// Adds `bias`, if there is one, and gives the sums the type of the result.
 Value finishLayer(Lowering &l, Operation *op, Value sums, Value bias);
 

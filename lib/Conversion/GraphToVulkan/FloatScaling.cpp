@@ -27,14 +27,12 @@ static Value storeSteps(Lowering &l, Value steps, Operation *op) {
 
 static Value lowerLayer(Lowering &l, Operation *op, Value products,
                         Value bias) {
-  SmallVector<double> scales = getSumScales(op);
-  Value factors = makeVector(
-      l, l.getF32Type(), std::ssize(scales),
-      [&](HostTensorBuilder &data, int64_t i) { data.setFloat(i, scales[i]); });
   AffineExpr channel = l.loopIndex(l.shape.size() - 1);
   SmallVector<Lowering::Access> inputs = {
-      l.identity(products),
-      {factors, {scales.size() == 1 ? l.getAffineConstantExpr(0) : channel}}};
+      l.identity(products), mapScales(l, l.getF32Type(), getSumScales(op),
+                                      [](auto &data, int64_t i, double scale) {
+                                        data.setFloat(i, scale);
+                                      })};
   if (bias)
     inputs.push_back({l.get(bias), {channel}});
   Arithmetic sums(l, getSumType(op)), reals(l, l.getF32Type());
@@ -55,18 +53,15 @@ static Value lowerWideDense(Lowering &l, DenseOp op, Value products) {
   SmallVector<Lowering::Access> inputs = {l.identity(products)};
   auto addPart =
       [&](function_ref<int64_t(int64_t mantissa, int exponent)> get) {
-        Value parts = makeVector(
-            l, l.getI32Type(), std::ssize(scales),
-            [&](HostTensorBuilder &data, int64_t i) {
-              int exponent = 0;
-              double fraction = std::frexp(scales[i], &exponent);
-              data.setInt(i, get(std::llround(std::ldexp(fraction,
-                                                         kLowBits + kHighBits)),
-                                 exponent));
-            });
         inputs.push_back(
-            {parts,
-             {scales.size() == 1 ? l.getAffineConstantExpr(0) : channel}});
+            mapScales(l, l.getI32Type(), scales,
+                      [&](auto &data, int64_t i, double scale) {
+                        int exponent = 0;
+                        double fraction = std::frexp(scale, &exponent);
+                        data.setInt(i, get(std::llround(std::ldexp(
+                                               fraction, kLowBits + kHighBits)),
+                                           exponent));
+                      }));
       };
   addPart([](int64_t mantissa, int) { return mantissa >> kLowBits; });
   addPart([](int64_t mantissa, int) { return mantissa % (1 << kLowBits); });
